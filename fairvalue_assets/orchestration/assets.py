@@ -27,8 +27,8 @@ def as_asset(step: Step, graph: Graph) -> dg.AssetsDefinition:
     if step.contract:
         claims[CONTRACT] = f"Pandera's {step.contract.__name__}, validated before the table is written."
 
-    @dg.asset(
-        name=step.name,
+    spec = dg.AssetSpec(
+        step.name,
         description=step.description,
         group_name=step.group,
         deps=sorted(set(step.inputs.values())),
@@ -36,6 +36,12 @@ def as_asset(step: Step, graph: Graph) -> dg.AssetsDefinition:
         code_version=digest(step.code.model_dump()),
         kinds={"xgboost" if "models" in step.name else "polars"} if step.contract else {"html"},
         metadata=column_schema(step),
+    )
+
+    @dg.multi_asset(
+        name=step.name,
+        specs=[spec],
+        can_subset=True,  # or Dagster would demand a result of every check
         check_specs=[
             dg.AssetCheckSpec(name, asset=step.name, description=says) for name, says in claims.items()
         ],
@@ -54,6 +60,7 @@ def as_asset(step: Step, graph: Graph) -> dg.AssetsDefinition:
             raise dg.Failure(str(error), allow_retries=False) from None
         verdicts = record.checks | ({CONTRACT: Verdict(passed=True)} if step.contract else {})
         yield dg.MaterializeResult(
+            asset_key=step.name,
             data_version=dg.DataVersion(record.version),
             metadata=materialisation(step, record, memo, run.ledger),
             check_results=[

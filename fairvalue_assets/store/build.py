@@ -87,10 +87,13 @@ def _compute(step: Step, arguments: dict[str, Any], run: Run, simulated: bool) -
         key_columns=step.contract.key(),
         numbers=_plain(step.numbers(table)) if step.numbers and table.height else {},
         checks={
-            check.__name__: check(
-                table, *(arguments[name] for name in [*inspect.signature(check).parameters][1:])
-            )
+            check.__name__: verdict
             for check in step.checks
+            if (
+                verdict := check(
+                    table, *(arguments[name] for name in [*inspect.signature(check).parameters][1:])
+                )
+            )
         },
         rows=table.height,
         columns={name: str(dtype) for name, dtype in table.schema.items()},

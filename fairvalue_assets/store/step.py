@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 Plot = Callable[[pl.DataFrame, "Axes"], None]
 # A claim, named by its function. It takes the step's output first, then any of its parameters by name.
-Check = Callable[..., Verdict]
+# With nothing to compare it returns None, and has no result: neither a pass nor a warning.
+Check = Callable[..., Verdict | None]
 
 
 @dataclass(frozen=True)
