@@ -64,5 +64,11 @@ def real_tables(shared_data, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def real_tables_2025(shared_data, tmp_path_factory):
+    """The same for the 13-league release."""
+    return raw_tables(Home.open(tmp_path_factory.mktemp("real")), shared_data / "release-2025")
+
+
+@pytest.fixture(scope="session")
 def small_tables(small_release, tmp_path_factory):
     return raw_tables(Home.open(tmp_path_factory.mktemp("small")), small_release)

@@ -8,12 +8,14 @@ from fairvalue_assets.population.football import YEAR, club_appearances, club_ga
 
 # A relegated club keeps its league until the next season is this old.
 _SEASON_GRACE = timedelta(days=30)
+# Upstream lacks most moves to uncovered leagues, so a player unseen this far into a season has usually left.
+_GAMES_TO_BE_SEEN = 2
 
 
 def club_at_valuation(
     valued: pl.DataFrame, appearances: pl.DataFrame, transfers: pl.DataFrame
 ) -> pl.DataFrame:
-    """Add `club_id`: that of his last appearance or transfer, if it is at most a year old."""
+    """Add `club_id` and `seen_on`, from his last appearance or transfer if it is at most a year old."""
     played = club_appearances(appearances).select("player_id", "date", club_id="player_club_id", moved=False)
     moves = _ends_of_chains(transfers).with_columns(moved=True)
     age = pl.col("valuation_date") - pl.col("date")
@@ -25,12 +27,20 @@ def club_at_valuation(
         .sort("moved", "club_id")
         .unique("player_id", keep="last")
     )
-    return valued.join(last.select("player_id", "club_id"), on="player_id", how="left")
+    return valued.join(last.select("player_id", "club_id", seen_on="date"), on="player_id", how="left")
 
 
 def league_at_valuation(placed: pl.DataFrame, league_games: pl.DataFrame) -> pl.DataFrame:
-    """Add `league`: that of the club's last league game, unless the league has moved on without it."""
-    played = club_games(league_games).select("club_id", "date", "season", league="competition_id")
+    """Add `league`: that of the club's last league game, unless the league or the club has moved on."""
+    played = club_games(league_games).select(
+        "club_id",
+        "date",
+        "season",
+        league="competition_id",
+        games=pl.col("date").cum_count().over("club_id", "season"),
+    )
+    in_the_league = pl.col("season") >= pl.col("reached").fill_null(0)
+    at_the_club = (pl.col("games") < _GAMES_TO_BE_SEEN) | (pl.col("seen_on") >= pl.date("season", 7, 1))
     reached = played.select("league", reached_on="date", reached=pl.col("season").cum_max().over("league"))
     return (
         placed.sort("valuation_date")
@@ -39,7 +49,7 @@ def league_at_valuation(placed: pl.DataFrame, league_games: pl.DataFrame) -> pl.
         .join_asof(
             reached, left_on="month_before", right_on="reached_on", by="league", check_sortedness=False
         )
-        .select(*placed.columns, pl.when(pl.col("season") >= pl.col("reached").fill_null(0)).then("league"))
+        .select(*placed.drop("seen_on").columns, pl.when(in_the_league & at_the_club).then("league"))
     )
 
 

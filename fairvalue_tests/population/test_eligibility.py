@@ -45,6 +45,11 @@ def test_the_club_is_that_of_the_last_game_or_move(played, moves, expected):
     assert club(played, moves) == expected
 
 
+def league(games, valued_on, seen_on):
+    placed = pl.DataFrame({"player_id": 1, "valuation_date": valued_on, "club_id": 1, "seen_on": seen_on})
+    return league_at_valuation(placed, games)["league"].item()
+
+
 @pytest.mark.parametrize(("days_into_next_season", "expected"), [(29, "GB1"), (30, None)])
 def test_a_relegated_club_keeps_its_league_for_a_month(days_into_next_season, expected):
     restart = date(2024, 8, 10)
@@ -59,10 +64,24 @@ def test_a_relegated_club_keeps_its_league_for_a_month(days_into_next_season, ex
         }
         for season, day, side in [(2023, date(2024, 5, 1), 1), (2024, restart, 3)]
     )
-    placed = pl.DataFrame(
-        {"player_id": 1, "valuation_date": restart + timedelta(days_into_next_season), "club_id": 1}
+    assert league(games, restart + timedelta(days_into_next_season), seen_on=date(2024, 5, 1)) == expected
+
+
+@pytest.mark.parametrize(
+    ("valued_on", "seen_on", "expected"),
+    [
+        (date(2024, 8, 16), date(2024, 5, 1), "GB1"),  # he may have missed one game
+        (date(2024, 8, 17), date(2024, 6, 30), None),
+        (date(2024, 8, 17), date(2024, 7, 1), "GB1"),
+    ],
+)
+def test_two_games_into_a_season_he_must_have_been_seen_since_1_july(valued_on, seen_on, expected):
+    games = GamesSchema.of(
+        {"game_id": day, "competition_id": "GB1", "season": 2024, "date": date(2024, 8, day)}
+        | {"home_club_id": 1, "away_club_id": day}
+        for day in (10, 17)
     )
-    assert league_at_valuation(placed, games)["league"].item() == expected
+    assert league(games, valued_on, seen_on) == expected
 
 
 def test_a_tier_starts_at_its_floor():
@@ -93,8 +112,8 @@ def test_spellings_of_a_country_agree_and_strangers_are_unknown():
 @pytest.mark.parametrize(
     ("snapshot", "counts"),
     [
-        (date(2024, 6, 12), [32_419, 17_934, 3_568, 2_789]),
-        (date(2023, 6, 30), [32_419, 19_835, 3_297, 2_638]),
+        (date(2024, 6, 12), [32_419, 17_934, 3_399, 2_697]),
+        (date(2023, 6, 30), [32_419, 19_835, 3_226, 2_590]),
     ],
 )
 def test_the_real_funnel_has_the_known_counts(real_tables, snapshot, counts):
@@ -103,11 +122,24 @@ def test_the_real_funnel_has_the_known_counts(real_tables, snapshot, counts):
 
 
 @pytest.mark.real_data
+def test_the_real_drift_reference_has_the_known_size(real_tables):
+    assert select_eligible(eligibility_at(real_tables, date(2023, 6, 13))).height == 2_366
+
+
+@pytest.mark.real_data
+def test_the_thirteen_league_funnel_has_the_known_counts(real_tables_2025):
+    groups = groups_of(real_tables_2025["raw_players"])
+    funnel = count_funnel(eligibility_at(real_tables_2025, date(2025, 6, 30)), groups)
+    assert funnel["players"].to_list() == [31_787, 25_448, 6_098, 4_678]
+    assert funnel.select("uefa", "non_uefa", "unknown").row(-1) == (3_407, 1_271, 0)
+
+
+@pytest.mark.real_data
 def test_the_real_population_has_the_known_tiers_and_groups(real_tables):
     population = select_eligible(eligibility_at(real_tables, date(2024, 6, 12)))
-    assert [population.filter(tier=tier).height for tier in TIERS] == [772, 1_088, 635, 294]
+    assert [population.filter(tier=tier).height for tier in TIERS] == [740, 1_049, 618, 290]
     groups = population.join(groups_of(real_tables["raw_players"]), on="player_id")["group"].value_counts()
-    assert dict(groups.iter_rows()) == {"UEFA": 1_924, "non-UEFA": 823, "unknown": 42}
+    assert dict(groups.iter_rows()) == {"UEFA": 1_879, "non-UEFA": 789, "unknown": 29}
 
 
 @pytest.mark.real_data
