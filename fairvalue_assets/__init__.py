@@ -1,3 +1,3 @@
 """FairValue: footballers' market values, estimated and audited."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,18 +1,48 @@
-"""What Dagster loads: the graph, its job, its schedule and its sensor."""
+"""The table of contents: the stages' assets and checks, the job, the schedule and the sensors."""
+
+from collections import ChainMap
+from types import ModuleType
+from typing import Any
 
 import dagster as dg
 
-from fairvalue_assets.graph import GRAPH
-from fairvalue_assets.orchestration.assets import as_asset
-from fairvalue_assets.orchestration.automation import monthly_snapshot, snapshot_job, source_changed
-from fairvalue_assets.orchestration.executor import executor
-from fairvalue_assets.orchestration.resources import InputsResource, SettingsResource
+from fairvalue_assets.drift import assets as drift
+from fairvalue_assets.explanations import assets as explanations
+from fairvalue_assets.fairness import assets as fairness
+from fairvalue_assets.features import assets as features
+from fairvalue_assets.lineage import assets as lineage
+from fairvalue_assets.models import assets as models
+from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshots
+from fairvalue_assets.population import assets as population
+from fairvalue_assets.pricing import assets as pricing
+from fairvalue_assets.report import assets as report
+from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, snapshot_job, source_changed
+from fairvalue_assets.runs.executor import executor
+from fairvalue_assets.runs.resources import InputsResource, SettingsResource, home_io_manager
+from fairvalue_assets.sources import assets as sources
+
+__all__ = ["CALCULATIONS", "STAGES", "defs", "snapshots"]
+
+STAGES = (sources, population, features, models, fairness, explanations, drift, pricing, lineage, report)
+
+
+def _assets_of(stage: ModuleType) -> dict[dg.AssetKey, Any]:
+    """By key, so that one which a later stage imports counts once. Its group is its folder, or its own."""
+
+    def grouped(spec: dg.AssetSpec) -> dg.AssetSpec:
+        own = spec.group_name not in (None, "default")
+        return spec if own else spec.replace_attributes(group_name=stage.__name__.split(".")[-2])
+
+    found: Any = dg.load_assets_from_modules([stage], include_specs=True)
+    return {min(getattr(one, "keys", None) or [one.key]): one for one in dg.map_asset_specs(grouped, found)}
+
 
 defs = dg.Definitions(
-    assets=[as_asset(step, GRAPH) for step in GRAPH.values()],
+    assets=list(ChainMap(*map(_assets_of, STAGES)).values()),
+    asset_checks=dg.load_asset_checks_from_modules(STAGES),
     jobs=[snapshot_job],
     schedules=[monthly_snapshot],
-    sensors=[source_changed],
-    resources={"settings": SettingsResource(), "inputs": InputsResource()},
+    sensors=[source_changed, files_observed],
+    resources={"settings": SettingsResource(), "inputs": InputsResource(), "io_manager": home_io_manager},
     executor=executor(),
 )

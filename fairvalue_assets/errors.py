@@ -1,5 +1,18 @@
-"""The one error that users see without a traceback."""
+"""The errors that users see without a traceback."""
+
+import re
 
 
 class UserError(Exception):
     """Something that the user can put right; the message says what and how."""
+
+
+def machine_fault(report: str) -> str | None:
+    """One line, if the text of a traceback shows a fault of the machine's and not of the code's."""
+    if "libomp" in report:
+        return "XGBoost needs the OpenMP library. On macOS: brew install libomp"
+    if found := re.search(r"No space left on device|database or disk is full|disk I/O error", report):
+        return f"Cannot write ({found[0]}). Free some space and run again; nothing stored is lost."
+    if found := re.search(r"sqlite3.OperationalError\W+(.*)", report):
+        return f"Cannot use Dagster's database in the home: {found[1]}."
+    return None

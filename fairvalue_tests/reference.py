@@ -1,11 +1,11 @@
 """Writes the manual's generated pages: `make docs`. A test fails when they have drifted from the code."""
 
-from itertools import groupby
 from pathlib import Path
 
-from fairvalue_assets.graph import GRAPH, STAGES
+from fairvalue_assets.definitions import CALCULATIONS, STAGES
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.settings import Settings
+from fairvalue_tests.graph import NODES, in_group
 
 ROOT = Path(__file__).parents[1]
 GENERATED = "Generated from the code by `make docs`."
@@ -13,23 +13,22 @@ GENERATED = "Generated from the code by `make docs`."
 
 def data_dictionary():
     groups = [stage.__name__.split(".")[-2] for stage in STAGES]
-    steps = sorted(GRAPH.values(), key=lambda step: groups.index(step.group))
     lines = ["# Data dictionary", "", f"Every asset and its columns. {GENERATED}"]
     described = {}
-    for group, its_steps in groupby(steps, lambda step: step.group):
+    for group in groups:
         lines += ["", f"## {group.title()}"]
-        for step in its_steps:
-            scope = "Kept for each snapshot." if step.partitioned else "The same for every snapshot."
-            lines += ["", f"### {step.name}", "", f"{' '.join(step.description.split())} {scope}"]
-            if step.contract in described:
-                lines += [f"Columns as in [{described[step.contract]}](#{described[step.contract]})."]
-            elif step.contract:
-                described[step.contract] = step.name
-                lines += ["", f"Key: {', '.join(step.contract.key()) or 'the whole row'}."]
+        for name in sorted(in_group(group), key=list(CALCULATIONS).index):
+            node, contract = NODES[name], CALCULATIONS[name].contract
+            scope = "Kept for each snapshot." if node.is_partitioned else "The same for every snapshot."
+            lines += ["", f"### {name}", "", f"{' '.join(node.description.split())} {scope}"]
+            if contract in described:
+                lines += [f"Columns as in [{described[contract]}](#{described[contract]})."]
+            elif contract:
+                described[contract] = name
+                lines += ["", f"Key: {', '.join(contract.key()) or 'the whole row'}."]
                 lines += ["", "| Column | Type | Meaning |", "|---|---|---|"]
                 lines += [
-                    "| `{column}` | {type} | {description} |".format(**row)
-                    for row in step.contract.dictionary()
+                    "| `{column}` | {type} | {description} |".format(**row) for row in contract.dictionary()
                 ]
     return lines
 

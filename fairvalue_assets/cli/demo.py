@@ -12,9 +12,10 @@ from fairvalue_assets.cli.headlines import print_headlines
 from fairvalue_assets.cli.launch import build_snapshot
 from fairvalue_assets.cli.options import parse_pairs, set_option
 from fairvalue_assets.cli.output import note
-from fairvalue_assets.graph import GRAPH
+from fairvalue_assets.definitions import defs
 from fairvalue_assets.lineage.current import Archived, current_inputs
 from fairvalue_assets.pricing.archive import take_big_five
+from fairvalue_assets.runs.plan import with_ancestors
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.sources.releases import list_releases
@@ -42,5 +43,6 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
     inputs = Archived(release=release.id, big_five=big_five)
     home.remember("inputs", inputs.model_dump())
     print_headlines(
-        Ledger(home), build_snapshot(home, inputs, settings, None, list(GRAPH.values()), force=False)
+        Ledger(home),
+        build_snapshot(home, inputs, settings, None, with_ancestors(defs.resolve_asset_graph()), force=False),
     )

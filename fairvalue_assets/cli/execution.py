@@ -1,42 +1,63 @@
 """Launching a planned run on the home's Dagster instance, and waiting for it."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import dagster as dg
 
+from fairvalue_assets.cli.output import note
+from fairvalue_assets.cli.progress import progress_logger, step_progress
 from fairvalue_assets.definitions import defs
-from fairvalue_assets.orchestration.automation import snapshot_job
-from fairvalue_assets.orchestration.resources import run_config
-from fairvalue_assets.store.step import Run, Step
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.runs.automation import snapshot_job
+from fairvalue_assets.runs.plan import Node
+from fairvalue_assets.runs.resources import run_config
+from fairvalue_assets.store.run import Run
 
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_INTERRUPTED = 130  # as shells report Ctrl-C
 
 
 def resolved_job() -> dg.JobDefinition:
     """At the module's top, where a cluster's workers can find it."""
-    return defs.resolve_job_def(snapshot_job.name)
+    logged = dg.Definitions.merge(defs, dg.Definitions(loggers={"progress": progress_logger}))
+    return logged.resolve_job_def(snapshot_job.name)
 
 
-def execute(run: Run, steps: Sequence[Step]) -> list[str]:
-    """Returns a message for each step that failed."""
-    partitioned = run.snapshot and any(step.partitioned for step in steps)
-    if run.snapshot and partitioned:
+def execute(run: Run, nodes: Sequence[Node]) -> None:
+    instance = run.ledger.home.instance
+    launch = {"fairvalue/launch": uuid4().hex}
+    partition = {}
+    if run.snapshot and any(node.is_partitioned for node in nodes):
         run.ledger.add_snapshot(run.snapshot)
-    result = dg.execute_job(
-        dg.reconstructable(resolved_job),
-        instance=run.ledger.home.instance,
-        run_config=run_config(run) | _QUIET,
-        tags={"dagster/partition": str(run.snapshot)} if partitioned else None,
-        asset_selection=[dg.AssetKey(step.name) for step in steps],
-    )
-    failed = result.get_step_failure_events()
-    interrupted = any("Interrupted" in str(event.step_failure_data.error) for event in failed)
-    if interrupted or not (failed or result.success):
-        raise KeyboardInterrupt  # Dagster caught it, to mark the run
-    failures = [_message(event) for event in failed]
-    if run.snapshot and failures and not run.ledger.latest("snapshot_window", run.snapshot):
+        partition = {"dagster/partition": str(run.snapshot)}
+    try:
+        # On a thread, because Dagster would catch Ctrl-C here, wait for the step, and call the run failed.
+        with step_progress(str(run.snapshot), len(nodes)):
+            result = (
+                ThreadPoolExecutor()
+                .submit(
+                    dg.execute_job,
+                    dg.reconstructable(resolved_job),
+                    instance=instance,
+                    run_config=run_config(run) | {"loggers": {"progress": {}}},
+                    tags=launch | partition,
+                    asset_selection=[node.key for node in nodes],
+                )
+                .result()
+            )
+    except KeyboardInterrupt:
+        for started in instance.get_runs(dg.RunsFilter(tags=launch)):
+            instance.report_run_canceled(started)
+        note("\nAborted! What was finished is kept, and the next run goes on from there.")
+        os._exit(_INTERRUPTED)  # a fit in progress cannot be interrupted, and no file is ever half-written
+    if result.success:
+        return
+    if run.snapshot and not run.ledger.latest("snapshot_window", run.snapshot):
         run.ledger.drop_snapshot(run.snapshot)  # an unusable date would clutter the UI's list
-    return failures
+    messages = [_message(event) for event in result.get_step_failure_events()]
+    raise UserError("\n".join(messages) or f"Run {result.run_id} stopped. `fairvalue ui` shows its log.")
 
 
 def _message(event: dg.DagsterEvent) -> str:

@@ -7,7 +7,7 @@ import polars as pl
 
 from fairvalue_assets.cli.options import format_option, snapshot_option
 from fairvalue_assets.cli.output import note_origin, print_table
-from fairvalue_assets.lineage.lookup import SHORT_RUN, find_record, spell_settings, unusual_settings, versions
+from fairvalue_assets.lineage.lookup import SHORT_RUN, find_record, settings_of, versions
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 
@@ -28,7 +28,7 @@ def command(asset: str, snapshot: date | None, format_: str) -> None:
             "version": record.version,
             "release": record.choices.get("release"),
             "simulated": record.simulated,
-            "settings": spell_settings(unusual_settings(record)) or ("defaults" if record.choices else None),
+            "settings": settings_of(record),
             **record.numbers,
         }
         for record in versions(ledger, asset, latest.snapshot)

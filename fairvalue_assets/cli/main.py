@@ -1,14 +1,15 @@
 """The entry point. It imports a command only when it is called, so `--help` is instant."""
 
+import io
 import logging
-import sqlite3
 import sys
+import traceback
 from importlib import import_module
 
 import click
 
 from fairvalue_assets import __version__
-from fairvalue_assets.errors import UserError
+from fairvalue_assets.errors import UserError, machine_fault
 
 COMMANDS = {
     "demo": "Build everything on simulated data, offline.",
@@ -41,15 +42,11 @@ class Commands(click.Group):
             super().invoke(ctx)
         except BrokenPipeError:  # as under `| head`; click ends quietly
             raise
-        except (UserError, OSError) as error:
-            raise click.ClickException(str(error)) from None
         except Exception as error:
-            if not isinstance(error.__cause__, sqlite3.OperationalError):  # as SQLAlchemy wraps it
-                raise
-            raise click.ClickException(
-                f"Cannot write Dagster's database in the home ({error.__cause__}). If the disk is full, "
-                "free some space and run again; nothing stored is lost."
-            ) from None
+            fault = machine_fault(traceback.format_exc())
+            if fault or isinstance(error, UserError | OSError):
+                raise click.ClickException(fault or str(error)) from None
+            raise
 
 
 @click.group(cls=Commands, name="fairvalue")
@@ -59,6 +56,9 @@ def main() -> None:
 
     State lives in the folder that FAIRVALUE_HOME names, by default ./data.
     """
+    for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they could not hold players' names
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("fairvalue")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
     log.setLevel(logging.INFO)

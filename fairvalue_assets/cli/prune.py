@@ -11,5 +11,7 @@ from fairvalue_assets.store.records import Ledger
 @click.option("--keep", type=click.IntRange(min=1), default=3, show_default=True, help="Versions to keep.")
 def command(keep: int) -> None:
     """Delete all but each asset's latest versions. What they were built from, and all releases, stay."""
-    files, size = prune(Ledger(Home.open()), keep)
+    home = Home.open()
+    with home.alone():
+        files, size = prune(Ledger(home), keep)
     click.echo(f"Deleted {files:,} old outputs, {size / 1e6:,.1f} MB.")

@@ -33,9 +33,9 @@ def command(
     """Build what is missing or stale. The home remembers --source and --big-five."""
     from fairvalue_assets.cli.headlines import print_headlines
     from fairvalue_assets.cli.launch import build_snapshot
-    from fairvalue_assets.graph import GRAPH
-    from fairvalue_assets.lineage.plan import with_ancestors
-    from fairvalue_assets.orchestration.inputs import take_inputs
+    from fairvalue_assets.definitions import defs
+    from fairvalue_assets.runs.inputs import take_inputs
+    from fairvalue_assets.runs.plan import with_ancestors
     from fairvalue_assets.settings import read_settings_file
     from fairvalue_assets.store.home import Home
     from fairvalue_assets.store.records import Ledger
@@ -46,13 +46,13 @@ def command(
     settings = home.settings(
         (read_settings_file(settings_file) if settings_file else {}) | parse_pairs(pairs)
     )
-    steps = with_ancestors(GRAPH, ",".join(selection).replace(",", " ").split())
+    nodes = with_ancestors(defs.resolve_asset_graph(), ",".join(selection).replace(",", " ").split())
     inputs = take_inputs(home, source, release, big_five)
     failures = []
     for snapshot in sorted(set(snapshots)) or (None,):
         try:
             print_headlines(
-                Ledger(home), build_snapshot(home, inputs, settings, snapshot, steps, force=force)
+                Ledger(home), build_snapshot(home, inputs, settings, snapshot, nodes, force=force)
             )
         except UserError as error:  # one unusable date does not cost the others
             failures.append(str(error))

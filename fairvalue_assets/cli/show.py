@@ -36,29 +36,28 @@ def command(asset: str | None, snapshot: date | None, run: str | None, format_: 
         note_origin(ledger, record)
     if record.choices.get("big_five", True) is None and not record.snapshot:
         note("The pricing study has no FBref tables. `fairvalue run --big-five DIR` gives it them.")
-    if record.suffix == TABLE or not ledger.kept(record):
+    if record.suffix == TABLE:
         print_table(ledger.table(record), format_)
     else:
+        ledger.home.objects.read(record.version, record.suffix)  # a damaged one is refused
         say(str(ledger.path(record)))
 
 
 def _states(ledger: Ledger, snapshot: date | None) -> pl.DataFrame:
-    from fairvalue_assets.graph import GRAPH  # slow to import, and one asset's table does not need it
+    # Slow to import, and one asset's table does not need them.
+    from fairvalue_assets.definitions import defs
+    from fairvalue_assets.runs.plan import name_of, with_ancestors
 
     last = ledger.latest("population_settings")
     snapshot = snapshot or (last.snapshot if last else None)
     staleness = Staleness(ledger)
     rows = []
-    for name, step in GRAPH.items():
-        row = {
-            "asset": name,
-            "group": step.group,
-            "state": "missing",
-            "snapshot": snapshot if step.partitioned else None,
-        }
-        record = ledger.latest(name, snapshot if step.partitioned else None)
-        if record and ledger.kept(record):
-            reason = staleness.reason(record)
+    for node in with_ancestors(defs.resolve_asset_graph()):
+        day = snapshot if node.is_partitioned else None
+        row = {"asset": name_of(node), "group": node.group_name, "state": "missing", "snapshot": day}
+        record = staleness.latest(name_of(node), day)
+        if record and ledger.path(record).exists():
+            reason = staleness.reason(record) if ledger.kept(record) else "its file is damaged"
             row |= {
                 "state": "stale" if reason else "current",
                 "release": record.choices.get("release"),

@@ -13,6 +13,7 @@ from fairvalue_assets.drift.schemas import ComparisonSchema, DecaySchema, Decisi
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.schemas import PUBLISHED_MODELS, PlayerFeaturesSchema
+from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
 from fairvalue_assets.population.football import YEAR
 from fairvalue_assets.population.schemas import PopulationSchema
@@ -25,9 +26,8 @@ from fairvalue_assets.settings import (
 )
 from fairvalue_assets.sources.window import why_unusable
 from fairvalue_assets.store.records import Numbers
-from fairvalue_assets.store.step import snapshot_table, stage_settings
 
-drift_settings = stage_settings("drift_settings", DriftSettings, "drift")
+drift_settings = stage_settings("drift_settings", DriftSettings)
 
 
 @snapshot_table(PopulationSchema, numbers=lambda table: {"players": table.height})

@@ -7,10 +7,10 @@ from datetime import date
 import polars as pl
 
 from fairvalue_assets.drift.psi import MONITORED
+from fairvalue_assets.orchestration.decorators import settings_table
 from fairvalue_assets.population.checks import PUBLISHED_FUNNEL, PUBLISHED_SETTINGS, is_published_snapshot
 from fairvalue_assets.population.football import STEPS, TIERS
 from fairvalue_assets.settings import MODEL_LABELS, Settings
-from fairvalue_assets.store.step import settings_table
 
 Figure = tuple[str, float, pl.Series]  # its name, the published figure, and ours as one value or none
 

@@ -11,12 +11,12 @@ from fairvalue_assets.explanations.importance import EVERYONE, summarise
 from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.features.schemas import PUBLISHED_MODELS
 from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.settings import CounterfactualSettings
 from fairvalue_assets.store.records import Numbers
-from fairvalue_assets.store.step import snapshot_table, stage_settings
 from fairvalue_assets.store.threads import side_by_side
 
-counterfactual_settings = stage_settings("counterfactual_settings", CounterfactualSettings, "explanations")
+counterfactual_settings = stage_settings("counterfactual_settings", CounterfactualSettings)
 
 _BATCH = 360  # players: enough to keep a core busy, few enough to bound memory
 

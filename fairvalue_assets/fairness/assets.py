@@ -10,11 +10,11 @@ from fairvalue_assets.fairness.plots import gaps_by_league
 from fairvalue_assets.fairness.proxies import predict_groups
 from fairvalue_assets.fairness.schemas import EstimatesSchema, FairnessSchema, LimitsSchema, ProxiesSchema
 from fairvalue_assets.features.schemas import PUBLISHED_MODELS, features_of
+from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.settings import FairnessSettings, ModelSettings, SeedSettings
 from fairvalue_assets.store.records import Numbers
-from fairvalue_assets.store.step import snapshot_table, stage_settings
 
-fairness_settings = stage_settings("fairness_settings", FairnessSettings, "fairness")
+fairness_settings = stage_settings("fairness_settings", FairnessSettings)
 
 
 @snapshot_table(ProxiesSchema)

@@ -21,13 +21,13 @@ from fairvalue_assets.features.schemas import (
     fold_features_schema,
 )
 from fairvalue_assets.features.squads import add_reputation
+from fairvalue_assets.orchestration.decorators import Asset, release_table, snapshot_table, stage_settings
 from fairvalue_assets.population.eligibility import Tables
 from fairvalue_assets.settings import HistorySettings, ModelSettings, PopulationSettings, SeedSettings
-from fairvalue_assets.store.step import Step, release_table, snapshot_table, stage_settings
 
-fold_settings = stage_settings("fold_settings", SeedSettings, "features")
-model_settings = stage_settings("model_settings", ModelSettings, "features")
-history_settings = stage_settings("history_settings", HistorySettings, "features")
+fold_settings = stage_settings("fold_settings", SeedSettings)
+model_settings = stage_settings("model_settings", ModelSettings)
+history_settings = stage_settings("history_settings", HistorySettings)
 
 
 @snapshot_table(PlayerFeaturesSchema)
@@ -42,7 +42,7 @@ def fold_assignments(population: pl.DataFrame, fold_settings: SeedSettings) -> p
     return assign_folds(population, fold_settings.seed)
 
 
-def _fold_features(model: str) -> Step:
+def _fold_features(model: str) -> Asset:
     schema = fold_features_schema(model)
 
     @snapshot_table(schema, name=f"fold_features_{model}")

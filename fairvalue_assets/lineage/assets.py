@@ -4,14 +4,21 @@ from datetime import date
 
 import polars as pl
 
+from fairvalue_assets.lineage.lookup import spell_settings, unusual
 from fairvalue_assets.lineage.timeline import SummarySchema, across_snapshots, summarise
-from fairvalue_assets.settings import PopulationSettings
-from fairvalue_assets.store.step import release_table, snapshot_table
+from fairvalue_assets.orchestration.decorators import release_table, snapshot_table
+from fairvalue_assets.settings import PopulationSettings, PricingSettings, Settings
+from fairvalue_assets.store.run import Run
+
+_SHAPING = [
+    name for name in Settings.model_fields if name == "seed" or name not in PricingSettings.model_fields
+]
 
 
-@snapshot_table(SummarySchema)
+@snapshot_table(SummarySchema, choices=_SHAPING)
 def snapshot_summary(
     snapshot: date,
+    run: Run,
     release: pl.DataFrame,
     population_settings: PopulationSettings,
     model_metrics: pl.DataFrame,
@@ -22,6 +29,7 @@ def snapshot_summary(
     basis = {
         "snapshot": snapshot,
         "release": release["release_id"].item(),
+        "settings": spell_settings(unusual({name: run.choices[name] for name in _SHAPING})) or "defaults",
         **population_settings.model_dump(),
     }
     return SummarySchema.of([basis | summarise(model_metrics, fairness_metrics, retraining_decision)])

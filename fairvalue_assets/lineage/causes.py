@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.lineage.differences import compare
+from fairvalue_assets.settings import MODELS
 from fairvalue_assets.store.records import Ledger, Link, Record
 
 Cause = dict[str, Any]  # always with `kind`, `name` and `path`
@@ -35,9 +36,10 @@ def root_causes(ledger: Ledger, before: Record, after: Record) -> list[Cause]:
     return sorted(causes.values(), key=lambda cause: (_KINDS.index(cause["kind"]), cause["path"]))
 
 
-def _telling(path: list[str]) -> tuple[int, int]:
-    """Of the many paths from a cause, the shortest along the study's main road is shown."""
-    return len(_MAIN_ROAD.intersection(path)), -len(path)
+def _telling(path: list[str]) -> tuple[int, int, int]:
+    """Of a cause's many paths, the one shown follows the main road and the first model, and is short."""
+    detours = sum(model in asset for asset in path for model in list(MODELS)[1:])
+    return len(_MAIN_ROAD.intersection(path)), -detours, -len(path)
 
 
 def _differing_inputs(old: Record, new: Record, *, asked: bool) -> Iterator[tuple[Link, Link]]:
@@ -61,7 +63,8 @@ def _causes_at(ledger: Ledger, old: Record, new: Record, horizon: date | None) -
     elif new.origin == "data":
         yield from _changed_rows(ledger, old, new, horizon)
     else:
-        yield from _changed("code", old.code.sources, new.code.sources)
+        upgrade = [*_changed("code", {"FairValue": old.code.fairvalue}, {"FairValue": new.code.fairvalue})]
+        yield from upgrade or _changed("code", old.code.sources, new.code.sources)
         yield from _changed("library", old.code.libraries, new.code.libraries)
         if new.reads_snapshot:
             yield from _changed("snapshot", {"snapshot": str(old.snapshot)}, {"snapshot": str(new.snapshot)})

@@ -18,7 +18,7 @@ class Archived(BaseModel, frozen=True):
 
 
 def current_inputs(home: Home) -> Archived:
-    return Archived(**(home.recall("inputs") or {}))
+    return home.recall("inputs", Archived) or Archived()
 
 
 def is_demo(home: Home) -> bool:

@@ -38,8 +38,17 @@ def versions(ledger: Ledger, asset: str, snapshot: date | None) -> Iterator[Reco
 
 
 def unusual_settings(record: Record) -> dict[str, Any]:
+    return unusual(record.choices)
+
+
+def unusual(choices: dict[str, Any]) -> dict[str, Any]:
     defaults = Settings().model_dump()
-    return {name: value for name, value in record.choices.items() if defaults.get(name, value) != value}
+    return {name: value for name, value in choices.items() if defaults.get(name, value) != value}
+
+
+def settings_of(record: Record) -> str | None:
+    """None for a table that stacks snapshots, as each has settings of its own."""
+    return spell_settings(unusual_settings(record)) or ("defaults" if record.choices else None)
 
 
 def spell_settings(settings: dict[str, Any]) -> str:

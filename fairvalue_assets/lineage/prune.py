@@ -15,13 +15,13 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 def prune(ledger: Ledger, keep: int) -> tuple[int, int]:
     """Keep each asset's last `keep` versions a snapshot, what they descend from, and every archived input.
 
-    Only files that the log names are deleted, so never one that a run in flight has just written.
-    Returns the files and bytes freed.
+    The caller must have the home alone. Returns the files and bytes freed.
     """
     home = ledger.home
     records = {record.event: record for asset in ledger.assets() for record in ledger.records(asset)}
     places = {(record.asset, record.snapshot) for record in records.values()}
     events = [record.event for place in places for record in islice(versions(ledger, *place), keep)]
+    events += [record.event for place in places if (record := ledger.latest(*place))]
     kept = set(events)
     for event in events:
         parents = {link.event for link in records[event].inputs if not link.previous} & records.keys() - kept
@@ -37,7 +37,9 @@ def prune(ledger: Ledger, keep: int) -> tuple[int, int]:
         for version in home.recall(f"big-five/{file.stem}").values()
     }
     unwanted = {
-        ledger.path(old) for old in records.values() if old.version not in wanted and ledger.kept(old)
+        ledger.path(old)
+        for old in records.values()
+        if old.version not in wanted and ledger.path(old).exists()
     }
     freed = sum(path.stat().st_size for path in unwanted)
     for path in unwanted:

@@ -1,21 +1,28 @@
-"""Whether a stored output is still what a run would make. It reads records alone, and never the graph."""
+"""Whether a stored output is still what a run would make: for `show`, for planning runs, and for the UI."""
 
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from fairvalue_assets.lineage.current import current_inputs, default_choices
 from fairvalue_assets.pricing.archive import known_big_five
 from fairvalue_assets.sources.releases import known_release
-from fairvalue_assets.store.code import code_of
 from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.store.run import Run
 
 
 class Staleness:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._defaults = default_choices(ledger.home)
-        self._latest: dict[tuple[str, date | None], Record | None] = {}
+    """Against a run; without one, against the home's defaults under the overrides that a record was given."""
+
+    def __init__(self, ledger: Ledger, run: Run | None = None) -> None:
+        self._ledger, self._run = ledger, run
+        self._choices = run.choices if run else default_choices(ledger.home)
+        self._newest = ledger.newest()
         self._reasons: dict[int, str | None] = {}
+
+    def latest(self, asset: str, snapshot: date | None) -> Record | None:
+        newest = self._newest.get(asset)
+        return self._ledger.latest(asset, snapshot) if newest and newest.snapshot != snapshot else newest
 
     def reason(self, record: Record) -> str | None:
         """Why the record is out of date, or None."""
@@ -26,54 +33,45 @@ class Staleness:
     def _upstream(self, record: Record) -> str | None:
         for link in record.inputs:
             if link.snapshot and not record.snapshot:
-                return self._gathered(record, link.asset)
-            place = (link.asset, link.snapshot)
-            if place not in self._latest:
-                self._latest[place] = self._ledger.latest(*place)
-            latest = self._latest[place]
-            if link.previous or latest is None:
                 continue
-            if latest.version != link.version:
-                return f"{link.asset} has been rebuilt since"
-            if reason := self.reason(latest):
-                return reason
-        return None
+            if not link.previous and (latest := self.latest(link.asset, link.snapshot)):
+                if latest.version != link.version:
+                    return f"{link.asset} has been rebuilt since"
+                if reason := self.reason(latest):
+                    return reason
+        stacked = sorted({link.asset for link in record.inputs if link.snapshot and not record.snapshot})
+        return next(filter(None, (self._stacked(record, asset) for asset in stacked)), None)
 
-    def _gathered(self, record: Record, asset: str) -> str | None:
-        read = {link.version for link in record.inputs}
+    def _stacked(self, record: Record, asset: str) -> str | None:
+        read = {link.snapshot: link.version for link in record.inputs if link.asset == asset}
         for latest in self._ledger.latest_by_snapshot(asset, simulated=record.simulated):
-            if latest.version not in read:
+            if read.pop(latest.snapshot, None) != latest.version:
                 return f"snapshot {latest.snapshot} has been built since"
-            if reason := self.reason(latest):
+            if not self._run and (reason := self.reason(latest)):  # a run leaves other snapshots as they are
                 return f"its snapshot {latest.snapshot} is stale, as {reason}"
-        return None
+        return next((f"snapshot {day} is gone" for day in read), None)
 
     def _own(self, record: Record) -> str | None:
-        then, now = record.code, code_of(record.code.module, record.code.definition)
-        for library, version in then.libraries.items():
-            if now.libraries.get(library, version) != version:
-                return f"{library} has changed from {version} to {now.libraries[library]}"
-        if then != now:
-            return f"the code of {record.asset} has changed"
-        if record.origin == "derived":
-            return None
-        for name, value in record.choices.items():
-            if name not in record.overrides and self._defaults.get(name) != value:
-                return f"the home's {name} is now {self._defaults.get(name)}"
-        return None if record.overrides else self._changed_files(record)
-
-    def _changed_files(self, record: Record) -> str | None:
-        """Of local files only: looking at a result never waits for a network."""
-        home = self._ledger.home
-        inputs = current_inputs(home)
-        source, fbref = inputs.source, inputs.big_five_source
-        if record.asset == "release" and source and Path(source).exists() and not known_release(home, source):
+        if change := record.code.change():
+            return change.replace("its code", f"the code of {record.asset}")
+        for name in record.differences(self._choices):
+            if self._run or name not in record.overrides:
+                return f"the home's {name} is now {self._choices[name]}"
+        if self._run:
+            same = set(record.overrides) == record.choices.keys() & self._run.overrides
+            return None if same else "an override has become the home's default, or the reverse"
+        if record.asset == "release" and "release" not in record.overrides and self._source_has_changed:
             return "the source's files have changed"
-        if (
-            "big_five" in record.choices
-            and fbref
-            and Path(fbref).is_dir()
-            and not known_big_five(home, Path(fbref))
-        ):
-            return "the FBref files have changed"
-        return None
+        reads_fbref = record.origin == "data" and "big_five" in record.choices.keys() - record.overrides
+        return "the FBref files have changed" if reads_fbref and self._fbref_has_changed else None
+
+    # Of local files only: looking at a result never waits for a network.
+    @cached_property
+    def _source_has_changed(self) -> bool:
+        source = current_inputs(self._ledger.home).source
+        return bool(source and Path(source).exists() and not known_release(self._ledger.home, source))
+
+    @cached_property
+    def _fbref_has_changed(self) -> bool:
+        folder = current_inputs(self._ledger.home).big_five_source
+        return bool(folder and Path(folder).is_dir() and not known_big_five(self._ledger.home, Path(folder)))

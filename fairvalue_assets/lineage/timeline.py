@@ -1,16 +1,19 @@
 """The headline numbers from snapshot to snapshot."""
 
 from datetime import date
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.store.contract import Table, column
-from fairvalue_assets.store.plots import BLUE, GREY, ORANGE
+from fairvalue_assets.store.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_BASIS = ("league_rule", "min_minutes", "model", "algorithm", "settings")
 
 
 class SummarySchema(Table):
@@ -19,6 +22,8 @@ class SummarySchema(Table):
     league_rule: str = column("Snapshots under different rules are not like for like.")
     min_minutes: int = column("The population's threshold.")
     model: str = column("Model A, unless the run left it out.")
+    algorithm: str = column("The one that was selected for it.", nullable=True)
+    settings: str = column("Those that differ from FairValue's defaults.", nullable=True)
     players: int = column("The population.")
     log_rmse: float = column("The model's held-out error.")
     signed_gap: float = column("Its non-UEFA less UEFA gap.", nullable=True)
@@ -49,10 +54,13 @@ def across_snapshots(history: pl.DataFrame, axes: "Axes") -> None:
     figure = axes.figure
     axes.remove()
     error, gap, psi = figure.subplots(3, sharex=True)
-    for (rule, *_), part in history.group_by("league_rule", "min_minutes", "model", maintain_order=True):
-        style = {"color": BLUE, "marker": "o"} if rule == "fixtures" else {"color": ORANGE, "marker": "s"}
+    alike = history.partition_by(_BASIS, maintain_order=True)
+    differing = [name for name in _BASIS if history[name].n_unique() > 1]
+    for part, color in zip(alike, cycle([BLUE, ORANGE, GREEN, RED, PURPLE, SKY])):
+        style = {"color": color, "marker": "o"}
+        basis = ", ".join(str(part[name][0] or "not recorded") for name in differing)
         days = part["snapshot"].to_list()
-        error.plot(days, part["log_rmse"].to_numpy(), label=rule, **style)
+        error.plot(days, part["log_rmse"].to_numpy(), label=basis, **style)
         gap.plot(days, part["signed_gap"].to_numpy(), **style)
         gap.vlines(days, part["gap_ci_low"].to_numpy(), part["gap_ci_high"].to_numpy(), color=style["color"])
         psi.plot(days, part["largest_psi"].to_numpy(), **style)
@@ -60,5 +68,5 @@ def across_snapshots(history: pl.DataFrame, axes: "Axes") -> None:
     for panel, label in [(error, "Log RMSE"), (gap, "Signed gap"), (psi, "Largest PSI")]:
         panel.set_ylabel(label)
     psi.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
-    if history["league_rule"].n_unique() > 1:
-        error.legend(title="League rules differ: not like for like", ncols=2)
+    if differing:
+        error.legend(title="Not like for like", fontsize=7, title_fontsize=8)

@@ -54,10 +54,10 @@ def explain(ledger: Ledger, before: Record, after: Record) -> Explanation:
 
 
 def baseline(ledger: Ledger, record: Record) -> Record | None:
-    """What a fresh version is compared with: its snapshot's last different one, else the snapshot before."""
+    """What a fresh version is compared with: its snapshot's last one, else the snapshot before."""
     others = ledger.latest_by_snapshot(record.asset, simulated=record.simulated) if record.snapshot else []
     earlier = [other for other in others if str(other.snapshot) < str(record.snapshot)]
-    return ledger.previous(record) or next(reversed(earlier), None)
+    return next(ledger.before(record), None) or next(reversed(earlier), None)
 
 
 def _key_numbers(before: Record, after: Record) -> list[dict[str, Any]]:

@@ -25,12 +25,13 @@ def as_text(explanation: Explanation) -> str:
     heading = [explanation.asset, f"  before: {explanation.before}", f"  after:  {explanation.after}"]
     if explanation.identical:
         return "\n".join([*heading, "", "Nothing moved: the two versions are identical."])
+    moved = [split for split in explanation.attribution if split["before"] != split["after"]]
     sections = [
         heading,
         explanation.notes,
         ["What moved", *_moves(explanation)],
         ["Why", *_causes(explanation.causes)],
-        *(list(_split(split)) for split in explanation.attribution[:1]),
+        *(list(_split(split)) for split in (moved or explanation.attribution)[:1]),
     ]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
@@ -58,6 +59,8 @@ def _cause(cause: Cause) -> Iterator[str]:
     if kind == "data":
         yield f"  The table {name} changed" + (f": {_counts(cause)}." if "added" in cause else ".")
         yield from (f"      {example}" for example in cause["examples"])
+    elif name == "FairValue":
+        yield f"  FairValue changed: {cause['before']} → {cause['after']}."
     elif kind == "code":
         yield f"  The code of {name} changed."
     else:

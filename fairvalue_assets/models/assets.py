@@ -18,15 +18,15 @@ from fairvalue_assets.models.errors import errors_by_segment, regression_metrics
 from fairvalue_assets.models.inputs import CvModels, FoldFeatures, Known
 from fairvalue_assets.models.samples import folds_of
 from fairvalue_assets.models.served import refit
+from fairvalue_assets.orchestration.decorators import Asset, snapshot_table, stage_settings
 from fairvalue_assets.settings import SeedSettings, TrainingSettings
 from fairvalue_assets.store.records import Numbers
-from fairvalue_assets.store.step import Step, snapshot_table, stage_settings
 from fairvalue_assets.store.threads import side_by_side
 
-training_settings = stage_settings("training_settings", TrainingSettings, "models")
+training_settings = stage_settings("training_settings", TrainingSettings)
 
 
-def _cv_models(model: str) -> Step:
+def _cv_models(model: str) -> Asset:
     @snapshot_table(
         schemas.CvModelsSchema, name=f"cv_models_{model}", reads={"matrices": f"fold_features_{model}"}
     )

@@ -1,1 +1,1 @@
-"""Steps as Dagster assets, and the ways to launch them."""
+"""What joins plain functions to Dagster: the decorators and the IO manager. It knows nothing of football."""

@@ -1,59 +1,81 @@
 """What the UI shows of an asset and of each materialisation."""
 
-from typing import Any
+import math
+from typing import Any, Self
 
 import dagster as dg
+import polars as pl
 
-from fairvalue_assets.lineage.lookup import spell_settings, unusual_settings
-from fairvalue_assets.lineage.why import baseline, explain
-from fairvalue_assets.lineage.wording import as_text
-from fairvalue_assets.store.build import Memo
-from fairvalue_assets.store.records import LINEAGE, Ledger, Record
-from fairvalue_assets.store.step import Step
+from fairvalue_assets.store.contract import Table
+from fairvalue_assets.store.objects import TABLE
+from fairvalue_assets.store.records import LINEAGE, Ledger, Numbers, Output, Record
 
-HEADLINE_ASSETS = ("population_funnel", "model_metrics", "fairness_metrics", "retraining_decision")
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 14
 
 
-def column_schema(step: Step, found: dict[str, str] | None = None) -> dict[str, Any]:
+class Shown(Output):
+    """An output with what the UI shows of it, so that reuse opens no table."""
+
+    rows: int | None = None
+    columns: dict[str, str] = {}  # noqa: RUF012
+    preview: list[dict[str, Any]] = []  # noqa: RUF012
+    png: str | None = None
+
+    @classmethod
+    def of(cls, table: pl.DataFrame, **facts: Any) -> Self:
+        corner = table.drop(pl.selectors.binary(), pl.selectors.nested())[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+        return cls(
+            rows=table.height,
+            columns={name: str(dtype) for name, dtype in table.schema.items()},
+            preview=corner.with_columns(pl.selectors.float().round(4))
+            .cast(pl.String, strict=False)
+            .to_dicts(),
+            **facts,
+        )
+
+
+def plain_numbers(numbers: Numbers) -> Numbers:
+    """Drop what is missing: neither JSON nor the UI's plots take it."""
+    return {
+        name: value
+        for name, value in numbers.items()
+        if value is not None and not (isinstance(value, float) and not math.isfinite(value))
+    }
+
+
+def column_schema(contract: type[Table] | None, found: dict[str, str] | None = None) -> dict[str, Any]:
     """The contract's columns; after a run, those that the table really has."""
-    if step.contract is None:
-        return {}
-    described = {entry["column"]: entry["description"] for entry in step.contract.dictionary()}
-    columns = found or {name: str(dtype) for name, dtype in step.contract.dtypes().items()}
-    listed = [dg.TableColumn(name, dtype, described.get(name)) for name, dtype in columns.items()]
-    return {"dagster/column_schema": dg.TableSchema(listed)}
+    described = {entry["column"]: entry for entry in contract.dictionary()} if contract else {}
+    columns = found or {name: entry["type"] for name, entry in described.items()}
+    listed = [
+        dg.TableColumn(name, kind, described.get(name, {}).get("description"))
+        for name, kind in columns.items()
+    ]
+    return {"dagster/column_schema": dg.TableSchema(listed)} if listed else {}
 
 
-def materialisation(step: Step, record: Record, memo: Memo, ledger: Ledger) -> dict[str, Any]:
+def materialisation(
+    record: Record, shown: Shown, ledger: Ledger, contract: type[Table] | None, remarks: dict[str, Any]
+) -> dict[str, Any]:
     entries = {
         "data": "SIMULATED: not a finding" if record.simulated else None,
         **record.numbers,
-        "why it changed": _why(record, ledger) if step.name in HEADLINE_ASSETS else None,
-        "plot": memo.png and dg.MetadataValue.md(f"![{step.name}](data:image/png;base64,{memo.png})"),
-        "preview": _preview(memo),
-        "dagster/row_count": memo.rows,
-        **column_schema(step, memo.columns),
-        "open": None if step.contract else dg.MetadataValue.url(ledger.path(record).as_uri()),
+        **remarks,
+        "plot": shown.png and dg.MetadataValue.md(f"![{record.asset}](data:image/png;base64,{shown.png})"),
+        "preview": _preview(shown),
+        "dagster/row_count": shown.rows,
+        **column_schema(contract, shown.columns),
+        "open": None if record.suffix == TABLE else dg.MetadataValue.url(ledger.path(record).as_uri()),
         "path": dg.MetadataValue.path(ledger.path(record)),
         "release": record.choices.get("release"),
-        "settings": spell_settings(unusual_settings(record)) or "defaults",
         "reused": record.reused,
         LINEAGE: dg.MetadataValue.json(record.model_dump(mode="json", exclude={"event", "time"})),
     }
     return {name: value for name, value in entries.items() if value is not None}
 
 
-def _why(record: Record, ledger: Ledger) -> dg.MetadataValue | None:
-    before = baseline(ledger, record)
-    if before is None:
+def _preview(shown: Shown) -> dg.MetadataValue | None:
+    if not shown.preview:
         return None
-    # An indented block, so that names from users' files stay text.
-    lines = as_text(explain(ledger, before, record)).splitlines()
-    return dg.MetadataValue.md("\n".join(f"    {line}" for line in lines))
-
-
-def _preview(memo: Memo) -> dg.MetadataValue | None:
-    if not memo.preview:
-        return None
-    columns = dg.TableSchema([dg.TableColumn(name) for name in memo.preview[0]])
-    return dg.MetadataValue.table([dg.TableRecord(row) for row in memo.preview], schema=columns)
+    columns = dg.TableSchema([dg.TableColumn(name) for name in shown.preview[0]])
+    return dg.MetadataValue.table([dg.TableRecord(row) for row in shown.preview], schema=columns)

@@ -4,6 +4,7 @@ from datetime import date
 
 import polars as pl
 
+from fairvalue_assets.orchestration.decorators import release_table, settings_table, snapshot_table
 from fairvalue_assets.population.checks import (
     every_citizenship_is_mapped,
     is_published_snapshot,
@@ -22,7 +23,7 @@ from fairvalue_assets.population.schemas import (
 )
 from fairvalue_assets.settings import PopulationSettings
 from fairvalue_assets.store.contract import SettingsSchema
-from fairvalue_assets.store.step import Run, release_table, settings_table, snapshot_table
+from fairvalue_assets.store.run import Run
 
 
 @release_table(ProfilesSchema)

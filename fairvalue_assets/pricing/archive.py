@@ -30,13 +30,13 @@ def take_big_five(home: Home, folder: Path) -> str:
     versions = {name: home.objects.put_table(table) for name, table in tables.items()}
     content_id = digest(versions)
     home.remember(f"big-five/{content_id}", versions)
-    home.remember(_note(folder), {"stamp": stamp, "id": content_id})
+    home.cache(_note(folder), {"stamp": stamp, "id": content_id})
     return content_id
 
 
 def known_big_five(home: Home, folder: Path) -> str | None:
     """The id last taken from this folder, if nothing has changed since."""
-    last = home.recall(_note(folder))
+    last = home.cached(_note(folder))
     return last["id"] if last and last["stamp"] == _look(folder)[1] and _is_kept(home, last["id"]) else None
 
 
@@ -51,8 +51,8 @@ def archived_table(home: Home, content_id: str, name: str) -> pl.DataFrame:
 
 
 def _is_kept(home: Home, content_id: str) -> bool:
-    versions = home.recall(f"big-five/{content_id}")
-    return bool(versions) and all(home.objects.path(version).exists() for version in versions.values())
+    versions = home.recall(f"big-five/{content_id}", dict[str, str])
+    return bool(versions) and all(map(home.objects.intact, versions.values()))
 
 
 def _look(folder: Path) -> tuple[list[Path], str]:
@@ -68,4 +68,4 @@ def _look(folder: Path) -> tuple[list[Path], str]:
             f"Cannot read {folder}: {error.strerror}. Give --big-five a folder of FBref tables."
         ) from None
     state = {file.name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in stats.items()}
-    return list(stats), digest([state, code_of(__name__, "take_big_five").model_dump()])
+    return list(stats), digest([state, code_of(take_big_five).version])

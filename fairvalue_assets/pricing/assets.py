@@ -1,7 +1,9 @@
 """The pricing study: what does the Big Five market pay for? Without FBref tables, every table is empty."""
 
+import dagster as dg
 import polars as pl
 
+from fairvalue_assets.orchestration.decorators import release_table, stage_settings
 from fairvalue_assets.pricing import hypotheses, plots, schemas, summaries
 from fairvalue_assets.pricing.archive import archived_table
 from fairvalue_assets.pricing.contracts import contracts_in_releases
@@ -13,12 +15,15 @@ from fairvalue_assets.pricing.predictions import are_enough, predict_seasons, sc
 from fairvalue_assets.pricing.pruning import kept_features, pruning_log, study_rows
 from fairvalue_assets.settings import PricingSettings
 from fairvalue_assets.store.contract import Table
-from fairvalue_assets.store.step import Run, release_table, stage_settings
+from fairvalue_assets.store.run import Run
 
 # The release decides whether these files count as simulated.
 _FILES = ("big_five", "release")
 
-pricing_settings = stage_settings("pricing_settings", PricingSettings, "pricing", partitioned=False)
+fbref_files = dg.AssetSpec(
+    "fbref_files", description="FBref's tables, in the folder that the home was given."
+)
+pricing_settings = stage_settings("pricing_settings", PricingSettings, release_table)
 
 
 def _archived(run: Run, name: str, contract: type[Table]) -> pl.DataFrame:
@@ -26,19 +31,21 @@ def _archived(run: Run, name: str, contract: type[Table]) -> pl.DataFrame:
     return archived_table(run.ledger.home, files, name) if files else contract.no_rows()
 
 
-@release_table(schemas.FbrefPlayersSchema, origin="data", choices=_FILES)
+@release_table(schemas.FbrefPlayersSchema, origin="data", deps=[fbref_files], choices=_FILES)
 def fbref_players(run: Run) -> pl.DataFrame:
     """One row per player, club and season in FBref's standard table: who he is, for matching alone."""
     return _archived(run, "players", schemas.FbrefPlayersSchema)
 
 
-@release_table(schemas.FbrefStatisticsSchema, origin="data", choices=_FILES)
+@release_table(schemas.FbrefStatisticsSchema, origin="data", deps=[fbref_files], choices=_FILES)
 def fbref_statistics(run: Run) -> pl.DataFrame:
     """One row per player, club and season: FBref's statistics per 90, and his league's revenue."""
     return _archived(run, "statistics", schemas.FbrefStatisticsSchema)
 
 
-@release_table(schemas.RecordsSchema, origin="data", choices=(*_FILES, "archived_releases"))
+@release_table(
+    schemas.RecordsSchema, origin="data", deps=[fbref_files], choices=(*_FILES, "archived_releases")
+)
 def contracts_and_injuries(run: Run) -> pl.DataFrame:
     """One row per spell of injury, or per sighting of a contract in the files or in an archived release."""
     releases = run.choices["archived_releases"] if run.choices["big_five"] else []

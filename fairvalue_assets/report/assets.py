@@ -5,28 +5,32 @@ from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
 from fairvalue_assets.features import assets as features
 from fairvalue_assets.models import assets as models
+from fairvalue_assets.orchestration.decorators import Asset, snapshot_document
 from fairvalue_assets.population import assets as population
 from fairvalue_assets.pricing import assets as pricing
 from fairvalue_assets.report.pages import Results, write_page
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources import assets as sources
 from fairvalue_assets.store.records import Record
-from fairvalue_assets.store.step import Run, Step, snapshot_document
+from fairvalue_assets.store.run import Run
 
 
-def _page(name: str, description: str, shown: list[Step], previous: tuple[str, ...] = ()) -> Step:
-    steps = {step.name: step for step in [sources.release, population.population_settings, *shown]}
+def _page(name: str, description: str, shown: list[Asset], previous: tuple[str, ...] = ()) -> Asset:
+    assets = {
+        asset.key.to_user_string(): asset
+        for asset in [sources.release, population.population_settings, *shown]
+    }
 
     @snapshot_document(
         f"-{name}.html",
         name=name,
         description=description,
-        reads={asset: asset for asset in steps},
+        reads={asset: asset for asset in assets},
         choices=("release", *Settings.model_fields),  # its provenance lists them
         previous=previous,
     )
     def page(run: Run, **records: Record) -> str:
-        return write_page(name, Results(run, steps, records))
+        return write_page(name, Results(run, assets, records))
 
     return page
 

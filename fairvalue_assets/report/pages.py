@@ -15,15 +15,15 @@ from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
+from fairvalue_assets.orchestration.decorators import Asset
 from fairvalue_assets.population.plots import STEP_LABELS
 from fairvalue_assets.report import findings
 from fairvalue_assets.settings import MODEL_LABELS, Settings
 from fairvalue_assets.sources.releases import Release, load_release
-from fairvalue_assets.store.inputs import Graph
 from fairvalue_assets.store.objects import digest
 from fairvalue_assets.store.plots import render
 from fairvalue_assets.store.records import Record
-from fairvalue_assets.store.step import Run
+from fairvalue_assets.store.run import Run
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Results:
     """What a page may ask for, by asset name."""
 
     run: Run
-    steps: Graph
+    assets: Mapping[str, Asset]
     records: Mapping[str, Record]
 
     def __getitem__(self, asset: str) -> pl.DataFrame:
@@ -39,7 +39,7 @@ class Results:
 
     def chart(self, asset: str) -> str | None:
         """The plot that the UI shows, as an image's address."""
-        plot, table = self.steps[asset].plot, self[asset]
+        plot, table = self.assets[asset].calculation.plot, self[asset]
         if plot is None or table.is_empty():
             return None
         return (
@@ -48,7 +48,7 @@ class Results:
         )
 
     def dictionary(self, asset: str) -> list[dict[str, str]]:
-        contract = self.steps[asset].contract
+        contract = self.assets[asset].calculation.contract
         return contract.dictionary() if contract else []
 
     def what_changed(self, asset: str) -> str | None:

@@ -52,7 +52,7 @@ def take_release(home: Home, source: str) -> Release:
     """Archive what the source holds now. Nothing is read if neither it nor this reader has changed."""
     source = locate(source)
     stamp = source_stamp(source)
-    reader = digest(code_of(__name__, "take_release").model_dump())
+    reader = code_of(take_release).version
     last = last_taking(home, source)
     if last and (last.stamp, last.reader) == (stamp, reader) and last.release.is_kept(home):
         return last.release

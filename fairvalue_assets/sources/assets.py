@@ -2,16 +2,18 @@
 
 from datetime import date
 
+import dagster as dg
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.decorators import Asset, release_table, snapshot_table, stage_settings
 from fairvalue_assets.settings import WindowSettings
 from fairvalue_assets.sources.health import examine
 from fairvalue_assets.sources.releases import Release, load_release
 from fairvalue_assets.sources.schemas import RAW_SCHEMAS, HealthSchema, ReleaseSchema, WindowSchema
 from fairvalue_assets.sources.window import describe, why_unusable, window_flags
 from fairvalue_assets.store.records import Numbers, Verdict
-from fairvalue_assets.store.step import Run, Step, release_table, snapshot_table, stage_settings
+from fairvalue_assets.store.run import Run
 
 _GRAINS = {
     "players": "player",
@@ -25,7 +27,10 @@ _GRAINS = {
 }
 
 
-@release_table(ReleaseSchema, choices=("release",), origin="data")
+source_files = dg.AssetSpec("source_files", description="Transfermarkt's tables, at the home's source.")
+
+
+@release_table(ReleaseSchema, choices=("release",), origin="data", deps=[source_files])
 def release(run: Run) -> pl.DataFrame:
     """One row: the archived release that everything else is built from."""
     found = load_release(run.ledger.home, run.choices["release"])
@@ -37,7 +42,7 @@ def _manifest(release: pl.DataFrame, run: Run) -> Release:
     return load_release(run.ledger.home, release["release_id"].item())
 
 
-def _raw_table(name: str) -> Step:
+def _raw_table(name: str) -> Asset:
     def raw(release: pl.DataFrame, run: Run) -> pl.DataFrame:
         return run.ledger.home.objects.table(_manifest(release, run).tables[name])
 
@@ -110,7 +115,7 @@ def release_health(
     )
 
 
-window_settings = stage_settings("window_settings", WindowSettings, "sources")
+window_settings = stage_settings("window_settings", WindowSettings)
 
 
 @snapshot_table(WindowSchema, checks=[nothing_is_damaged, nothing_looks_incomplete, window_is_fully_covered])

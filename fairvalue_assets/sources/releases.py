@@ -1,11 +1,13 @@
 """The manifests of archived releases, and whether a source has changed. Light, since `show` imports it."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
+from typing import Self
 from uuid import uuid4
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources.download import is_url, published_versions
@@ -39,13 +41,21 @@ class Release(BaseModel, frozen=True):
     simulated: bool
     archived_at: datetime
 
+    @model_validator(mode="after")
+    def _names_its_own_tables(self) -> Self:
+        if self.id != digest(self.tables):
+            raise ValueError("the id is not that of the tables")
+        return self
+
     def is_kept(self, home: Home) -> bool:
-        return all(home.objects.path(version).exists() for version in self.tables.values())
+        return bool(home.recall(f"releases/{self.id}")) and all(
+            map(home.objects.intact, self.tables.values())
+        )
 
 
 def list_releases(home: Home) -> list[Release]:
     """Oldest first."""
-    found = [Release(**home.recall(f"releases/{file.stem}")) for file in home.folder.glob("releases/*.json")]
+    found = [home.recall(f"releases/{file.stem}", Release) for file in home.folder.glob("releases/*.json")]
     return sorted(found, key=lambda release: (release.archived_at, release.id))
 
 
@@ -104,8 +114,10 @@ class Taking(BaseModel):
 
 
 def last_taking(home: Home, source: str) -> Taking | None:
-    noted = home.recall(f"sources/{digest(locate(source))}")
-    return Taking(**noted) if noted else None
+    name = f"sources/{digest(locate(source))}"
+    with suppress(UserError):  # a damaged note only costs a second reading
+        return home.recall(name, Taking)
+    return None
 
 
 def record_taking(home: Home, taking: Taking) -> None:
@@ -116,6 +128,4 @@ def record_taking(home: Home, taking: Taking) -> None:
 def known_release(home: Home, source: str) -> Release | None:
     """The release last taken from this source, if the source has not changed since."""
     last = last_taking(home, source)
-    return (
-        last.release if last and last.stamp == source_stamp(source) and last.release.is_kept(home) else None
-    )
+    return last.release if last and last.stamp == source_stamp(source) else None

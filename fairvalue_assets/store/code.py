@@ -1,127 +1,157 @@
-"""Code versions, read from the source: a definition, the project modules it reaches, and their libraries.
+"""Code versions: a function, every definition that it reaches by name, and the libraries that those use."""
 
-A data file counts as part of the module whose stem it shares (`countries.py`, `countries.csv`).
-"""
-
-import ast
-import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import inspect
+import sys
+from collections.abc import Callable
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 from pydantic import BaseModel
 
-PACKAGE = "fairvalue_assets"
-_ROOT = Path(__file__).parents[2]
-# These move data about. Settings reach a step as data, so their module is no part of its code.
-_PLUMBING = (f"{PACKAGE}.store", f"{PACKAGE}.settings", f"{PACKAGE}.errors")
-_ARITHMETIC = {
-    **{name: name for name in "numpy optuna pandas polars rapidfuzz scipy shap statsmodels xgboost".split()},  # noqa: SIM905
-    "dice_ml": "dice-ml",
-    "sklearn": "scikit-learn",
-}
+from fairvalue_assets import __version__
+from fairvalue_assets.store.objects import digest
+from fairvalue_assets.store.source import EVERYTHING, ON_IMPORT, Source, stamp_of
+
+_PACKAGE = "fairvalue_assets"
+_OWN_ROOT = Path(__file__).resolve().parents[1]
+# These move data about, and decide no value in it.
+_PLUMBING = tuple(
+    f"{_PACKAGE}.{name}."
+    for name in ("orchestration", "store.code", "store.home", "store.objects", "store.records", "store.run")
+)
 
 
 class Code(BaseModel, frozen=True):
     module: str
     definition: str
-    sources: dict[str, str]
+    root: str | None = None  # the path of the module's top package, if that is not FairValue
+    sources: dict[str, str]  # by module, a hash of the definitions reached in it
     libraries: dict[str, str]
+    stamp: str = ""  # of those modules' files: while it holds, nothing need be parsed
+    fairvalue: str = "0.1.0"  # records of that release do not say
+
+    @property
+    def version(self) -> str:
+        return digest([self.sources, self.libraries])
+
+    def change(self) -> str | None:
+        """What differs now, if anything."""
+        for library, version in self.libraries.items():
+            if _installed(library) != version:
+                return f"{library} has changed from {version} to {_installed(library)}"
+        root = Path(self.root or _OWN_ROOT)
+        if self.root and not _file_of(self.module, root):
+            return None  # someone's own code, out of this process's sight
+        files = [_file_of(module, root) for module in self.sources]
+        if self.stamp == digest([file and stamp_of(file) for file in files]):
+            return None
+        changed = _reach(self.module, self.definition, root)[0] != self.sources
+        return "its code has changed" if changed else None
 
 
-@dataclass(frozen=True)
-class _Source:
-    lines: list[str]
-    digest: str
-    imports: dict[str, set[str]]  # a bound name, and the modules behind it
-    definitions: dict[str, ast.stmt]
-
-
-@cache
-def code_of(module: str, definition: str) -> Code:
-    """The version of one top-level definition. Its neighbours count only if it names them."""
-    source = _read(module)
-    own, imported = _reach(source, definition) if source else ([], set())
-    sources = {f"{module}.{definition}": _hash(own)}
-    libraries = {}
-    pending = list(imported)
-    while pending:
-        name = pending.pop()
-        if library := _ARITHMETIC.get(name.partition(".")[0]):
-            libraries[library] = _installed(library)
-        elif name not in sources and not name.startswith(_PLUMBING) and (found := _read(name)):
-            sources[name] = found.digest
-            pending.extend(set().union(*found.imports.values()))
-    return Code(module=module, definition=definition, sources=sources, libraries=libraries)
-
-
-def _reach(source: _Source, definition: str) -> tuple[list[str], set[str]]:
-    """The lines of a definition and of the neighbours it names, and the modules that they use."""
-    lines: list[str] = []
-    modules: set[str] = set()
-    names = [definition]
-    for name in names:
-        modules |= source.imports.get(name, set())
-        if node := source.definitions.get(name):
-            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-            lines += source.lines[first - 1 : node.end_lineno]
-            names += sorted({part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - set(names))
-    return lines, modules
-
-
-@cache
-def _read(module: str) -> _Source | None:
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    if not module.startswith(f"{PACKAGE}.") or not path.exists():
-        return None
-    text = path.read_text(encoding="utf-8")
-    tree = ast.parse(text)
-    imports: dict[str, set[str]] = {}
-    for bound, origin in _imports(tree):
-        imports.setdefault(bound, set()).add(origin)
-    return _Source(
-        lines=text.splitlines(),
-        digest=_hash(
-            text.splitlines(), [file for file in path.parent.glob(f"{path.stem}.*") if file != path]
-        ),
-        imports=imports,
-        definitions={name: node for node in tree.body for name in _defined(node)},
+def code_of(function: Callable[..., Any]) -> Code:
+    function = inspect.unwrap(function)
+    file = Path(function.__code__.co_filename).resolve()
+    module = file.stem if function.__module__ == "__main__" else function.__module__
+    depth = min(module.count(".") + (file.stem == "__init__"), len(file.parents) - 1)
+    root = file.parents[depth] / module.partition(".")[0]
+    sources, packages = _reach(module, function.__qualname__, root)
+    libraries = sorted({name for package in packages for name in _distributions().get(package, [])})
+    return Code(
+        module=module,
+        definition=function.__qualname__,
+        root=None if root == _OWN_ROOT else str(root),
+        sources=sources or {module: uuid4().hex},  # typed into a notebook: never taken for other code
+        libraries={name: _installed(name) for name in libraries},
+        stamp=digest([_source(name, root).stamp for name in sources]),
+        fairvalue=__version__,
     )
 
 
-def _imports(node: ast.AST) -> Iterator[tuple[str, str]]:
-    """Imports at any depth, since heavy libraries are imported inside functions."""
-    if isinstance(node, ast.Import):
-        yield from (((alias.asname or alias.name).partition(".")[0], alias.name) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and node.module:
-        for alias in node.names:
-            yield alias.asname or alias.name, node.module
-            if node.module.count(".") < 2:  # from a package, so the name may be a module
-                yield alias.asname or alias.name, f"{node.module}.{alias.name}"
-    else:
-        for block in ("body", "orelse", "handlers", "finalbody", "cases"):
-            for child in getattr(node, block, []):
-                yield from _imports(child)
+def _reach(module: str, definition: str, root: Path) -> tuple[dict[str, str], set[str]]:
+    """A hash for each module that is reached, and the names of the packages from outside."""
+    name, _, inner = definition.partition(".")
+    if not _file_of(module, root):
+        return {}, set()
+    # What a factory makes depends on what it was given. A lambda has no name to start from.
+    starts = [
+        EVERYTHING if name == "<lambda>" else name,
+        *_source(module, root).callers_of(name) * bool(inner),
+    ]
+    pending = [f"{module}.{start}" for start in starts]
+    seen, packages = set(pending), set()
+    texts: dict[str, dict[str, str]] = {}
+    for dotted in pending:
+        if (place := _place(dotted, root)) is None:
+            packages.add(dotted.partition(".")[0])
+            continue
+        where, name, rest = place
+        found = _source(where, root).definition(name)
+        texts.setdefault(where, {})[name] = found.text
+        # A name that is only imported may stand for a module, so the rest of the path goes with it.
+        uses = {use if found.text else use + rest for use in found.uses} | {f"{where}.{ON_IMPORT}"}
+        pending += [use for use in uses - seen if not f"{use}.".startswith(_PLUMBING)]
+        seen |= uses
+    hashes = {where: digest([texts[where], _source(where, root).data]) for where in sorted(texts)}
+    return hashes, packages
 
 
-def _defined(node: ast.stmt) -> list[str]:
-    if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        return [node.name]
-    if isinstance(node, ast.Assign | ast.AnnAssign):
-        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        return [part.id for target in targets for part in ast.walk(target) if isinstance(part, ast.Name)]
-    return []
+@cache
+def _place(dotted: str, root: Path) -> tuple[str, str, str] | None:
+    """The module, the name in it and what follows; None if it belongs to a library."""
+    parts = dotted.split(".")
+    for length in range(len(parts), 0, -1):
+        if _file_of(module := ".".join(parts[:length]), root):
+            name, *rest = parts[length:] or [EVERYTHING]
+            return module, name, "".join(f".{part}" for part in rest)
+    return None
+
+
+@cache
+def _source(module: str, root: Path) -> Source:
+    return _parsed(module, _file_of(module, root))
+
+
+_parsed = cache(Source)
+
+
+@cache
+def _file_of(module: str, root: Path) -> Path | None:
+    top, *rest = module.split(".")
+    if not (folder := _folder_of(top, root)):
+        return None
+    path = folder.joinpath(top, *rest)
+    return next((file for file in (path / "__init__.py", Path(f"{path}.py")) if file.is_file()), None)
+
+
+@cache
+def _folder_of(package: str, root: Path) -> Path | None:
+    """Where a package's source is, unless it is an installed library, which its version stands for."""
+    for own in (root, _OWN_ROOT):
+        if package == own.name:
+            return own.parent
+    if package in sys.stdlib_module_names:
+        return None
+    if not _is_installed(root.parent) and any(root.with_name(package + end).exists() for end in ("", ".py")):
+        return root.parent
+    spec = find_spec(package)
+    if not (spec and spec.origin):
+        return None
+    folder = Path(spec.origin).parents[bool(spec.submodule_search_locations)]
+    return None if _is_installed(folder) else folder
+
+
+def _is_installed(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages")
+
+
+_distributions = cache(metadata.packages_distributions)
 
 
 @cache
 def _installed(library: str) -> str:
-    return metadata.version(library)
-
-
-def _hash(lines: Sequence[str], data_files: Sequence[Path] = ()) -> str:
-    """Blank lines and lines of comment are no reason to rebuild."""
-    code = "\n".join(line for line in lines if line.strip()[:1] not in ("", "#"))
-    data = b"".join(file.read_bytes() for file in sorted(data_files))
-    return hashlib.sha256(code.encode() + data).hexdigest()[:10]
+    return next((found.version for found in metadata.distributions(name=library)), "nothing")

@@ -1,22 +1,28 @@
 """The home: the one folder that the command line, the UI and notebooks share."""
 
 import json
+import logging
 import os
-import shutil
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import TypeAdapter
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.settings import Settings, parse_settings, read_settings_file
-from fairvalue_assets.store.files import PARTIAL, write_text
-from fairvalue_assets.store.objects import Objects
+from fairvalue_assets.store.files import write_bytes
+from fairvalue_assets.store.instance import open_instance, reachable
+from fairvalue_assets.store.objects import Objects, digest
 
 if TYPE_CHECKING:
     import dagster as dg
+    from filelock import ReadWriteLock
 
 FORMAT_VERSION = 1
 
@@ -31,7 +37,7 @@ class Home:
         """The home at `folder`, else at FAIRVALUE_HOME, else at ./data; made if it is new."""
         folder = Path(folder or os.environ.get("FAIRVALUE_HOME") or "data")
         home = cls(folder.expanduser().resolve(), running_on)
-        found = home.recall("format")
+        found = home.recall("format", int)
         if found is None:
             home.remember("format", FORMAT_VERSION)
         elif found > FORMAT_VERSION:
@@ -43,22 +49,58 @@ class Home:
 
     @property
     def objects(self) -> Objects:
-        return Objects(self.folder / "objects")
+        return Objects(self.folder / "objects", self.folder / "memo" / "verified")
 
-    @property
+    @cached_property
     def dagster_folder(self) -> Path:
-        return self.folder / "dagster"
+        """What DAGSTER_HOME must be, for as long as this process lives."""
+        return reachable(self.folder / "dagster")
 
-    def recall(self, name: str) -> Any:
-        """A small note that `remember` left, or None. A name may hold a slash."""
+    def recall(self, name: str, kind: Any = Any) -> Any:
+        """A small note that `remember` left, as a `kind`, or None. A name may hold a slash."""
         path = self.folder / f"{name}.json"
         try:
-            return json.loads(path.read_text(encoding="utf-8")) if path.exists() else None
-        except ValueError as error:
-            raise UserError(f"{path} is damaged ({error}). Restore it or delete it.") from None
+            return _adapter(kind).validate_json(path.read_bytes()) if path.exists() else None
+        except ValueError:
+            raise UserError(f"{path} is damaged. Restore it, or delete it and run again.") from None
 
     def remember(self, name: str, value: Any) -> None:
-        write_text(self.folder / f"{name}.json", json.dumps(value, indent=1))
+        write_bytes(self.folder / f"{name}.json", json.dumps(value, indent=1).encode())
+
+    def cached(self, name: str) -> Any:
+        """A note that `cache` left. It only saves time, so a damaged one counts as none."""
+        with suppress(UserError):
+            value, seal = self.recall(name, tuple[Any, str]) or (None, "")
+            return value if digest(value) == seal else None
+        return None
+
+    def cache(self, name: str, value: Any) -> None:
+        self.remember(name, [value, digest(value)])
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Held by every run, so that `prune` cannot pull files from under it."""
+        with self._lock().read_lock():
+            yield
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Waits for the runs in flight. It polls, as a queued writer would block a run's own workers."""
+        lock = self._lock()
+        for attempt in count():
+            with suppress(TimeoutError):
+                held = lock.acquire_write(blocking=False)
+                break
+            if attempt == 0:
+                logging.getLogger("fairvalue").warning("Waiting for the runs on this home to finish.")
+            time.sleep(0.5)
+        with held:
+            yield
+
+    def _lock(self) -> "ReadWriteLock":
+        from filelock import ReadWriteLock
+
+        return ReadWriteLock(self.folder / "runs.lock", is_singleton=False)
 
     def settings(self, overrides: Mapping[str, Any] | None = None) -> Settings:
         """The defaults, under the home's settings file, under one run's overrides."""
@@ -67,27 +109,7 @@ class Home:
 
     @cached_property
     def instance(self) -> "dg.DagsterInstance":
-        import dagster as dg
+        return self.running_on or open_instance(self.dagster_folder)
 
-        if self.running_on:
-            return self.running_on
-        if not (self.dagster_folder / "dagster.yaml").exists():
-            self._create_instance()
-        return dg.DagsterInstance.from_config(str(self.dagster_folder))
 
-    def _create_instance(self) -> None:
-        """Build Dagster's databases aside, so that neither a kill nor a second run meets half of them."""
-        import dagster as dg
-
-        config = Path(__file__).with_name("dagster.yaml")
-        with TemporaryDirectory(dir=self.folder, suffix=PARTIAL) as scratch:
-            new = Path(scratch, "dagster")
-            new.mkdir()
-            shutil.copy(config, new)
-            with dg.DagsterInstance.from_config(str(new)) as instance:
-                instance.get_asset_keys()
-                instance.get_runs_count()
-            try:
-                new.rename(self.dagster_folder)
-            except OSError:  # another run, or `dagster dev`, made the folder first
-                write_text(self.dagster_folder / config.name, config.read_text())
+_adapter = cache(TypeAdapter)

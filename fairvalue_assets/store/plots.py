@@ -10,6 +10,7 @@ import polars as pl
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Plot = Callable[[pl.DataFrame, "Axes"], None]
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 GREY = "#6B7280"
@@ -29,9 +30,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def render(
-    plot: Callable[[pl.DataFrame, "Axes"], None], table: pl.DataFrame, kind: str, simulated: bool
-) -> bytes:
+def render(plot: Plot, table: pl.DataFrame, kind: str, simulated: bool) -> bytes:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
@@ -45,7 +44,7 @@ def render(
     return image.getvalue()
 
 
-def as_png(plot: Callable[[pl.DataFrame, "Axes"], None], table: pl.DataFrame, *, simulated: bool) -> str:
+def as_png(plot: Plot, table: pl.DataFrame, *, simulated: bool) -> str:
     return base64.b64encode(render(plot, table, "png", simulated)).decode()
 
 

@@ -52,10 +52,9 @@ class Record(Output):
     asset: str
     snapshot: date | None
     run_id: str
-    key: str
-    reused: bool
-    origin: Origin
-    reads_snapshot: bool
+    reused: bool = False
+    origin: Origin = "derived"
+    reads_snapshot: bool = False
     code: Code
     inputs: list[Link]
     choices: dict[str, Any]  # the release and settings that it descends from
@@ -63,6 +62,9 @@ class Record(Output):
     simulated: bool
     event: int = sys.maxsize  # its place in the log; after everything, until it is written there
     time: datetime | None = None
+
+    def differences(self, choices: Mapping[str, Any]) -> list[str]:
+        return [name for name, value in self.choices.items() if choices.get(name, value) != value]
 
     def link(self, *, previous: bool = False) -> Link:
         return Link(
@@ -121,10 +123,13 @@ class Ledger:
         return [record for record in found if record and self.kept(record)]
 
     def previous(self, record: Record) -> Record | None:
-        """The last version before this one that differs from it, and is real if it is."""
+        """The last version before this one that differs from it."""
+        return next((old for old in self.before(record) if old.version != record.version), None)
+
+    def before(self, record: Record) -> Iterator[Record]:
+        """Newest first, and real if it is."""
         earlier = (old for old in self.records(record.asset, record.snapshot) if old.event < record.event)
-        alike = (old for old in earlier if old.simulated == record.simulated)
-        return next((old for old in alike if old.version != record.version), None)
+        return (old for old in earlier if old.simulated == record.simulated)
 
     def follow(self, link: Link) -> Record | None:
         """The record behind a link, unless its run has been deleted."""
@@ -145,7 +150,8 @@ class Ledger:
         return self.home.objects.path(output.version, output.suffix)
 
     def kept(self, output: Output) -> bool:
-        return self.path(output).exists()
+        """Whether its file is there, and undamaged."""
+        return self.home.objects.intact(output.version, output.suffix)
 
     def table(self, output: Output | Link) -> pl.DataFrame:
         return self.home.objects.table(output.version)
@@ -156,7 +162,7 @@ class Ledger:
     def _fetch(self, asset: str, limit: int, cursor: str | None, **filters: Any) -> Any:
         import dagster as dg
 
-        wanted = dg.AssetRecordsFilter(asset_key=dg.AssetKey(asset), **filters)
+        wanted = dg.AssetRecordsFilter(asset_key=dg.AssetKey.from_user_string(asset), **filters)
         return self.home.instance.fetch_materializations(wanted, limit=limit, cursor=cursor)
 
 

@@ -5,10 +5,11 @@ import pytest
 
 from fairvalue_assets.cli import demo
 from fairvalue_assets.notebook import load
-from fairvalue_assets.orchestration import inputs
+from fairvalue_assets.runs import inputs
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
+from fairvalue_tests.graph import NODES
 from fairvalue_tests.processes import free_port
 
 
@@ -54,7 +55,7 @@ def test_a_date_past_the_release_names_the_usable_range_and_spares_the_other_dat
 
 @pytest.fixture
 def short_demo(monkeypatch):
-    monkeypatch.setattr(demo, "GRAPH", {"release": demo.GRAPH["release"]})
+    monkeypatch.setattr(demo, "with_ancestors", lambda graph: [NODES["release"]])
     return ["demo", "--scale", "0.05"]
 
 

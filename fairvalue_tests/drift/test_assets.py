@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.drift import assets
+from fairvalue_assets.orchestration.decorators import settings_table
 from fairvalue_assets.population.checks import PUBLISHED_SETTINGS
 from fairvalue_assets.population.football import YEAR
 from fairvalue_assets.settings import PopulationSettings, TrainingSettings
 from fairvalue_assets.sources.releases import PINNED_DATE
 from fairvalue_assets.sources.window import USABLE
-from fairvalue_assets.store.step import settings_table
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.fairness.rebuild import rebuild
 
@@ -26,7 +26,7 @@ CHAIN = [
 
 def rebuild_all(table, **given):
     for step in CHAIN:
-        given[step.name] = rebuild(step, table, **given)
+        given[step.op.name] = rebuild(step, table, **given)
     return given
 
 

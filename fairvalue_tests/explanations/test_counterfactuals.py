@@ -149,11 +149,9 @@ def test_intervals_allow_for_the_number_of_comparisons():
 
 def test_no_queries_give_empty_tables(table, features):
     nobody = table("counterfactual_sample").clear()
-    answers = assets.counterfactuals.compute(
-        nobody, table("served_models"), features, CounterfactualSettings()
-    )
+    answers = assets.counterfactuals(nobody, table("served_models"), features, CounterfactualSettings())
     assert answers.is_empty()
-    assert assets.counterfactual_comparison.compute(answers, nobody).is_empty()
+    assert assets.counterfactual_comparison(answers, nobody).is_empty()
 
 
 def test_changes_are_put_in_football_terms():

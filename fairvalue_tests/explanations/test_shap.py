@@ -6,10 +6,10 @@ import pytest
 from fairvalue_assets.explanations.checks import contributions_add_up, largest_disagreement
 from fairvalue_assets.explanations.contributions import Shap
 from fairvalue_assets.features.schemas import features_of
-from fairvalue_assets.graph import GRAPH
 from fairvalue_assets.models.algorithms import fit
 from fairvalue_assets.models.samples import Sample
 from fairvalue_assets.models.trees import FOREST, UNTUNED
+from fairvalue_tests.graph import ancestors
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,4 @@ def test_importance_is_the_mean_size_within_each_group(table):
 
 
 def test_shap_values_do_not_descend_from_the_groups():
-    def descends(asset):
-        return asset == "audit_groups" or any(map(descends, GRAPH[asset].inputs.values()))
-
-    assert descends("shap_importance")
-    assert not descends("shap_values")
+    assert "audit_groups" in ancestors("shap_importance") - ancestors("shap_values")

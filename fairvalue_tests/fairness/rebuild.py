@@ -6,8 +6,9 @@ from dataclasses import fields
 from fairvalue_assets.settings import Group
 
 
-def rebuild(step, table, **given):
+def rebuild(asset, table, **given):
     """A settings parameter that is not given takes its defaults."""
+    step = asset.calculation
 
     def argument(name, kind=None):
         if name in given:
@@ -19,4 +20,4 @@ def rebuild(step, table, **given):
         return kind() if inspect.isclass(kind) and issubclass(kind, Group) else table(name)
 
     arguments = {name: argument(name, found.annotation) for name, found in step.parameters.items()}
-    return step.contract.conform(step.compute(**arguments))
+    return step.contract.conform(asset(**arguments))

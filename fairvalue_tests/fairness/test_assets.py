@@ -5,12 +5,12 @@ import pytest
 
 from fairvalue_assets.fairness import assets
 from fairvalue_assets.fairness.gap import gap_weight
-from fairvalue_assets.graph import GRAPH
 from fairvalue_assets.models.cross_validation import RESIDUAL
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 from fairvalue_assets.settings import MODELS
 from fairvalue_assets.store.plots import render
 from fairvalue_tests.fairness.rebuild import rebuild
+from fairvalue_tests.graph import ancestors
 
 
 @pytest.fixture(scope="module")
@@ -56,9 +56,6 @@ def test_interval_coverage_is_the_share_of_each_group_inside_its_interval(table,
 
 
 def test_the_audits_settings_reach_nothing_that_fits_a_model():
-    def ancestors(name):
-        return {found for parent in GRAPH[name].inputs.values() for found in {parent} | ancestors(parent)}
-
     for part in fields(assets.Evidence):
         assert "fairness_settings" not in ancestors(part.name)
 
@@ -67,7 +64,7 @@ def test_the_audits_settings_reach_nothing_that_fits_a_model():
 def test_a_population_of_one_group_finishes_with_reasons(table, group):
     tables = {"audit_groups": table("audit_groups").with_columns(group=pl.lit(group))}
     for step in (assets.group_proxies, assets.fairness_metrics, assets.study_limits):
-        tables[step.name] = rebuild(step, table, **tables)
+        tables[step.op.name] = rebuild(step, table, **tables)
     assert tables["fairness_metrics"]["estimate"].is_null().all()
     assert not tables["fairness_metrics"]["reason"].has_nulls()
     assert not {"selection", "proxies"} & set(tables["study_limits"]["limit"])

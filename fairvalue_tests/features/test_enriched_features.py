@@ -39,7 +39,7 @@ def snapshot(table):
 
 def described(population, matches):
     """From the raw tables, ratings included."""
-    ratings = assets.club_ratings.compute(
+    ratings = assets.club_ratings(
         matches.raw_games, matches.raw_competitions, matches.raw_appearances, matches.player_profiles
     )
     return enrich(describe_players(population, matches), population, matches, ratings)
@@ -59,10 +59,8 @@ def until(day, tables):
 
 def earlier(table, tables, snapshot, population, rule="fixtures", count=2):
     settings = PopulationSettings(league_rule=rule), HistorySettings(earlier_snapshots=count), ModelSettings()
-    found = assets.earlier_populations.compute(
-        tables, population, table("release_health"), snapshot, *settings
-    )
-    return assets.earlier_populations.contract.conform(found)
+    found = assets.earlier_populations(tables, population, table("release_health"), snapshot, *settings)
+    return assets.earlier_populations.calculation.contract.conform(found)
 
 
 def test_it_extends_the_published_features_of_the_same_players(table):
@@ -103,7 +101,7 @@ def test_values_national_team_games_and_row_order_move_nothing(table, matches):
 def test_features_read_no_valuation_transfer_or_demographic_table():
     barred = {"raw_player_valuations", "raw_transfers", "raw_players", "audit_groups"}
     for step in (assets.club_ratings, assets.enriched_features, assets.earlier_features):
-        assert not barred & set(step.inputs.values())
+        assert not barred & set(step.calculation.inputs.values())
 
 
 @pytest.mark.parametrize("name", ["citizenship", "previous_market_value", "club_id", "earlier_rows"])

@@ -3,34 +3,34 @@
 import polars as pl
 import pytest
 
+from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.features import assets
 from fairvalue_assets.features.guard import FeatureTable, reason_to_refuse
-from fairvalue_assets.graph import GRAPH
-from fairvalue_assets.lineage.plan import with_ancestors
 from fairvalue_assets.store.contract import ContractError
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import QUICK, fairvalue
+from fairvalue_tests.graph import ancestors, in_group
 from fairvalue_tests.tables import edited_release
 
 FEATURE_ASSETS = [
-    name for name, step in GRAPH.items() if step.contract and issubclass(step.contract, FeatureTable)
+    name for name, step in CALCULATIONS.items() if step.contract and issubclass(step.contract, FeatureTable)
 ]
 BLIND_ASSETS = sorted(
     {
         *FEATURE_ASSETS,
-        *(name for name, step in GRAPH.items() if step.group in ("features", "models")),
+        *in_group("features", "models"),
         "shap_values",
     }
 )
 
 
 def test_every_asset_named_for_features_is_guarded():
-    assert {name for name in GRAPH if "features" in name} <= set(FEATURE_ASSETS)
+    assert {name for name in CALCULATIONS if "features" in name} <= set(FEATURE_ASSETS)
 
 
 @pytest.mark.parametrize("asset", FEATURE_ASSETS)
 def test_a_planted_column_is_refused_under_any_name(asset, table):
-    contract, clean = GRAPH[asset].contract, table(asset).head(20)
+    contract, clean = CALCULATIONS[asset].contract, table(asset).head(20)
     with pytest.raises(ContractError, match="`country_of_citizenship` is demographic"):
         contract.conform(clean.with_columns(country_of_citizenship=pl.lit("Brazil")))
     for disguise in ("origin", "league=Brazil"):
@@ -54,10 +54,10 @@ def test_a_planted_column_fails_the_run_and_trains_nothing(planted, home, small_
 
 @pytest.mark.parametrize("asset", BLIND_ASSETS)
 def test_no_feature_or_model_asset_is_near_a_demographic_column(asset):
-    assert "audit_groups" not in {step.name for step in with_ancestors(GRAPH, [asset])}
-    for name in GRAPH[asset].inputs.values():
+    assert "audit_groups" not in ancestors(asset)
+    for name in CALCULATIONS[asset].inputs.values():
         if name != "raw_competitions":  # its `name` is a competition's
-            reasons = map(reason_to_refuse, GRAPH[name].contract.dtypes())
+            reasons = map(reason_to_refuse, CALCULATIONS[name].contract.dtypes())
             assert not [reason for reason in reasons if reason and "demographic" in reason], name
 
 

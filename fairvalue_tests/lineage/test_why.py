@@ -89,11 +89,7 @@ def test_one_changed_feature_function_is_traced_to_its_module(audited, tmp_path)
 def test_a_new_library_version_makes_its_users_stale_and_no_others(audited, monkeypatch):
     installed = code._installed
     monkeypatch.setattr(code, "_installed", lambda name: "99" if name == "xgboost" else installed(name))
-    code.code_of.cache_clear()
-    try:
-        states = {row["asset"]: row for row in as_json(audited, "show")}
-    finally:
-        code.code_of.cache_clear()
+    states = {row["asset"]: row for row in as_json(audited, "show")}
     assert states["fold_features_context"]["state"] == "current"
     assert "xgboost has changed" in states["model_metrics"]["reason"]
 

@@ -45,9 +45,9 @@ def test_a_folds_own_values_move_neither_its_estimates_nor_its_intervals(table, 
             again = enriched.train_enriched(rows.without(0), 0)
         assert again["regressor"] == table("cv_models_enriched").filter(fold=0)["regressor"].item()
 
-    errors = assets.error_models.contract.of(intervals.calibrate(rows, predictions, 0))
+    errors = assets.error_models.calculation.contract.of(intervals.calibrate(rows, predictions, 0))
     parts = intervals.held_out_intervals(errors, intervals.estimates_of(rows, predictions))
-    found = assets.prediction_intervals.contract.conform(pl.concat(parts))
+    found = assets.prediction_intervals.calculation.contract.conform(pl.concat(parts))
     stored = table("prediction_intervals").filter(model=model)
     assert_frame_equal(found.filter(in_fold), stored.filter(in_fold), check_exact=True)
     assert not found.filter(~in_fold).equals(stored.filter(~in_fold))
@@ -105,14 +105,14 @@ def test_the_served_model_adds_up_under_shap(table):
 
 
 def test_leaving_it_out_fits_nothing(known):
-    none = features.enriched_features.compute(None, None, None, None, ModelSettings(models="context"))
+    none = features.enriched_features(None, None, None, None, ModelSettings(models="context"))
     without = replace(
         known,
         enriched_features=none,
-        earlier_features=features.earlier_features.contract.no_rows(),
-        earlier_populations=features.earlier_populations.contract.no_rows(),
+        earlier_features=features.earlier_features.calculation.contract.no_rows(),
+        earlier_populations=features.earlier_populations.calculation.contract.no_rows(),
     )
-    assert assets.cv_models_enriched.compute(without, SeedSettings()).is_empty()
+    assert assets.cv_models_enriched(without, SeedSettings()).is_empty()
 
 
 def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):

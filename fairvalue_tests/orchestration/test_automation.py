@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.definitions import defs
-from fairvalue_assets.orchestration.automation import monthly_snapshot, source_changed
+from fairvalue_assets.runs.automation import monthly_snapshot, source_changed
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import QUICK, as_json

@@ -1,11 +1,11 @@
 """The pricing steps without Dagster: each table is computed when it is first asked for."""
 
-from fairvalue_assets.graph import GRAPH
+from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.pricing.archive import take_big_five
 from fairvalue_assets.settings import PricingSettings
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.store.records import Ledger
-from fairvalue_assets.store.step import Run
+from fairvalue_assets.store.run import Run
 
 
 class Study(dict):
@@ -26,8 +26,8 @@ class Study(dict):
         return Study(self.run, self.given | tables)
 
     def __missing__(self, name):
-        step = GRAPH[name]
+        step = CALCULATIONS[name]
         arguments = {parameter: self[asset] for parameter, asset in step.inputs.items()}
         run = {"run": self.run} if "run" in step.parameters else {}
-        self[name] = step.contract.conform(step.compute(**arguments, **run))
+        self[name] = step.contract.conform(step.function(**arguments, **run))
         return self[name]

@@ -4,15 +4,16 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fairvalue_assets.graph import GRAPH
+from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.pricing.pruning import prune
 from fairvalue_assets.pricing.scale import euros
 from fairvalue_assets.settings import PricingSettings
 from fairvalue_tests.benchmarks.pricing import statsmodels_loop
+from fairvalue_tests.graph import in_group
 from fairvalue_tests.pricing.study import Study
 
 IN_TEST = pl.col("season_end_year") == 2024
-TABLES = [name for name, step in GRAPH.items() if step.group == "pricing" and name != "pricing_settings"]
+TABLES = [name for name in in_group("pricing") if name != "pricing_settings"]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -97,7 +98,7 @@ def test_too_few_players_give_reasons_and_no_model(study):
     assert few["shortlist"].is_empty()
     assert few["season_model_metrics"].is_empty()
     assert few["hypothesis_tests"]["note"].str.starts_with("Not run").all()
-    assert not GRAPH["vif_pruning"].checks[0](few["vif_pruning"], few["player_seasons"]).passed
+    assert not CALCULATIONS["vif_pruning"].checks[0](few["vif_pruning"], few["player_seasons"]).passed
 
 
 def test_without_fbref_files_every_table_is_empty(study, small_release):

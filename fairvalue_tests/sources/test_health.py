@@ -23,11 +23,15 @@ def health_of(tables, *, pinned=False, **lost):
     """The findings once each table named in `lost` has lost the rows that its expression picks."""
     kept = tables | {name: tables[name].filter(~rows) for name, rows in lost.items()}
     raw = {f"raw_{name}": table for name, table in kept.items() if name != "clubs"}
-    return release_health.contract.conform(release_health.compute(pl.DataFrame({"pinned": [pinned]}), **raw))
+    return release_health.calculation.contract.conform(
+        release_health(pl.DataFrame({"pinned": [pinned]}), **raw)
+    )
 
 
 def window(day, health, **settings):
-    return snapshot_window.contract.conform(snapshot_window.compute(day, health, WindowSettings(**settings)))
+    return snapshot_window.calculation.contract.conform(
+        snapshot_window(day, health, WindowSettings(**settings))
+    )
 
 
 def games_of(tables, rows):

@@ -1,5 +1,6 @@
 import errno
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -41,12 +42,12 @@ def test_the_hash_is_of_content_however_it_is_laid_out(home):
 
 
 def test_a_full_disk_leaves_no_part_of_a_table(home, monkeypatch):
-    def fill_up(_, path, **options):
-        path.write_bytes(b"PAR1")
+    def fill_up(path, content):
+        path.write_text("PAR1")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(pl.DataFrame, "write_parquet", fill_up)
+        patch.setattr(Path, "write_bytes", fill_up)
         home.objects.put_table(TABLE)
     assert list(home.objects.folder.iterdir()) == []
     assert home.objects.table(home.objects.put_table(TABLE)).equals(TABLE)

@@ -8,24 +8,32 @@ from fairvalue_assets.lineage.current import Archived, current_inputs, default_c
 from fairvalue_assets.pricing.archive import take_big_five
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.archive import take_release
-from fairvalue_assets.sources.releases import PUBLIC_BUCKET, load_release, locate
+from fairvalue_assets.sources.releases import PUBLIC_BUCKET, list_releases, load_release, locate
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
-from fairvalue_assets.store.step import Run
+from fairvalue_assets.store.run import Run
 
 
 def take_inputs(
-    home: Home, source: str | None = None, release: str | None = None, big_five: str | None = None
+    home: Home,
+    source: str | None = None,
+    release: str | None = None,
+    big_five: str | None = None,
+    *,
+    once: bool = False,
 ) -> Archived:
-    """Archive what is named, else what the home remembers, else the public bucket; and remember it."""
+    """Archive what is named, else what the home remembers, else the public bucket.
+
+    The home remembers it, unless it is for one run: `once`, or an archived release.
+    """
     known = current_inputs(home)
     source = locate((known.source or PUBLIC_BUCKET) if source is None else source)
     taken = load_release(home, release) if release else take_release(home, source)
-    if known.release and load_release(home, known.release).simulated != taken.simulated:
+    if any(last.id == known.release and last.simulated != taken.simulated for last in list_releases(home)):
         known = Archived()  # real and simulated files never meet
     fbref, fbref_id = _take_fbref(home, big_five, known)
     inputs = Archived(source=source, release=taken.id, big_five_source=fbref, big_five=fbref_id)
-    if not release:  # an archived release is picked for one run only
+    if not (release or once):
         home.remember("inputs", inputs.model_dump())
     return inputs
 
@@ -45,10 +53,11 @@ def _take_fbref(home: Home, given: str | None, known: Archived) -> tuple[str | N
 
 
 def refresh_inputs(home: Home, source: str | None = None, big_five: str | None = None) -> Archived:
-    """As `take_inputs`, but a home that holds the demo alone keeps it: the UI shows what was built."""
+    """For the UI and its daemon. What is named replaces nothing, and a home with the demo alone keeps it."""
     if is_demo(home) and not source:
         return current_inputs(home)
-    return take_inputs(home, source, big_five=big_five)
+    named = source is not None or big_five is not None
+    return take_inputs(home, source, big_five=big_five, once=named and bool(current_inputs(home).release))
 
 
 def describe_run(

@@ -1,28 +1,32 @@
-"""What the Launchpad offers: the settings, and where the input files come from."""
+"""What the Launchpad offers: the settings and the input files. And the IO manager, which goes by both."""
 
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import cache, partial
 from typing import Any, Optional, get_args, get_origin
 
 import dagster as dg
-from pydantic import Field, PrivateAttr, create_model
+from pydantic import Field, create_model
 
 from fairvalue_assets.lineage.current import Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
-from fairvalue_assets.orchestration.inputs import refresh_inputs
+from fairvalue_assets.orchestration.io_manager import HomeIOManager
+from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
+from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.step import Run
+from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.store.run import Run
+
+_AT_THE_DOOR = {dg.AssetKey(name) for name in ("release", "fbref_players", "fbref_statistics")}
 
 
 class _Overrides(dg.ConfigurableResource):
     """The studies' settings. One left empty comes from the home's settings.toml, or else its default."""
 
-    _resolved: Settings | None = PrivateAttr(default=None)
-
     def resolve(self, home: Home) -> Settings:
-        """Once a run, so that editing the file cannot change a run's settings halfway."""
-        self._resolved = self._resolved or home.settings(self.model_dump(exclude_none=True))
-        return self._resolved
+        return home.settings(self.model_dump(exclude_none=True))
 
 
 def _launchpad_type(annotation: Any) -> Any:
@@ -45,7 +49,7 @@ SettingsResource = create_model(
 
 
 class InputsResource(dg.ConfigurableResource):
-    """Where the input files come from. Left empty, they are those that the home remembers."""
+    """Where the input files come from. Left empty, they are the home's; what is given holds for one run."""
 
     source: str | None = Field(default=None, description="A folder, zip or URL of Transfermarkt's tables.")
     big_five: str | None = Field(default=None, description="A folder of FBref tables, for the pricing study.")
@@ -53,15 +57,34 @@ class InputsResource(dg.ConfigurableResource):
     big_five_id: str | None = Field(default=None, description="Archived FBref tables, to go with `release`.")
     force: bool = Field(default=False, description="Recompute even what is current.")
 
-    _resolved: Archived | None = PrivateAttr(default=None)
-
     def resolve(self, home: Home, *, refresh: bool) -> Archived:
-        """Only the steps at the door look at the source; the rest use what they archived."""
         if self.release:
             return Archived(release=load_release(home, self.release).id, big_five=self.big_five_id)
-        if refresh and not self._resolved:
-            self._resolved = refresh_inputs(home, self.source, self.big_five)
-        return self._resolved or current_inputs(home)
+        if refresh or self.source or self.big_five:
+            return refresh_inputs(home, self.source, self.big_five)
+        return current_inputs(home)
+
+
+@dg.io_manager(required_resource_keys={"settings", "inputs"})  # type: ignore[arg-type]  # it may be a generator
+def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
+    """Keeps tables in the FairValue home, and reads those made with the run's release and settings."""
+    launched = context.run  # None under `load_asset_value`
+    home = Home.open(running_on=context.instance if launched else None)
+    given = context.resources.inputs
+
+    @cache  # once a run, so that an edit to a file cannot change it halfway
+    def run() -> Run:
+        # Only a run that builds the first assets looks at the files; others use what those archived.
+        refresh = launched is not None and not _AT_THE_DOOR.isdisjoint(
+            launched.asset_selection or _AT_THE_DOOR
+        )
+        inputs, settings = given.resolve(home, refresh=refresh), context.resources.settings.resolve(home)
+        return describe_run(
+            home, inputs, settings, None, id_=launched.run_id if launched else "", force=given.force
+        )
+
+    with home.in_use() if launched else nullcontext():
+        yield HomeIOManager(run, partial(remarks_on, Ledger(home)))
 
 
 def run_config(run: Run) -> dict[str, Any]:

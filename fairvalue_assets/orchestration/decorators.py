@@ -1,0 +1,137 @@
+"""`dg.asset` with a contract, a code version and a memo. Options beyond `Calculation`'s are Dagster's.
+
+A parameter is named after the asset that it reads. Its annotation says what it receives:
+- `pl.DataFrame`: the table;
+- a settings group: those settings;
+- a dataclass: one asset for each of its fields, by the field's name;
+- `Record`: the record alone, unopened.
+Two names are special: `snapshot` is the partition's date, and `run` the `Run`.
+"""
+
+import inspect
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields
+from typing import Any
+
+import dagster as dg
+import polars as pl
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.calculation import Calculation
+from fairvalue_assets.orchestration.metadata import column_schema
+from fairvalue_assets.settings import Group
+from fairvalue_assets.store.contract import ContractError, SettingsSchema, Table
+from fairvalue_assets.store.records import SNAPSHOTS, Verdict
+from fairvalue_assets.store.run import Run
+
+snapshots = dg.DynamicPartitionsDefinition(name=SNAPSHOTS)
+CALCULATIONS: dict[str, Calculation] = {}  # by asset, as Dagster's copies of an asset lose its class
+CONTRACT = "keeps_its_contract"
+_OUR_OPTIONS = {option.name for option in fields(Calculation)}
+_OP_OPTIONS = {"retry_policy", "op_tags", "pool", "hooks", "backfill_policy"}  # the rest describe the asset
+
+
+class Asset(dg.AssetsDefinition):
+    """Called, it is its plain function."""
+
+    @property
+    def calculation(self) -> Calculation:
+        return CALCULATIONS[self.op.name]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.calculation.function(*args, **kwargs)
+
+
+Decorator = Callable[[Callable[..., Any]], Asset]
+
+
+def snapshot_table(contract: type[Table], **options: Any) -> Decorator:
+    """A table for each snapshot date."""
+    return lambda function: _asset(function, contract=contract, partitions_def=snapshots, **options)
+
+
+def release_table(contract: type[Table], **options: Any) -> Decorator:
+    """One table whatever the date. A snapshot table that it reads arrives stacked over all snapshots."""
+    return lambda function: _asset(function, contract=contract, **options)
+
+
+def snapshot_document(suffix: str, **options: Any) -> Decorator:
+    """A text file for each snapshot date."""
+    return lambda function: _asset(function, suffix=suffix, partitions_def=snapshots, **options)
+
+
+def stage_settings(name: str, group: type[Group], table: Callable[..., Decorator] = snapshot_table) -> Asset:
+    """The part of a run's settings that one stage reads, as an asset, so that lineage shows it."""
+    names = tuple(group.model_fields)
+    description = f"One row for each of these settings: {', '.join(names)}."
+
+    @table(SettingsSchema, name=name, description=description, origin="setting", choices=names)
+    def settings(run: Run) -> pl.DataFrame:
+        return settings_table({setting: run.choices[setting] for setting in names})
+
+    return settings
+
+
+def settings_table(values: Mapping[str, Any]) -> pl.DataFrame:
+    return pl.DataFrame({"setting": list(values), "value": [json.dumps(value) for value in values.values()]})
+
+
+def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asset:
+    name = name or function.__name__
+    calculation = Calculation(function, **{key: options.pop(key) for key in _OUR_OPTIONS & options.keys()})
+    op_options = {key: options.pop(key) for key in _OP_OPTIONS & options.keys()}
+    contract = calculation.contract
+    claims = {check.__name__: check.__doc__ for check in calculation.checks}
+    if contract:
+        claims[CONTRACT] = f"Pandera's {contract.__name__}, validated before the table is written."
+    spec = dg.AssetSpec(
+        name,
+        # Not `ins`, which would open every input, and log each twice, even where the memo has the answer.
+        deps=[*dict.fromkeys(calculation.inputs.values()), *options.pop("deps", ())],
+        description=options.pop("description", inspect.getdoc(function)),
+        kinds=options.pop("kinds", {"polars" if contract else "html"}),
+        code_version=calculation.code.version,
+        metadata=column_schema(contract) | options.pop("metadata", {}),
+        **options,
+    )
+
+    @dg.multi_asset(
+        name=name,
+        specs=[spec],
+        check_specs=[
+            dg.AssetCheckSpec(claim, asset=name, description=says) for claim, says in claims.items()
+        ],
+        can_subset=True,  # or Dagster would demand a result of every check
+        required_resource_keys={"io_manager"},
+        **op_options,
+    )
+    def materialise(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        try:
+            record, metadata = context.resources.io_manager.build(context, name, calculation)
+        except (UserError, OSError) as error:
+            if isinstance(error, ContractError) and contract:
+                yield from _results(context, {CONTRACT: Verdict(passed=False, message=str(error))}, "ERROR")
+            raise dg.Failure(str(error), allow_retries=isinstance(error, OSError)) from None
+        if context.selected_asset_keys:
+            yield dg.MaterializeResult(spec.key, metadata, data_version=dg.DataVersion(record.version))
+        yield from _results(context, record.checks | {CONTRACT: Verdict(passed=True)}, "WARN")
+
+    attributes = materialise.get_attributes_dict()
+    del attributes["execution_type"]  # the default, which is in beta and would warn
+    CALCULATIONS[name] = calculation
+    return Asset(**attributes)
+
+
+def _results(
+    context: dg.AssetExecutionContext, verdicts: Mapping[str, Verdict], severity: str
+) -> Iterator[Any]:
+    for key in sorted(context.selected_asset_check_keys):
+        if verdict := verdicts.get(key.name):
+            yield dg.AssetCheckResult(
+                asset_key=key.asset_key,
+                check_name=key.name,
+                passed=verdict.passed,
+                description=verdict.message or None,
+                severity=dg.AssetCheckSeverity(severity),
+            )

@@ -1,0 +1,95 @@
+"""Loading and storing in the home, for our decorators' assets and for plain ones."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import dagster as dg
+import polars as pl
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.calculation import Calculation
+from fairvalue_assets.orchestration.metadata import Shown, materialisation
+from fairvalue_assets.store.code import code_of
+from fairvalue_assets.store.objects import TABLE
+from fairvalue_assets.store.records import Record, parse_snapshot
+from fairvalue_assets.store.run import Run
+
+
+@dataclass
+class HomeIOManager(dg.IOManager):
+    """Inputs are chosen by the run's release and settings, so that runs in flight stay apart."""
+
+    run: Callable[[], Run]  # called within a step, so that a bad source or setting is that step's message
+    remarks: Callable[[Record], dict[str, Any]]  # more metadata for a new record
+
+    def build(
+        self, context: dg.AssetExecutionContext, asset: str, calculation: Calculation
+    ) -> tuple[Record, dict[str, Any]]:
+        run = self._at(context.partition_key if context.assets_def.partitions_def else None)
+        partitioned = _partitioned(context.job_def, calculation.inputs.values())
+        inputs = {name: run.require(name, partitioned=partitioned[name]) for name in partitioned}
+        record, shown = calculation.build(asset, inputs, run)
+        return record, materialisation(record, shown, run.ledger, calculation.contract, self.remarks(record))
+
+    def load_input(self, context: dg.InputContext) -> Any:
+        partitioned = context.has_asset_partitions
+        # A reader without a snapshot of its own gets them all, stacked.
+        run = self._at(context.partition_key if partitioned and context.has_partition_key else None)
+        records = run.require(context.asset_key.to_user_string(), partitioned=partitioned)
+        if records[-1].suffix != TABLE:
+            stored = run.ledger.home.objects.read(records[-1].version, records[-1].suffix)
+            return json.loads(stored) if records[-1].suffix == ".json" else stored.decode()
+        table = run.table(records)
+        return table.to_pandas() if _is_pandas(context.dagster_type.typing_type) else table
+
+    def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        if obj is None:
+            return
+        run = self._at(context.asset_partition_key if context.has_asset_partitions else None)
+        names = [dep.asset_key.to_user_string() for dep in context.asset_spec.deps]
+        partitioned = _partitioned(context.step_context.job_def, names)
+        parents = [record for name in names for record in run.find(name, partitioned=partitioned[name])]
+        shown = _store(obj, run)
+        record = run.record(
+            shown,
+            parents,
+            (),
+            asset=context.asset_key.to_user_string(),
+            code=code_of(context.op_def.compute_fn.decorated_fn),  # type: ignore[union-attr]
+            inputs=[parent.link() for parent in parents],
+            simulated=any(parent.simulated for parent in parents),
+        )
+        context.add_output_metadata(materialisation(record, shown, run.ledger, None, self.remarks(record)))
+
+    def _at(self, partition: str | None) -> Run:
+        return replace(self.run(), snapshot=parse_snapshot(partition) if partition else None)
+
+
+def _partitioned(job: dg.JobDefinition, assets: Iterable[str]) -> dict[str, bool]:
+    return {name: job.asset_layer.get(dg.AssetKey.from_user_string(name)).is_partitioned for name in assets}
+
+
+def _is_pandas(kind: Any) -> bool:
+    return getattr(kind, "__module__", "").startswith("pandas")
+
+
+def _store(value: Any, run: Run) -> Shown:
+    """As Parquet or JSON, so that loading it runs no code."""
+    objects = run.ledger.home.objects
+    if _is_pandas(type(value)):
+        value = pl.from_pandas(value, include_index=True)
+    if isinstance(value, pl.DataFrame | pl.LazyFrame):
+        table = value.lazy().collect()
+        by_player = "player_id" in table and table["player_id"].is_unique().all()
+        return Shown.of(
+            table, version=objects.put_table(table), key_columns=["player_id"] if by_player else []
+        )
+    try:
+        return Shown(version=objects.put_document(json.dumps(value), ".json"), suffix=".json")
+    except TypeError as error:
+        raise UserError(
+            f"The home stores frames, and values that JSON can hold ({error}). "
+            "Give this asset another `io_manager_key`."
+        ) from None

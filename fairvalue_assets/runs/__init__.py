@@ -1,0 +1,1 @@
+"""Starting runs: their input files, what they have to build, the schedule and the sensors."""

@@ -1,0 +1,145 @@
+"""Reading Python source without running it: what each top-level name is, and which other names it uses."""
+
+import ast
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+
+EVERYTHING = "*"
+ON_IMPORT = "<on import>"  # statements that may alter any name in their module
+
+
+@dataclass
+class Definition:
+    text: str = ""  # without comments, docstrings or layout
+    uses: set[str] = field(default_factory=set)  # full dotted names
+
+
+class Source:
+    def __init__(self, module: str, path: Path) -> None:
+        self._module = module
+        self._package = module if path.stem == "__init__" else module.rpartition(".")[0]
+        self._statements: dict[str, list[ast.stmt]] = {ON_IMPORT: []}
+        self._definitions: dict[str, Definition] = {}
+        self.stamp, self.data = stamp_of(path), _hash_files(_data_files(path))
+        body = ast.parse(path.read_bytes()).body
+        local = {name for node in body for name in _bound(node)}
+        for node in body:
+            names = _bound(node)
+            decorators = {_dotted(part)[0] for part in getattr(node, "decorator_list", [])}
+            registers = not local.isdisjoint(decorators)
+            if registers or not (names or _is_import(node) or _is_docstring(node)):
+                names = [*names, ON_IMPORT]
+            for name in names:
+                self._statements.setdefault(name, []).append(node)
+        at_top = [node for node in body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        nested = (part for node in at_top if not _bound(node) for part in ast.walk(node))
+        self._imports = self._imported(nested)
+
+    def definition(self, name: str) -> Definition:
+        """A name that the module only imports has no text, and uses what it stands for."""
+        if name not in self._definitions:
+            self._definitions[name] = self._define(name)
+        return self._definitions[name]
+
+    def callers_of(self, name: str) -> list[str]:
+        own = f"{self._module}.{name}"
+        return [other for other in self._statements if own in self.definition(other).uses]
+
+    def _define(self, name: str) -> Definition:
+        if name == EVERYTHING:
+            return Definition(uses={f"{self._module}.{each}" for each in [*self._statements, *self._imports]})
+        found = Definition(uses=self._imports.get(name, set()) | self._imports.get(EVERYTHING, set()))
+        nodes: list[ast.AST] = []
+        found.text = " ".join(_spell(self._statements.get(name, []), nodes))
+        imports = self._imported(nodes)  # heavy libraries are imported inside functions
+        qualified = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
+        for node in nodes:
+            if isinstance(node, ast.Name | ast.Attribute) and id(node) not in qualified:
+                first, *rest = _dotted(node)
+                origins = imports.get(first, set()) | self._imports.get(first, set())
+                found.uses |= {".".join([origin, *rest]) for origin in origins}
+                if first in self._statements or first == "globals":
+                    found.uses.add(f"{self._module}.{EVERYTHING if first == 'globals' else first}")
+        return found
+
+    def _imported(self, nodes: Iterable[ast.AST]) -> dict[str, set[str]]:
+        """Each bound name, and the full names behind it."""
+        origins: dict[str, set[str]] = {}
+        for node in nodes:
+            if isinstance(node, ast.Import):
+                for alias in node.names:
+                    top = alias.name.partition(".")[0]
+                    origins.setdefault(alias.asname or top, set()).add(alias.name if alias.asname else top)
+            elif isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), self._package)
+                for alias in node.names:
+                    origins.setdefault(alias.asname or alias.name, set()).add(f"{module}.{alias.name}")
+        return origins
+
+
+@cache
+def stamp_of(path: Path) -> str:
+    """Changes with any byte of a module or of its data files, and costs no parsing."""
+    return _hash_files([path, *_data_files(path)])
+
+
+def _data_files(module: Path) -> list[Path]:
+    """Those that share its stem, as `people.csv` does with `people.py`."""
+    return sorted(file for file in _files_in(module.parent) if file.name.startswith(f"{module.stem}."))
+
+
+@cache
+def _files_in(folder: Path) -> list[Path]:
+    return [file for file in folder.iterdir() if file.suffix != ".py" and file.is_file()]
+
+
+def _hash_files(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _spell(value: object, nodes: list[ast.AST]) -> Iterator[str]:
+    """The syntax tree as words. It also lists the nodes, since a second walk would double the time."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, ast.AST):
+            nodes.append(value)
+            pending += [getattr(value, name, None) for name in value._fields]
+            yield type(value).__name__
+        elif isinstance(value, list):
+            kept = [item for item in value if not _is_docstring(item)]
+            pending += kept
+            yield str(len(kept))
+        else:
+            yield repr(value)
+
+
+def _dotted(node: ast.AST) -> list[str]:
+    """`a.b.c` as its parts. Where the start is no name, the first part is empty."""
+    if isinstance(node, ast.Attribute):
+        return [*_dotted(node.value), node.attr]
+    if isinstance(node, ast.Call):
+        return _dotted(node.func)
+    return [node.id if isinstance(node, ast.Name) else ""]
+
+
+def _bound(node: ast.stmt) -> list[str]:
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return [node.name]
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        names = (part for target in targets for part in ast.walk(target) if isinstance(part, ast.Name))
+        return [name.id for name in names if isinstance(name.ctx, ast.Store)]
+    return []
+
+
+def _is_import(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
