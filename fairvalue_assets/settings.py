@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -21,11 +21,15 @@ from pydantic import (
 
 from fairvalue_assets.errors import UserError
 
-Model = Literal["context", "performance", "enriched"]
-Algorithm = Literal["ridge", "random_forest", "xgboost", "xgboost_tuned"]
-MODELS: tuple[Model, ...] = get_args(Model)
-MODEL_LABELS = {"context": "Model A", "performance": "Model B", "enriched": "Enriched"}
-ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
+
+def _files_in(folder: str) -> tuple[str, ...]:
+    return tuple(sorted(file.stem for file in Path(__file__).parent.glob(f"{folder}/[a-z]*.py")))
+
+
+# Each has a file of its name. Importing the registry for them would slow every command down.
+MODEL_NAMES, ALGORITHM_NAMES = _files_in("models/catalogue"), _files_in("models/algorithms")
+ModelName: Any = Literal[MODEL_NAMES]
+AlgorithmName: Any = Literal[ALGORITHM_NAMES]
 
 
 def _as_list(value: Any) -> Any:
@@ -63,10 +67,8 @@ class PopulationSettings(Group):
 
 
 class ModelSettings(Group):
-    models: Annotated[list[Model], _COMMAS, _UNORDERED] = Field(
-        default=list(MODELS),
-        min_length=1,
-        description="Models to build: context (A), performance (B), enriched.",
+    models: Annotated[list[ModelName], _COMMAS, _UNORDERED] = Field(
+        default=list(MODEL_NAMES), min_length=1, description="Models to build; context is A, performance B."
     )
 
 
@@ -77,8 +79,8 @@ class HistorySettings(Group):
 
 
 class TrainingSettings(SeedSettings):
-    algorithms: Annotated[list[Algorithm], _COMMAS, _UNORDERED] = Field(
-        default=list(ALGORITHMS), min_length=1, description="Algorithms to compare for Models A and B."
+    algorithms: Annotated[list[AlgorithmName], _COMMAS, _UNORDERED] = Field(
+        default=list(ALGORITHM_NAMES), min_length=1, description="Compared for each model without its own."
     )
     trials: int = Field(default=25, ge=1, le=1000, description="Optuna trials inside each outer fold.")
 

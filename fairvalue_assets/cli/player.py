@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from fairvalue_assets.cli.options import format_option, parse_pairs, snapshot_option
 from fairvalue_assets.cli.output import note_origin, print_json, say
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.settings import MODELS
+from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.studio.desk import Desk
@@ -22,7 +22,7 @@ from fairvalue_assets.studio.text import describe
 @click.command("player")
 @click.argument("words", metavar="NAME|ID", nargs=-1, required=True)
 @snapshot_option
-@click.option("--model", type=click.Choice(MODELS), help="Default: enriched, if it was built.")
+@click.option("--model", type=click.Choice(MODEL_NAMES), help="Default: enriched, if it was built.")
 @click.option(
     "--what-if", "pairs", multiple=True, metavar="KEY=VALUE", help="An input to change, as in goals=20."
 )

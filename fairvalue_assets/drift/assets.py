@@ -4,15 +4,16 @@ from datetime import date
 
 import polars as pl
 
-from fairvalue_assets.drift.decay import Years, measure_decay
+from fairvalue_assets.drift.decay import TwoYears, measure_decay
 from fairvalue_assets.drift.plots import psi_against_noise
 from fairvalue_assets.drift.policy import decide, not_assessed, partial_window_note
 from fairvalue_assets.drift.psi import measure_shifts
-from fairvalue_assets.drift.published import Conditions, Results, compare_with_published
+from fairvalue_assets.drift.published import OurFigures, RunConditions, compare_with_published
 from fairvalue_assets.drift.schemas import ComparisonSchema, DecaySchema, DecisionSchema, PsiSchema
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
 from fairvalue_assets.features.playing import Matches, describe_players
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS, PlayerFeaturesSchema
+from fairvalue_assets.features.schemas import PlayerFeaturesSchema
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
 from fairvalue_assets.population.football import YEAR
@@ -56,7 +57,7 @@ def _monitored(shifts: pl.DataFrame) -> Numbers:
 
 
 @snapshot_table(PsiSchema, numbers=_monitored, plot=psi_against_noise)
-def drift_psi(years: Years, drift_settings: DriftSettings) -> pl.DataFrame:
+def drift_psi(years: TwoYears, drift_settings: DriftSettings) -> pl.DataFrame:
     """One row per feature and for log_value: its shift since the reference year, and its sampling noise."""
     if years.reference_population.is_empty():
         return PsiSchema.no_rows()
@@ -66,13 +67,15 @@ def drift_psi(years: Years, drift_settings: DriftSettings) -> pl.DataFrame:
 @snapshot_table(
     DecaySchema, numbers=lambda table: {f"decay_{row['model']}": row["decay"] for row in table.to_dicts()}
 )
-def model_decay(years: Years, model_settings: ModelSettings, fold_settings: SeedSettings) -> pl.DataFrame:
+def model_decay(years: TwoYears, model_settings: ModelSettings, fold_settings: SeedSettings) -> pl.DataFrame:
     """One row for each of Models A and B: how far its error rises a year after it was fitted."""
     if years.reference_population.is_empty():
         return DecaySchema.no_rows()
     # Model A stands in where `enriched`, which extends it, is built alone.
-    models = [model for model in model_settings.models if model in PUBLISHED_MODELS] or ["context"]
-    return DecaySchema.of(measure_decay(model, years, fold_settings.seed) for model in models)
+    models = [MODELS[name] for name in model_settings.models if not MODELS[name].source.earlier]
+    return DecaySchema.of(
+        measure_decay(model, years, fold_settings.seed) for model in models or [*MODELS.values()][:1]
+    )
 
 
 @snapshot_table(DecisionSchema, numbers=lambda table: table.drop("reference_date").row(0, named=True))
@@ -97,6 +100,6 @@ def retraining_decision(
 
 
 @snapshot_table(ComparisonSchema)
-def published_comparison(results: Results, conditions: Conditions, snapshot: date) -> pl.DataFrame:
+def published_comparison(results: OurFigures, conditions: RunConditions, snapshot: date) -> pl.DataFrame:
     """One row per published figure, beside this snapshot's, saying whether the two are like for like."""
     return compare_with_published(results, conditions.why_unlike(snapshot))

@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
-from fairvalue_assets.settings import MODEL_LABELS, DriftSettings
+from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.settings import DriftSettings
 from fairvalue_assets.sources.window import window_flags
 
 RETRAIN, WARN, NO_ACTION, NOT_ASSESSED = DECISIONS = ("RETRAIN", "WARN", "NO ACTION", "NOT ASSESSED")

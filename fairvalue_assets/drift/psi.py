@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 MONITORED = ("age", "minutes", "goal_contributions_per90", "club_points_per_game", "log_value")
+_UNMEASURED = ("player_id", "club_id", "tier", "years_ago")
 _SHARE_FLOOR = 1e-4
 _DEALS = 1000
 _NOISE_QUANTILE = 0.95
 
 
 def measure_shifts(reference: pl.DataFrame, current: pl.DataFrame, seed: int) -> list[dict[str, Any]]:
-    """One row for each column but player_id and club_id.
+    """One row for each feature, and for log_value.
 
     The noise is the PSI of two years that are dealt at random from the clubs of both. Clubs move whole,
     since 25 team-mates' club points are one observation; where team-mates are unalike, that changes nothing.
@@ -38,7 +39,7 @@ def measure_shifts(reference: pl.DataFrame, current: pl.DataFrame, seed: int) ->
             row |= {"reference_median": before.median(), "current_median": after.median()}
         return row
 
-    return [measure(feature) for feature in reference.drop("player_id", "club_id").columns]
+    return [measure(feature) for feature in reference.columns if feature not in _UNMEASURED]
 
 
 def _bins(reference: pl.Series, current: pl.Series) -> np.ndarray:

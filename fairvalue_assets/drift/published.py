@@ -7,10 +7,11 @@ from datetime import date
 import polars as pl
 
 from fairvalue_assets.drift.psi import MONITORED
+from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.orchestration.decorators import settings_table
 from fairvalue_assets.population.checks import PUBLISHED_FUNNEL, PUBLISHED_SETTINGS, is_published_snapshot
 from fairvalue_assets.population.football import STEPS, TIERS
-from fairvalue_assets.settings import MODEL_LABELS, Settings
+from fairvalue_assets.settings import Settings
 
 Figure = tuple[str, float, pl.Series]  # its name, the published figure, and ours as one value or none
 
@@ -37,7 +38,7 @@ _DECAY = {"context": (0.538, 0.570, 0.060), "performance": (0.939, 1.059, 0.129)
 
 
 @dataclass(frozen=True)
-class Results:
+class OurFigures:
     population_funnel: pl.DataFrame
     population: pl.DataFrame
     model_metrics: pl.DataFrame
@@ -50,7 +51,7 @@ class Results:
 
 
 @dataclass(frozen=True)
-class Conditions:
+class RunConditions:
     release: pl.DataFrame
     population_settings: pl.DataFrame
     training_settings: pl.DataFrame
@@ -67,7 +68,7 @@ class Conditions:
         return f"Not like for like: this run changes {', '.join(changed)}." if len(changed) else None
 
 
-def compare_with_published(results: Results, why_unlike: str | None) -> pl.DataFrame:
+def compare_with_published(results: OurFigures, why_unlike: str | None) -> pl.DataFrame:
     figures = [*_population(results), *_models(results), *_audit(results), *_drift(results)]
     rows = [(name, ours.first(), published) for name, published, ours in figures]
     table = pl.DataFrame(rows, schema={"result": str, "ours": float, "published": float}, orient="row")
@@ -77,7 +78,7 @@ def compare_with_published(results: Results, why_unlike: str | None) -> pl.DataF
     )
 
 
-def _population(results: Results) -> Iterator[Figure]:
+def _population(results: OurFigures) -> Iterator[Figure]:
     funnel = results.population_funnel
     for step, published in zip(STEPS, PUBLISHED_FUNNEL, strict=True):
         yield f"Players {step.replace('_', ' ')}", published, funnel.filter(step=step)["players"]
@@ -87,7 +88,7 @@ def _population(results: Results) -> Iterator[Figure]:
         yield f"{tier} players", published, pl.Series([results.population.filter(tier=tier).height])
 
 
-def _models(results: Results) -> Iterator[Figure]:
+def _models(results: OurFigures) -> Iterator[Figure]:
     for model, errors in _LOG_RMSE.items():
         metrics = results.model_metrics.filter(model=model)
         for algorithm, published in zip(_PUBLISHED_ALGORITHMS, errors, strict=True):
@@ -99,14 +100,14 @@ def _models(results: Results) -> Iterator[Figure]:
     yield from _by_model(results.unseen_club_errors, unseen, {"context": (0.087,)})
 
 
-def _audit(results: Results) -> Iterator[Figure]:
+def _audit(results: OurFigures) -> Iterator[Figure]:
     overall = results.fairness_metrics.filter("selected", stratum="all")
     gap = {"estimate": "signed gap", "ci_low": "signed gap, lower end", "ci_high": "signed gap, upper end"}
     yield from _by_model(overall.filter(metric="signed_gap"), gap, {"context": (0.093, 0.063, 0.124)})
     yield from _by_model(overall.filter(metric="proxy_auc"), {"estimate": "proxy AUC"}, {"context": (0.67,)})
 
 
-def _drift(results: Results) -> Iterator[Figure]:
+def _drift(results: OurFigures) -> Iterator[Figure]:
     yield "Players in the reference year", 5_278, results.retraining_decision["reference_players"]
     for feature, published in zip(MONITORED, _PSI, strict=True):
         yield f"PSI of {feature}", published, results.drift_psi.filter(feature=feature)["psi"]

@@ -9,7 +9,8 @@ from fairvalue_assets.explanations.contributions import Shap
 from fairvalue_assets.explanations.counterfactuals import ask_dice, draw_sample
 from fairvalue_assets.explanations.importance import EVERYONE, summarise
 from fairvalue_assets.explanations.questions import Questions
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS
+from fairvalue_assets.models.model import SNAPSHOT, FeatureTables
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.settings import CounterfactualSettings
@@ -26,16 +27,10 @@ _BATCH = 360  # players: enough to keep a core busy, few enough to bound memory
     numbers=lambda values: {"players": values["player_id"].n_unique()},
     checks=[contributions_add_up, the_shap_library_agrees],
 )
-def shap_values(
-    served_models: pl.DataFrame, player_features: pl.DataFrame, enriched_features: pl.DataFrame
-) -> pl.DataFrame:
+def shap_values(served_models: pl.DataFrame, features: FeatureTables) -> pl.DataFrame:
     """One row per model, player and input: what it adds to his served log estimate."""
-    explainers = [
-        Shap(
-            ServedModel.load(row), player_features if row["model"] in PUBLISHED_MODELS else enriched_features
-        )
-        for row in served_models.to_dicts()
-    ]
+    models = map(ServedModel.load, served_models.to_dicts())
+    explainers = [Shap(model, features.of(MODELS[model.name])) for model in models]
     jobs = [(shap, batch) for shap in explainers for batch in shap.population.iter_slices(_BATCH)]
     parts = side_by_side(lambda job: job[0].explain(job[1]), jobs)
     return pl.concat([schemas.ShapSchema.no_rows(), *parts], how="diagonal")
@@ -55,8 +50,10 @@ def shap_importance(shap_values: pl.DataFrame, audit_groups: pl.DataFrame) -> pl
     return schemas.ImportanceSchema.of(summarise(shap_values, audit_groups))
 
 
-def _published(served_models: pl.DataFrame) -> list[ServedModel]:
-    return [ServedModel.load(row) for row in served_models.to_dicts() if row["model"] in PUBLISHED_MODELS]
+def _questioned(served_models: pl.DataFrame) -> list[ServedModel]:
+    """Groups are compared only where a change of match output reaches every feature exactly."""
+    names = [name for name, model in MODELS.items() if model.audited and model.source == SNAPSHOT]
+    return [ServedModel.load(row) for row in served_models.to_dicts() if row["model"] in names]
 
 
 @snapshot_table(schemas.SampleSchema, numbers=lambda sample: {"queries": sample.height})
@@ -66,10 +63,10 @@ def counterfactual_sample(
     audit_groups: pl.DataFrame,
     counterfactual_settings: CounterfactualSettings,
 ) -> pl.DataFrame:
-    """One row per query: players drawn for Models A and B from each group and lower predicted tier."""
+    """One row per query: players drawn for each model from each group and lower predicted tier."""
     parts = [
         draw_sample(model, player_features, audit_groups, counterfactual_settings)
-        for model in _published(served_models)
+        for model in _questioned(served_models)
     ]
     return pl.concat([schemas.SampleSchema.no_rows(), *parts], how="diagonal")
 
@@ -87,7 +84,7 @@ def counterfactuals(
     """One row per query: the smallest rise in match output found that lifts his estimate a tier."""
     batches = [
         Questions(model, batch, player_features)
-        for model in _published(served_models)
+        for model in _questioned(served_models)
         for batch in player_features.join(
             counterfactual_sample.filter(model=model.name), on="player_id", how="semi", maintain_order="left"
         ).iter_slices(_BATCH)

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.features.encoding import source_feature
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS
-from fairvalue_assets.models.ridge import Ridge
+from fairvalue_assets.models.algorithms.ridge import Ridge
+from fairvalue_assets.models.model import SNAPSHOT, FeatureTables
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.store.records import Verdict
 
@@ -20,11 +21,16 @@ def contributions_add_up(shap_values: pl.DataFrame) -> Verdict:
 
 
 def the_shap_library_agrees(
-    shap_values: pl.DataFrame, served_models: pl.DataFrame, player_features: pl.DataFrame
+    shap_values: pl.DataFrame, served_models: pl.DataFrame, features: FeatureTables
 ) -> Verdict:
     """Ours skip the shap library, whose import would double the wait for a look-up; this holds them to it."""
-    models = [ServedModel.load(row) for row in served_models.to_dicts() if row["model"] in PUBLISHED_MODELS]
-    gaps = [largest_disagreement(shap_values.filter(model=one.name), one, player_features) for one in models]
+    models = [
+        ServedModel.load(row) for row in served_models.to_dicts() if MODELS[row["model"]].source == SNAPSHOT
+    ]
+    gaps = [
+        largest_disagreement(shap_values.filter(model=one.name), one, features.player_features)
+        for one in models
+    ]
     worst = max(gaps, default=0)
     return Verdict(passed=worst < _TOLERANCE, message=f"They differ from shap's by {worst:.1e} at most.")
 
@@ -40,7 +46,7 @@ def largest_disagreement(shap_values: pl.DataFrame, model: ServedModel, features
         everyone = shap.maskers.Independent(matrix, max_samples=len(matrix))
         explainer = shap.LinearExplainer((np.array(regressor.coefficients), regressor.intercept), everyone)
     else:
-        explainer = shap.TreeExplainer(regressor.booster)
+        explainer = shap.TreeExplainer(regressor.booster)  # type: ignore[attr-defined]
     theirs = explainer.shap_values(matrix[:_COMPARED])
     return max(
         abs(

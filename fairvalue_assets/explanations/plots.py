@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.explanations.importance import EVERYONE
+from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
 from fairvalue_assets.population.people import NON_UEFA, UEFA
-from fairvalue_assets.settings import MODEL_LABELS, MODELS
 from fairvalue_assets.store.plots import BLUE, GREY, ORANGE, forest
 
 if TYPE_CHECKING:

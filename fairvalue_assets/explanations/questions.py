@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.explanations.output import COUNTS, DEPENDENT, LEVERS, MUTABLE, with_more
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS
 from fairvalue_assets.features.what_if import follow
+from fairvalue_assets.models.model import SNAPSHOT
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.population.football import TIER_FLOORS_EUR, TIERS
 
@@ -78,7 +79,7 @@ class Questions:
     def changed(self, rows: np.ndarray, more: np.ndarray) -> pl.DataFrame:
         before = self.players[rows]
         after = with_more(before, _frame(more))
-        return after if self.model.name in PUBLISHED_MODELS else follow(before, after)
+        return after if MODELS[self.model.name].source == SNAPSHOT else follow(before, after)
 
     def score(self, rows: np.ndarray, more: np.ndarray) -> np.ndarray:
         return self.model.predict(self.changed(rows, more)) if len(rows) else np.zeros(0)

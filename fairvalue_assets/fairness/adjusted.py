@@ -11,7 +11,7 @@ import polars as pl
 
 from fairvalue_assets.fairness.bootstrap import group_sizes
 from fairvalue_assets.fairness.gap import gap_weight
-from fairvalue_assets.models.cross_validation import RESIDUAL
+from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 from fairvalue_assets.settings import FairnessSettings
 

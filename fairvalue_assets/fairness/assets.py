@@ -2,14 +2,15 @@
 
 import polars as pl
 
-from fairvalue_assets.fairness.audit import Evidence, audit
+from fairvalue_assets.fairness.audit import AuditTables, audit
 from fairvalue_assets.fairness.estimates import list_estimates
 from fairvalue_assets.fairness.limits import Study, list_limits
 from fairvalue_assets.fairness.measures import SIGNED_GAP
 from fairvalue_assets.fairness.plots import gaps_by_league
 from fairvalue_assets.fairness.proxies import predict_groups
 from fairvalue_assets.fairness.schemas import EstimatesSchema, FairnessSchema, LimitsSchema, ProxiesSchema
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS, features_of
+from fairvalue_assets.models.model import FeatureTables
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.settings import FairnessSettings, ModelSettings, SeedSettings
 from fairvalue_assets.store.records import Numbers
@@ -19,8 +20,7 @@ fairness_settings = stage_settings("fairness_settings", FairnessSettings)
 
 @snapshot_table(ProxiesSchema)
 def group_proxies(
-    player_features: pl.DataFrame,
-    enriched_features: pl.DataFrame,
+    features: FeatureTables,
     population: pl.DataFrame,
     audit_groups: pl.DataFrame,
     fold_assignments: pl.DataFrame,
@@ -29,16 +29,12 @@ def group_proxies(
 ) -> pl.DataFrame:
     """One row per audited player and model: how far that model's features give his group away."""
     players = population.join(audit_groups, on="player_id")
-    features = dict.fromkeys(PUBLISHED_MODELS, player_features) | {"enriched": enriched_features}
+    models = [model for name, model in MODELS.items() if model.audited and name in model_settings.models]
+    allowed = {model.name: features.of(model).select("player_id", *model.features) for model in models}
     parts = [
         part.with_columns(model=pl.lit(model))
-        for model in model_settings.models
-        for part in predict_groups(
-            features[model].select("player_id", *features_of(model)),
-            players,
-            fold_assignments,
-            fold_settings.seed,
-        )
+        for model, table in allowed.items()
+        for part in predict_groups(table, players, fold_assignments, fold_settings.seed)
     ]
     return pl.concat([ProxiesSchema.no_rows(), *parts], how="diagonal")
 
@@ -50,9 +46,9 @@ def _signed_gaps(metrics: pl.DataFrame) -> Numbers:
 
 
 @snapshot_table(FairnessSchema, numbers=_signed_gaps, plot=gaps_by_league)
-def fairness_metrics(evidence: Evidence, fairness_settings: FairnessSettings) -> pl.DataFrame:
+def fairness_metrics(tables: AuditTables, fairness_settings: FairnessSettings) -> pl.DataFrame:
     """One row per model, algorithm, measure and stratum, with its interval and group sizes."""
-    return audit(evidence, fairness_settings)
+    return audit(tables, fairness_settings)
 
 
 @snapshot_table(EstimatesSchema)

@@ -10,14 +10,14 @@ from fairvalue_assets.fairness.adjusted import Row, adjusted_measures
 from fairvalue_assets.fairness.bootstrap import Comparison, compare_groups
 from fairvalue_assets.fairness.schemas import FairnessSchema
 from fairvalue_assets.fairness.significance import with_significance
-from fairvalue_assets.models.cross_validation import selected_algorithms
 from fairvalue_assets.models.plots import headline_model
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.tiers import PROBABILITIES
 from fairvalue_assets.settings import FairnessSettings
 
 
 @dataclass(frozen=True)
-class Evidence:
+class AuditTables:
     oof_predictions: pl.DataFrame
     tier_predictions: pl.DataFrame
     prediction_intervals: pl.DataFrame
@@ -27,13 +27,15 @@ class Evidence:
     audit_groups: pl.DataFrame
 
 
-def audit(evidence: Evidence, settings: FairnessSettings) -> pl.DataFrame:
-    players = _beside(evidence.population, evidence.audit_groups)
-    players = _beside(players, evidence.player_features.select("player_id", "position", "minutes"))
+def audit(tables: AuditTables, settings: FairnessSettings) -> pl.DataFrame:
+    players = _beside(tables.population, tables.audit_groups)
+    players = _beside(players, tables.player_features.select("player_id", "position", "minutes"))
+    selected = tables.oof_predictions.filter("selected").select("model", "algorithm").unique().sort("model")
     rows = [
         {"model": model, "algorithm": algorithm, "selected": True, **row}
-        for model, algorithm in selected_algorithms(evidence.oof_predictions).items()
-        for row in _audit_model(model, players.sort("player_id"), evidence, settings)
+        for model, algorithm in selected.iter_rows()
+        if MODELS[model].audited
+        for row in _audit_model(model, players.sort("player_id"), tables, settings)
     ]
     return with_significance(pl.DataFrame(rows, schema=FairnessSchema.dtypes() | {"freedom": pl.Int64()}))
 
@@ -44,16 +46,16 @@ def headline(metrics: pl.DataFrame) -> pl.DataFrame:
 
 
 def _audit_model(
-    model: str, players: pl.DataFrame, evidence: Evidence, settings: FairnessSettings
+    model: str, players: pl.DataFrame, tables: AuditTables, settings: FairnessSettings
 ) -> Iterator[Row]:
     def compare(beside: pl.DataFrame, comparisons: Iterable[Comparison]) -> list[Row]:
         return compare_groups(_beside(players, beside), list(comparisons), settings)
 
-    predictions = evidence.oof_predictions.filter(model=model)
+    predictions = tables.oof_predictions.filter(model=model)
     chosen = predictions.filter("selected")
     comparisons = measures.error_measures() + measures.stratum_measures(players)
-    other = evidence.oof_predictions.filter("selected", model="performance")
-    if model == "context" and other.height:
+    other = tables.oof_predictions.filter("selected", model=MODELS[model].paired_with or "")
+    if other.height:
         chosen = _beside(chosen, other.select("player_id", other_log_value="predicted_log_value"))
         comparisons.append(measures.paired_difference())
     yield from compare(chosen, comparisons)
@@ -63,15 +65,15 @@ def _audit_model(
             yield {**row, "algorithm": algorithm, "selected": False}
 
     # A binned regressor has no probabilities, and is only the classifiers' yardstick.
-    tiers = evidence.tier_predictions.filter(model=model).drop_nulls(PROBABILITIES)
+    tiers = tables.tier_predictions.filter(model=model).drop_nulls(PROBABILITIES)
     for (method,), predicted in tiers.group_by("method"):
         for row in compare(predicted.select("player_id", "predicted_tier"), measures.tier_measures()):
             yield {**row, "algorithm": method}
 
-    for (level,), intervals in evidence.prediction_intervals.filter(model=model).group_by("level"):
+    for (level,), intervals in tables.prediction_intervals.filter(model=model).group_by("level"):
         yield from compare(intervals, [measures.interval_coverage(level)])
 
-    proxies = evidence.group_proxies.filter(model=model).drop("model")
+    proxies = tables.group_proxies.filter(model=model).drop("model")
     yield from adjusted_measures(_beside(_beside(players, chosen), proxies), settings)
 
 

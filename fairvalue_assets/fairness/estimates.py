@@ -2,16 +2,15 @@
 
 import polars as pl
 
-from fairvalue_assets.models.cross_validation import RESIDUAL
+from fairvalue_assets.models.metrics import RESIDUAL
+from fairvalue_assets.models.registry import by_preference
 from fairvalue_assets.models.uncertainty import LEVELS
 from fairvalue_assets.population.football import tier_of
-
-_PREFERRED = ("enriched", "context", "performance")
 
 
 def default_predictions(predictions: pl.DataFrame) -> pl.DataFrame:
     """Those of the best-informed model that was built."""
-    return predictions.filter("selected", model=min(set(predictions["model"]), key=_PREFERRED.index))
+    return predictions.filter("selected", model=by_preference(predictions["model"], "known players")[0])
 
 
 def list_estimates(predictions: pl.DataFrame, intervals: pl.DataFrame, players: pl.DataFrame) -> pl.DataFrame:

@@ -7,10 +7,10 @@ import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.use import USE
-from fairvalue_assets.models.cross_validation import LOG_RMSE, RESIDUAL
+from fairvalue_assets.models.metrics import LOG_RMSE, RESIDUAL
+from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
-from fairvalue_assets.settings import MODEL_LABELS
 
 Limit = tuple[str, float | None, str]  # its name, its figure and the sentence that holds it
 

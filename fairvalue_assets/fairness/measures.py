@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from fairvalue_assets.fairness.bootstrap import Comparison
-from fairvalue_assets.models.cross_validation import RESIDUAL
+from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.population.football import POSITIONS, TIERS
 from fairvalue_assets.population.people import UEFA
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.measures import SIGNED_GAP
-from fairvalue_assets.settings import MODEL_LABELS
+from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.store.plots import forest
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from fairvalue_assets.models.schemas import ByAlgorithm, ByModel, PlayerRows
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 from fairvalue_assets.population.schemas import PlayerTable
-from fairvalue_assets.settings import MODELS
+from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_assets.store.contract import Table, column
 
 
@@ -43,7 +43,7 @@ class EstimatesSchema(PlayerTable):
     league: str = column("That club's league.")
     group: str = column("The group that the audit compares.", isin=(UEFA, NON_UEFA, UNKNOWN))
     market_value_eur: int = column("Transfermarkt's crowd estimate.", gt=0)
-    model: str = column("The model behind the estimate: enriched if built, else A, else B.", isin=MODELS)
+    model: str = column("The model behind the estimate: enriched if built, else A, else B.", isin=MODEL_NAMES)
     estimate_eur: int = column("Its estimate, from the fold that held him out.", ge=0)
     low_80_eur: int = column("The lower end of its 80% interval.", ge=0)
     high_80_eur: int = column("The upper end of its 80% interval.", ge=0)

@@ -1,27 +1,23 @@
-"""From the population to the matrices that the models are fitted on."""
+"""From the population to what the models may know. Tables that no chosen model reads are left empty."""
 
 from datetime import date
 
 import polars as pl
 
 from fairvalue_assets.features.earlier import describe_earlier, earlier_dates, earlier_valuations
-from fairvalue_assets.features.encoding import fold_matrices
 from fairvalue_assets.features.enriched import enrich
 from fairvalue_assets.features.enriched_schemas import ClubRatingsSchema, EarlierPopulationsSchema
 from fairvalue_assets.features.folds import assign_folds
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.ratings import rate_clubs
 from fairvalue_assets.features.schemas import (
-    PUBLISHED_MODELS,
     EarlierFeaturesSchema,
     EnrichedFeaturesSchema,
     FoldsSchema,
     PlayerFeaturesSchema,
-    features_of,
-    fold_features_schema,
 )
 from fairvalue_assets.features.squads import add_reputation
-from fairvalue_assets.orchestration.decorators import Asset, release_table, snapshot_table, stage_settings
+from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
 from fairvalue_assets.population.eligibility import Tables
 from fairvalue_assets.settings import HistorySettings, ModelSettings, PopulationSettings, SeedSettings
 
@@ -42,24 +38,6 @@ def fold_assignments(population: pl.DataFrame, fold_settings: SeedSettings) -> p
     return assign_folds(population, fold_settings.seed)
 
 
-def _fold_features(model: str) -> Asset:
-    schema = fold_features_schema(model)
-
-    @snapshot_table(schema, name=f"fold_features_{model}")
-    def fold_features(
-        player_features: pl.DataFrame, fold_assignments: pl.DataFrame, model_settings: ModelSettings
-    ) -> pl.DataFrame:
-        """One row per player and fold, imputed and encoded from that fold's training rows alone."""
-        if model not in model_settings.models:
-            return schema.no_rows()
-        return fold_matrices(player_features, fold_assignments, features_of(model))
-
-    return fold_features
-
-
-fold_features = [_fold_features(model) for model in PUBLISHED_MODELS]
-
-
 @release_table(ClubRatingsSchema)
 def club_ratings(
     raw_games: pl.DataFrame,
@@ -77,10 +55,10 @@ def enriched_features(
     population: pl.DataFrame,
     matches: Matches,
     club_ratings: pl.DataFrame,
-    model_settings: ModelSettings,
+    model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per modelled player, with the enriched model's features as of his valuation date."""
-    if "enriched" not in model_settings.models or population.is_empty():
+    if "enriched_features" not in model_inputs["asset"] or population.is_empty():
         return EnrichedFeaturesSchema.no_rows()
     return enrich(player_features, population, matches, club_ratings)
 
@@ -93,11 +71,11 @@ def earlier_populations(
     snapshot: date,
     population_settings: PopulationSettings,
     history_settings: HistorySettings,
-    model_settings: ModelSettings,
+    model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per earlier valuation that the enriched model also learns from, under the `fixtures` rule."""
     days = earlier_dates(snapshot, history_settings.earlier_snapshots, release_health)
-    if "enriched" not in model_settings.models or not days:
+    if "earlier_populations" not in model_inputs["asset"] or not days:
         return EarlierPopulationsSchema.no_rows()
     return earlier_valuations(tables, days, population_settings.min_minutes, population)
 

@@ -52,16 +52,3 @@ class Encoder(BaseModel, frozen=True):
 def source_feature(encoded: str) -> str:
     """The feature behind an encoded column: `league` for `league=GB1`."""
     return encoded.partition("=")[0]
-
-
-def fold_matrices(players: pl.DataFrame, folds: pl.DataFrame, features: Sequence[str]) -> pl.DataFrame:
-    """Every player once a fold, encoded as that fold's training rows dictate."""
-    dealt = players.join(folds, on="player_id").sort("player_id")
-
-    def matrix(fold: int) -> pl.DataFrame:
-        held_out = pl.col("fold") == fold
-        split = pl.when(held_out).then(pl.lit("test")).otherwise(pl.lit("train"))
-        encoder = Encoder.fit(dealt.filter(~held_out), features)
-        return dealt.select("player_id", fold=fold, split=split).hstack(encoder.encode(dealt))
-
-    return pl.concat(map(matrix, dealt["fold"].unique().sort()), how="diagonal").fill_null(0)

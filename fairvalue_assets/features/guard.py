@@ -39,6 +39,10 @@ class FeatureTable(Table):
     """A table that models read. Adding a forbidden column to its contract does not let it in."""
 
     @classmethod
+    def features(cls) -> list[str]:
+        return [name for name in cls.dtypes() if name != "player_id"]
+
+    @classmethod
     def conform(cls, table: pl.DataFrame) -> pl.DataFrame:
         refuse_forbidden(table.columns)
         return super().conform(table)

@@ -1,6 +1,6 @@
 """The allow-lists. A feature exists for the models once it is a column here, and not otherwise."""
 
-import polars as pl
+from collections.abc import Sequence
 
 from fairvalue_assets.features.enriched_schemas import FAMILIES, EarlierRows
 from fairvalue_assets.features.folds import FOLDS
@@ -69,22 +69,10 @@ class FoldRows(FeatureTable):
         unique = ("fold", "player_id")
 
 
-PUBLISHED_MODELS: dict[str, type[FeatureTable]] = {
-    "context": PlayerFeaturesSchema,
-    "performance": PerformanceFeatures,
-}
-
-
-def features_of(model: str) -> list[str]:
-    schema = EnrichedFeaturesSchema if model == "enriched" else PUBLISHED_MODELS[model]
-    return [name for name in schema.dtypes() if name != "player_id"]
-
-
-def fold_features_schema(model: str) -> type[FeatureTable]:
+def fold_features_schema(model: str, features: Sequence[str]) -> type[FeatureTable]:
     """The model's numbers with nothing missing, and one-hot columns for the listed categories alone."""
-    dtypes = PUBLISHED_MODELS[model].dtypes()
-    numbers = [name for name in features_of(model) if dtypes[name] != pl.String]
-    one_hot = "|".join(f"{name}=({values})" for name, values in _CATEGORIES.items() if name in dtypes)
+    numbers = [name for name in features if name not in _CATEGORIES]
+    one_hot = "|".join(f"{name}=({values})" for name, values in _CATEGORIES.items() if name in features)
     columns = {name: column("As in player_features; the training median where missing.") for name in numbers}
     columns["one_hot"] = column("1 in his category's column.", alias=f"^({one_hot})$", regex=True)
     annotations = dict.fromkeys(numbers, float) | {"one_hot": float | None}

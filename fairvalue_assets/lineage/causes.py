@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.lineage.differences import compare
-from fairvalue_assets.settings import MODELS
+from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_assets.store.records import Ledger, Link, Record
 
 Cause = dict[str, Any]  # always with `kind`, `name` and `path`
@@ -38,7 +38,7 @@ def root_causes(ledger: Ledger, before: Record, after: Record) -> list[Cause]:
 
 def _telling(path: list[str]) -> tuple[int, int, int]:
     """Of a cause's many paths, the one shown follows the main road and the first model, and is short."""
-    detours = sum(model in asset for asset in path for model in list(MODELS)[1:])
+    detours = sum(model in asset for asset in path for model in MODEL_NAMES[1:])
     return len(_MAIN_ROAD.intersection(path)), -detours, -len(path)
 
 

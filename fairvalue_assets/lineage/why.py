@@ -9,7 +9,7 @@ from fairvalue_assets.lineage.attribution import RMSE, SIGNED_GAP, scored_player
 from fairvalue_assets.lineage.causes import Cause, root_causes
 from fairvalue_assets.lineage.differences import compare
 from fairvalue_assets.lineage.lookup import label
-from fairvalue_assets.settings import MODELS
+from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_assets.store.objects import TABLE
 from fairvalue_assets.store.records import Ledger, Record
 
@@ -90,7 +90,7 @@ def _attribution(ledger: Ledger, asset: str, lineages: list[dict[str, Record]]) 
     before, after = (scored_players(ledger, lineage) for lineage in lineages)
     return [
         split_move(_MEASURES[asset], before.filter(model=model), after.filter(model=model))
-        for model in MODELS
+        for model in MODEL_NAMES
         if model in before["model"] and model in after["model"]
         # A gap that was withheld on either side has no move to split.
         if asset != "fairness_metrics" or all(f"signed_gap_{model}" in one[asset].numbers for one in lineages)

@@ -8,7 +8,6 @@ from typing import Any
 from fairvalue_assets.lineage.causes import Cause
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.lineage.why import Explanation
-from fairvalue_assets.settings import MODEL_LABELS
 
 _CELLS_SHOWN, _LONGEST_CELL = 8, 90
 _METRICS = {"log_rmse": "log RMSE", "signed_gap": "signed gap (non-UEFA less UEFA)"}
@@ -71,7 +70,7 @@ def _cause(cause: Cause) -> Iterator[str]:
 
 
 def _split(split: dict[str, Any]) -> Iterator[str]:
-    subject = f"{MODEL_LABELS[split['model']]}'s {_METRICS[split['metric']]}"
+    subject = f"The {split['model']} model's {_METRICS[split['metric']]}"
     if split["before"] == split["after"]:
         yield f"{subject} did not move."
         return

@@ -1,72 +1,105 @@
-"""From fold matrices to fitted models, held-out predictions and their errors."""
+"""From each model's rows to its fits, held-out predictions and errors."""
 
+import json
 from typing import Any
 
 import polars as pl
 
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS
-from fairvalue_assets.models import enriched, intervals, plots, schemas, tiers
+from fairvalue_assets.features.schemas import fold_features_schema
+from fairvalue_assets.models import intervals, plots, schemas, tiers
 from fairvalue_assets.models.cross_validation import (
-    LOG_RMSE,
-    list_trials,
     mark_selected,
     predict_held_out,
     predict_unseen_clubs,
     train_folds,
 )
-from fairvalue_assets.models.errors import errors_by_segment, regression_metrics
-from fairvalue_assets.models.inputs import CvModels, FoldFeatures, Known
-from fairvalue_assets.models.samples import folds_of
+from fairvalue_assets.models.metrics import LOG_RMSE, errors_by_segment, regression_metrics
+from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.models.rows import CURRENT, Rows, with_targets
 from fairvalue_assets.models.served import refit
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_table, stage_settings
-from fairvalue_assets.settings import SeedSettings, TrainingSettings
+from fairvalue_assets.settings import ModelSettings, SeedSettings, TrainingSettings
 from fairvalue_assets.store.records import Numbers
 from fairvalue_assets.store.threads import side_by_side
 
 training_settings = stage_settings("training_settings", TrainingSettings)
 
+# For `reads`: these assets of every model, which arrive in `**tables`.
+ROWS, FITS = (
+    {f"{kind}_{name}": f"{kind}_{name}" for name in MODELS} for kind in ("training_rows", "cv_models")
+)
 
-def _cv_models(model: str) -> Asset:
-    @snapshot_table(
-        schemas.CvModelsSchema, name=f"cv_models_{model}", reads={"matrices": f"fold_features_{model}"}
-    )
-    def cv_models(
-        matrices: pl.DataFrame, population: pl.DataFrame, training_settings: TrainingSettings
+
+def rows_in(tables: dict[str, pl.DataFrame]) -> dict[str, Rows]:
+    """By model, of those that were built."""
+    found = {name: model.rows(tables[f"training_rows_{name}"]) for name, model in MODELS.items()}
+    return {name: rows for name, rows in found.items() if rows.table.height}
+
+
+def _fits_in(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(tables[name] for name in FITS)
+
+
+@snapshot_table(schemas.InputsSchema, group_name="features")
+def model_inputs(model_settings: ModelSettings) -> pl.DataFrame:
+    """One row per table that a chosen model learns from. The others are left empty."""
+    read = {asset for name in model_settings.models for asset in MODELS[name].source.reads.values()}
+    return pl.DataFrame({"asset": list(read)})
+
+
+def _assets_of(name: str) -> list[Asset]:
+    model, its_rows = MODELS[name], {"table": f"training_rows_{name}"}
+    contract: Any = type(f"{name.title()}RowsSchema", (schemas.Targets, model.source.contract), {})
+    encoded = fold_features_schema(name, model.features)
+    # Only settings that can change its fits rebuild them.
+    is_fixed = model.algorithms and not any(own.search for own in model.algorithms)
+    its_settings = {"settings": "fold_settings" if is_fixed else "training_settings"}
+
+    @snapshot_table(contract, name=f"training_rows_{name}", reads=model.source.reads, group_name="features")
+    def training_rows(
+        population: pl.DataFrame,
+        fold_assignments: pl.DataFrame,
+        model_settings: ModelSettings,
+        **read: pl.DataFrame,
     ) -> pl.DataFrame:
-        """One row per algorithm and fold: a model that never saw that fold, tuned without it too."""
-        return schemas.CvModelsSchema.of(
-            train_folds(model, folds_of(matrices, population), training_settings)
-        )
+        """One row per valuation that the model learns from. Of the features, fits see its allow-list."""
+        if name not in model_settings.models:
+            return contract.no_rows()
+        earlier = [with_targets(read["earlier"], read["populations"])] if model.source.earlier else []
+        stacked = pl.concat([with_targets(read["features"], population), *earlier], how="diagonal")
+        return model.rows(stacked).dealt(fold_assignments).table
 
-    return cv_models
+    @snapshot_table(schemas.CvModelsSchema, name=f"cv_models_{name}", reads=its_rows | its_settings)
+    def cv_models(table: pl.DataFrame, settings: TrainingSettings) -> pl.DataFrame:
+        """One row per algorithm and fold: a fit that saw no row of that fold's players, even in tuning."""
+        return schemas.CvModelsSchema.of(train_folds(name, model.rows(table), settings))
+
+    @snapshot_table(encoded, name=f"fold_features_{name}", reads=its_rows, group_name="features")
+    def fold_features(table: pl.DataFrame) -> pl.DataFrame:
+        """One row per player and fold, imputed and encoded as that fold's fits see him."""
+        rows = model.rows(table)
+        return pl.concat(
+            [encoded.no_rows(), *map(rows.fold_matrix, rows.folds)], how="diagonal_relaxed"
+        ).fill_null(0)
+
+    # With earlier rows, five encoded copies would be too large to keep.
+    return [training_rows, cv_models] if model.source.earlier else [training_rows, cv_models, fold_features]
 
 
-cv_models = [_cv_models(model) for model in PUBLISHED_MODELS]
+model_assets = [asset for name in MODELS for asset in _assets_of(name)]
 
 
-@snapshot_table(schemas.EnrichedCvModelsSchema)
-def cv_models_enriched(known: Known, fold_settings: SeedSettings) -> pl.DataFrame:
-    """One row per fold: a model that saw no row of that fold's players, current or earlier."""
-    fitted = enriched.train_enriched_folds(known.rows("enriched"), fold_settings.seed)
-    return schemas.EnrichedCvModelsSchema.of(fitted)
-
-
-@snapshot_table(schemas.TrialsSchema, plot=plots.search_progress)
-def tuning_trials(fitted: CvModels) -> pl.DataFrame:
+@snapshot_table(schemas.TrialsSchema, plot=plots.search_progress, reads=FITS)
+def tuning_trials(**tables: pl.DataFrame) -> pl.DataFrame:
     """One row per Optuna trial in each outer fold."""
-    return schemas.TrialsSchema.of(list_trials(fitted.stacked()))
+    fits = _fits_in(tables).to_dicts()
+    return schemas.TrialsSchema.of(fit | trial for fit in fits for trial in json.loads(fit["trials"]))
 
 
-@snapshot_table(schemas.PredictionsSchema, plot=plots.predicted_against_actual)
-def oof_predictions(fitted: CvModels, cv_models_enriched: pl.DataFrame, folds: FoldFeatures) -> pl.DataFrame:
+@snapshot_table(schemas.PredictionsSchema, plot=plots.predicted_against_actual, reads=ROWS | FITS)
+def oof_predictions(**tables: pl.DataFrame) -> pl.DataFrame:
     """One row per player, model and algorithm: his estimate from the fold that held him out."""
-    parts = [
-        part
-        for model, its_folds in folds.published().items()
-        for part in predict_held_out(fitted.stacked().filter(model=model), its_folds)
-    ]
-    rows = folds.enriched()
-    return mark_selected(pl.concat(parts + enriched.predict_enriched(cv_models_enriched, rows)))
+    return mark_selected(predict_held_out(_fits_in(tables).to_dicts(), rows_in(tables)))
 
 
 def _selected_errors(metrics: pl.DataFrame) -> Numbers:
@@ -87,47 +120,39 @@ def segment_errors(
     return errors_by_segment(oof_predictions, player_features, population)
 
 
-@snapshot_table(schemas.UnseenClubsSchema)
+@snapshot_table(schemas.UnseenClubsSchema, reads=ROWS | FITS)
 def unseen_club_errors(
-    fitted: CvModels,
-    model_metrics: pl.DataFrame,
-    known: Known,
-    fold_settings: SeedSettings,
+    model_metrics: pl.DataFrame, fold_settings: SeedSettings, **tables: pl.DataFrame
 ) -> pl.DataFrame:
     """One row per model: how far its error rises when whole clubs are held out."""
-    rows = []
-    for row in model_metrics.filter("selected").iter_rows(named=True):
-        its_models = fitted.stacked().filter(model=row["model"], algorithm=row["algorithm"])
-        predicted = (
-            predict_unseen_clubs(its_models, known.player_features, known.population, fold_settings.seed)
-            if row["model"] in PUBLISHED_MODELS
-            else enriched.predict_enriched_at_unseen_clubs(known.rows(row["model"]), fold_settings.seed)
-        )
-        error = predicted.select(LOG_RMSE).item()
-        rows.append({**row, "unseen_club_log_rmse": error, "rise": error / row["log_rmse"] - 1})
-    return schemas.UnseenClubsSchema.of(rows)
+    found, rows = [], rows_in(tables)
+    for row in model_metrics.filter("selected").to_dicts():
+        fits = _fits_in(tables).filter(model=row["model"], algorithm=row["algorithm"])
+        error = predict_unseen_clubs(fits, rows[row["model"]], fold_settings.seed).select(LOG_RMSE).item()
+        found.append({**row, "unseen_club_log_rmse": error, "rise": error / row["log_rmse"] - 1})
+    return schemas.UnseenClubsSchema.of(found)
 
 
-@snapshot_table(schemas.ErrorModelsSchema)
-def error_models(oof_predictions: pl.DataFrame, known: Known, fold_settings: SeedSettings) -> pl.DataFrame:
+@snapshot_table(schemas.ErrorModelsSchema, reads=ROWS)
+def error_models(
+    oof_predictions: pl.DataFrame, fold_settings: SeedSettings, **tables: pl.DataFrame
+) -> pl.DataFrame:
     """One row per model and fold: how large its errors are, learnt with nothing that has seen that fold."""
     return schemas.ErrorModelsSchema.of(
         row
-        for (model,), predictions in oof_predictions.filter("selected").group_by("model")
-        for row in intervals.calibrate(known.rows(model), predictions, fold_settings.seed)
+        for model, rows in rows_in(tables).items()
+        for row in intervals.calibrate(
+            rows, oof_predictions.filter("selected", model=model), fold_settings.seed
+        )
     )
 
 
-@snapshot_table(schemas.IntervalsSchema)
+@snapshot_table(schemas.IntervalsSchema, reads=ROWS)
 def prediction_intervals(
-    error_models: pl.DataFrame, oof_predictions: pl.DataFrame, known: Known
+    error_models: pl.DataFrame, oof_predictions: pl.DataFrame, **tables: pl.DataFrame
 ) -> pl.DataFrame:
     """One row per player, model and level: a conformal interval around his held-out estimate."""
-    return pl.concat(
-        part
-        for (model,), its_errors in error_models.group_by("model")
-        for part in intervals.held_out_intervals(its_errors, known.estimates(model, oof_predictions))
-    )
+    return pl.concat(intervals.held_out_intervals(error_models, oof_predictions, rows_in(tables)))
 
 
 def _overall_coverage(coverage: pl.DataFrame) -> Numbers:
@@ -146,27 +171,37 @@ def interval_coverage(
     return intervals.measure_coverage(prediction_intervals, oof_predictions, player_features, population)
 
 
-@snapshot_table(schemas.ClassifiersSchema)
-def tier_classifiers(folds: FoldFeatures, fold_settings: SeedSettings) -> pl.DataFrame:
-    """One row per model and fold: a four-tier classifier that never saw that fold."""
-    return schemas.ClassifiersSchema.of(tiers.train_classifiers(folds.by_model(), fold_settings.seed))
+@snapshot_table(schemas.ClassifiersSchema, reads=ROWS)
+def tier_classifiers(fold_settings: SeedSettings, **tables: pl.DataFrame) -> pl.DataFrame:
+    """One row per model and fold: a four-tier classifier of this snapshot's players, without that fold."""
+    rows = rows_in(tables)
+
+    def train(job: dict[str, Any]) -> dict[str, Any]:
+        others = rows[job["model"]].where(CURRENT).without(job["fold"])
+        return job | {"classifier": tiers.fit_classifier(others, fold_settings.seed).dump()}
+
+    jobs = [{"model": model, "fold": fold} for model in rows for fold in rows[model].folds]
+    return schemas.ClassifiersSchema.of(side_by_side(train, jobs))
 
 
-@snapshot_table(schemas.TierPredictionsSchema)
+@snapshot_table(schemas.TierPredictionsSchema, reads=ROWS)
 def tier_predictions(
     tier_classifiers: pl.DataFrame,
-    folds: FoldFeatures,
     oof_predictions: pl.DataFrame,
     error_models: pl.DataFrame,
+    population: pl.DataFrame,
+    **tables: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per player, model and method: his held-out tier."""
-    classified = tiers.classify_held_out(tier_classifiers, folds.by_model())
-    binned = tiers.bin_regressors(oof_predictions, folds.population)
-    rows = folds.enriched()
-    estimates = intervals.estimates_of(rows, oof_predictions.filter(model="enriched"))
-    distributed = intervals.held_out_tiers(error_models.filter(model="enriched"), estimates)
-    parts = [schemas.TierPredictionsSchema.no_rows(), *classified, binned, *distributed]
-    return pl.concat(parts, how="diagonal_relaxed")
+    rows = {model: its.where(CURRENT) for model, its in rows_in(tables).items()}
+    classified = [
+        tiers.classify_held_out(**row, rows=rows[row["model"]]) for row in tier_classifiers.to_dicts()
+    ]
+    unclassified = {model: its for model, its in rows.items() if not MODELS[model].tier_classifier}
+    distributed = intervals.held_out_tiers(error_models, oof_predictions, unclassified)
+    return pl.concat(
+        [*classified, *distributed, tiers.bin_regressors(oof_predictions, population)], how="diagonal_relaxed"
+    )
 
 
 @snapshot_table(schemas.TierMetricsSchema)
@@ -187,14 +222,17 @@ def tier_calibration(tier_predictions: pl.DataFrame) -> pl.DataFrame:
     return schemas.CalibrationSchema.of(tiers.calibration_bins(tier_predictions))
 
 
-@snapshot_table(schemas.ServedModelsSchema)
+@snapshot_table(schemas.ServedModelsSchema, reads=ROWS)
 def served_models(
-    model_metrics: pl.DataFrame, error_models: pl.DataFrame, known: Known, training_settings: TrainingSettings
+    model_metrics: pl.DataFrame,
+    error_models: pl.DataFrame,
+    training_settings: TrainingSettings,
+    **tables: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per model, refitted on everyone. Its kept versions are the model registry."""
 
     def serve(metrics: dict[str, Any]) -> dict[str, Any]:
         errors = error_models.filter(pl.col("fold").is_null(), model=metrics["model"]).row(0, named=True)
-        return errors | refit(metrics, known.rows(metrics["model"]), training_settings)
+        return errors | refit(metrics, rows_in(tables)[metrics["model"]], training_settings)
 
     return schemas.ServedModelsSchema.of(side_by_side(serve, model_metrics.filter("selected").to_dicts()))

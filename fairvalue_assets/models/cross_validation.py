@@ -1,85 +1,103 @@
-"""A model for each fold, its predictions for the players that it never saw, and the rule that picks one."""
+"""The one training path: a fit for each fold, its predictions for those it never saw, and picking one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
-from fairvalue_assets.features.encoding import fold_matrices
+from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.features.folds import assign_club_folds
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS, features_of
-from fairvalue_assets.models.algorithms import fit, load_regressor, train
-from fairvalue_assets.models.samples import LOG_VALUE, Fold, folds_of
+from fairvalue_assets.models.algorithm import Regressor
+from fairvalue_assets.models.metrics import mean_fold_errors
+from fairvalue_assets.models.registry import ALGORITHMS, MODELS
+from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_assets.store.threads import side_by_side
 
-RESIDUAL = pl.col("log_value") - pl.col("predicted_log_value")
-LOG_RMSE = (RESIDUAL**2).mean().sqrt()
+Stored = Mapping[str, Any]  # a row of a `cv_models_` asset or of `served_models`
 
 
-def train_folds(model: str, folds: Sequence[Fold], settings: TrainingSettings) -> list[dict[str, Any]]:
-    def train_one(job: tuple[str, Fold]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Fitted:
+    """A regressor with the encoder that was fitted on the same rows."""
+
+    encoder: Encoder
+    regressor: Regressor
+
+    @classmethod
+    def load(cls, stored: Stored) -> Self:
+        regressor = ALGORITHMS[stored["algorithm"]].load(stored["regressor"])
+        return cls(Encoder.model_validate_json(stored["encoder"]), regressor)
+
+    def predict(self, players: pl.DataFrame) -> np.ndarray:
+        """The log of each row's value in euros."""
+        return self.regressor.predict(self.encoder.matrix(players))
+
+    def estimated(self, players: pl.DataFrame) -> pl.DataFrame:
+        return players.with_columns(predicted_log_value=self.predict(players))
+
+
+def fit(algorithm: str, rows: Rows, seed: int, parameters: Stored | None = None) -> Fitted:
+    chosen = ALGORITHMS[algorithm]
+    return Fitted(rows.encoder, chosen.fit(rows, parameters or chosen.parameters, seed))
+
+
+def train(algorithm: str, rows: Rows, settings: TrainingSettings) -> dict[str, Any]:
+    """Search if the algorithm does, then fit; as the columns of a stored model."""
+    chosen = ALGORITHMS[algorithm]
+    parameters, trials = chosen.search(rows, settings) if chosen.search else (chosen.parameters, [])
+    return {
+        "algorithm": algorithm,
+        "parameters": json.dumps(parameters),
+        "trials": json.dumps(trials),
+        "encoder": rows.encoder.model_dump_json(),
+        "regressor": chosen.fit(rows, parameters, settings.seed).dump(),
+    }
+
+
+def train_folds(model: str, rows: Rows, settings: TrainingSettings) -> list[dict[str, Any]]:
+    def train_one(job: tuple[str, int]) -> dict[str, Any]:
         algorithm, fold = job
-        return {"model": model, "fold": fold.number, **train(algorithm, fold.train, settings)}
+        return {"model": model, "fold": fold, **train(algorithm, rows.without(fold), settings)}
 
-    # The slowest algorithm sorts last; starting with it leaves no core idle at the end.
-    return side_by_side(train_one, product(reversed(settings.algorithms), folds))
-
-
-def list_trials(cv_models: pl.DataFrame) -> list[dict[str, Any]]:
-    rows = cv_models.select("model", "fold", "trials").iter_rows()
-    return [{"model": model, "fold": fold, **trial} for model, fold, log in rows for trial in json.loads(log)]
+    algorithms = [own.name for own in MODELS[model].algorithms] or settings.algorithms
+    # Searches are slowest; starting with them leaves no core idle at the end.
+    searches_first = sorted(algorithms, key=lambda name: not ALGORITHMS[name].search)
+    return side_by_side(train_one, product(searches_first, rows.folds))
 
 
-def predict_held_out(cv_models: pl.DataFrame, folds: Sequence[Fold]) -> list[pl.DataFrame]:
-    tests = {fold.number: fold.test for fold in folds}
+def predict_held_out(cv_models: Sequence[Stored], rows: Mapping[str, Rows]) -> pl.DataFrame:
+    """Every row that has a fold, by each fit that was without it. `rows` is by model."""
 
-    def predict(stored: dict[str, Any]) -> pl.DataFrame:
-        test = tests[stored["fold"]]
-        predicted = load_regressor(stored["algorithm"], stored["regressor"]).predict(test.matrix)
-        labels = {name: pl.lit(stored[name]) for name in ("model", "algorithm", "fold")}
-        return test.players.select("player_id", LOG_VALUE, **labels, predicted_log_value=predicted)
+    def predict(stored: Stored) -> pl.DataFrame:
+        test = Fitted.load(stored).estimated(rows[stored["model"]].held_out(stored["fold"]))
+        labels = {name: pl.lit(stored[name]) for name in ("model", "algorithm")}
+        return test.select("player_id", "fold", "log_value", "predicted_log_value", **labels)
 
-    return side_by_side(predict, cv_models.iter_rows(named=True))
-
-
-def mean_fold_errors(predictions: pl.DataFrame) -> pl.DataFrame:
-    rows = [
-        (*names, part.group_by("fold").agg(error=LOG_RMSE).sort("fold")["error"].mean())
-        for names, part in predictions.sort("player_id").group_by("model", "algorithm")
-    ]
-    return pl.DataFrame(rows, schema=["model", "algorithm", "mean_fold_log_rmse"], orient="row")
+    return pl.concat(side_by_side(predict, cv_models))
 
 
 def mark_selected(predictions: pl.DataFrame) -> pl.DataFrame:
-    """The rule, fixed in advance: the lowest mean fold error under Model A wins, for Model B too."""
-    ranked = mean_fold_errors(predictions).sort("mean_fold_log_rmse", "algorithm")
-    judges = [ranked.filter(model=model) for model in PUBLISHED_MODELS]  # B judges itself if A is not built
-    winner = next((judge["algorithm"][0] for judge in judges if judge.height), None)
-    has_no_rival = ~pl.col("model").is_in(list(PUBLISHED_MODELS))
-    return predictions.with_columns(selected=has_no_rival | pl.col("algorithm").eq_missing(winner))
+    """The rule, fixed in advance: a model's lowest mean fold error wins, for its pair too."""
+    ranked = mean_fold_errors(predictions).sort("mean_fold_log_rmse", "algorithm", descending=True)
+    best = dict(ranked.select("model", "algorithm").iter_rows())
+    winners = best | {pair: best[name] for name in best if (pair := MODELS[name].paired_with)}
+    return predictions.with_columns(selected=pl.col("algorithm") == pl.col("model").replace(winners))
 
 
-def selected_algorithms(predictions: pl.DataFrame) -> dict[str, str]:
-    """By model, from any table that has a `selected` column."""
-    return dict(
-        predictions.filter("selected").select("model", "algorithm").unique().sort("model").iter_rows()
-    )
+def predict_unseen_clubs(cv_models: pl.DataFrame, rows: Rows, seed: int) -> pl.DataFrame:
+    """Refit, parameters unchanged, without the held-out clubs' players wherever and whenever they played."""
+    by_club = rows.dealt(assign_club_folds(rows.table.filter(CURRENT), seed))
 
+    def refit(fold: int) -> pl.DataFrame:
+        stored, test = cv_models.row(fold % cv_models.height, named=True), by_club.held_out(fold)
+        others = by_club.without(fold).where(
+            ~pl.col("club_id").is_in(test["club_id"].implode(), nulls_equal=True)
+        )
+        return fit(stored["algorithm"], others, seed, json.loads(stored["parameters"])).estimated(test)
 
-def predict_unseen_clubs(
-    cv_models: pl.DataFrame, features: pl.DataFrame, population: pl.DataFrame, seed: int
-) -> pl.DataFrame:
-    """Refit one model's CV models, parameters unchanged, with whole clubs held out."""
-    matrices = fold_matrices(
-        features, assign_club_folds(population, seed), features_of(cv_models["model"][0])
-    )
-
-    def refit(fold: Fold) -> pl.DataFrame:
-        stored = cv_models.row(fold.number % cv_models.height, named=True)
-        regressor = fit(stored["algorithm"], fold.train, json.loads(stored["parameters"]), seed)
-        return fold.test.players.select(LOG_VALUE, predicted_log_value=regressor.predict(fold.test.matrix))
-
-    return pl.concat(side_by_side(refit, folds_of(matrices, population)))
+    return pl.concat(side_by_side(refit, by_club.folds))

@@ -4,14 +4,13 @@ The other folds' own errors will not do, since their models trained on him. So a
 pair of neighbouring folds, and each fold of the pair is calibrated on that model's errors in the other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.models.algorithms import Estimator, fit_untuned
-from fairvalue_assets.models.enriched import ALGORITHM, fit_enriched
+from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.margins import SEGMENTS
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.models.tiers import with_probabilities
@@ -30,7 +29,7 @@ def calibrate(rows: Rows, predictions: pl.DataFrame, seed: int) -> list[dict[str
 
     def errors_without(pair: tuple[int, int]) -> pl.DataFrame:
         test = rows.table.filter(pl.col("fold").is_in(pair))
-        predicted = _fit(algorithm, rows.without(*pair), seed).predict(test)
+        predicted = fit(algorithm, rows.without(*pair), seed).predict(test)
         return test.with_columns(
             predicted_log_value=predicted,
             log_value=(pl.col("log_value") - predicted) * _WITH_ONE_MORE_FOLD + predicted,
@@ -42,7 +41,11 @@ def calibrate(rows: Rows, predictions: pl.DataFrame, seed: int) -> list[dict[str
     def error_model(fold: int | None) -> dict[str, Any]:
         its_errors = errors if fold is None else errors.filter(calibrates=fold)
         scored = estimates_of(rows, predictions) if fold is None else its_errors.filter(CURRENT)
-        return {"model": rows.model, "fold": fold, **ErrorModel.fit(its_errors, scored, seed).dump()}
+        return {
+            "model": predictions["model"][0],
+            "fold": fold,
+            **ErrorModel.fit(its_errors, scored, seed).dump(),
+        }
 
     return side_by_side(error_model, [None, *folds])
 
@@ -52,15 +55,19 @@ def estimates_of(rows: Rows, predictions: pl.DataFrame) -> pl.DataFrame:
     return rows.table.filter(CURRENT).join(estimates, on="player_id", maintain_order="left")
 
 
-def held_out_intervals(error_models: pl.DataFrame, estimates: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    for model, errors, players in _by_fold(error_models, estimates):
+def held_out_intervals(
+    error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
+) -> Iterator[pl.DataFrame]:
+    for model, errors, players in _by_fold(error_models, predictions, rows):
         for level in LEVELS:
             low, high = np.exp(errors.interval(players, level))
             yield players.select("player_id", model=pl.lit(model), level=level, low_eur=low, high_eur=high)
 
 
-def held_out_tiers(error_models: pl.DataFrame, estimates: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    for model, errors, players in _by_fold(error_models, estimates):
+def held_out_tiers(
+    error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
+) -> Iterator[pl.DataFrame]:
+    for model, errors, players in _by_fold(error_models, predictions, rows):
         yield with_probabilities(players, errors.tier_probabilities(players), model, "distribution")
 
 
@@ -92,12 +99,10 @@ def measure_coverage(
     )
 
 
-def _fit(algorithm: str, rows: Rows, seed: int) -> Estimator:
-    return fit_enriched(rows, seed) if algorithm == ALGORITHM else fit_untuned(algorithm, rows, seed)
-
-
 def _by_fold(
-    error_models: pl.DataFrame, estimates: pl.DataFrame
+    error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[tuple[str, ErrorModel, pl.DataFrame]]:
-    for stored in error_models.drop_nulls("fold").iter_rows(named=True):
-        yield stored["model"], ErrorModel.load(stored), estimates.filter(fold=stored["fold"])
+    for model, its_rows in rows.items():
+        estimates = estimates_of(its_rows, predictions.filter("selected", model=model))
+        for stored in error_models.filter(model=model).drop_nulls("fold").to_dicts():
+            yield model, ErrorModel.load(stored), estimates.filter(fold=stored["fold"])

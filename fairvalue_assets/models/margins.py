@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from fairvalue_assets.models.errors import minutes_band
+from fairvalue_assets.models.metrics import minutes_band
 from fairvalue_assets.population.football import tier_of
 
 SEGMENTS = {

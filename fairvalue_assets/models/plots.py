@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.population.football import TIERS
-from fairvalue_assets.settings import MODEL_LABELS, MODELS
 from fairvalue_assets.store.plots import BLUE, GREY, ORANGE, SKY
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def calibration_curves(bins: pl.DataFrame, axes: "Axes") -> None:
 
 
 def coverage_by_segment(coverage: pl.DataFrame, axes: "Axes") -> None:
-    model = "enriched" if "enriched" in coverage["model"] else headline_model(coverage)
+    model = by_preference(coverage["model"], "known players")[0]
     levels = coverage.filter(model=model).partition_by("level")
     for part, colour in zip(levels, (BLUE, ORANGE), strict=True):
         level, errors = part["level"][0], 3 * part["standard_error"]

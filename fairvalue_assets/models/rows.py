@@ -1,36 +1,31 @@
-"""The rows that one model learns from, and fitting it with some of the players left out."""
+"""The rows that a model learns from: holding players out, and the arrays that algorithms take."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from fairvalue_assets.features.encoding import Encoder
-from fairvalue_assets.features.schemas import features_of
-from fairvalue_assets.models.samples import LOG_VALUE, Sample
 
+LOG_VALUE = pl.col("market_value_eur").log().alias("log_value")
 CURRENT = pl.col("years_ago") == 0
-_TARGETS = ("club_id", "market_value_eur", "tier", LOG_VALUE)
+
+
+def with_targets(features: pl.DataFrame, population: pl.DataFrame) -> pl.DataFrame:
+    """This snapshot's features, or earlier ones', beside their population's values."""
+    key = [name for name in ("snapshot", "player_id") if name in features]
+    years_ago = pl.col("half_years_ago") / 2 if "snapshot" in key else 0.0
+    targets = population.select(*key, "club_id", "tier", LOG_VALUE, years_ago=years_ago)
+    return features.join(targets, on=key).sort(key).drop("snapshot", strict=False)
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Features with the value, club, `years_ago` and the player's `fold`, if he has one."""
-
-    model: str
-    table: pl.DataFrame
-
-    @classmethod
-    def of(cls, model: str, features: pl.DataFrame, population: pl.DataFrame, folds: pl.DataFrame) -> Self:
-        targets = population.select("player_id", *_TARGETS, years_ago=0.0)
-        return cls(model, features.join(targets, on="player_id").sort("player_id")).dealt(folds)
-
-    def with_earlier(self, features: pl.DataFrame, populations: pl.DataFrame) -> Self:
-        key = ["snapshot", "player_id"]
-        targets = populations.select(*key, *_TARGETS, years_ago=pl.col("half_years_ago") / 2)
-        earlier = features.join(targets, on=key).sort(key).drop("snapshot")
-        everything = replace(self, table=pl.concat([self.table, earlier], how="diagonal"))
-        return everything.dealt(self.table.select("player_id", "fold"))
+    table: pl.DataFrame  # as a `training_rows_` asset
+    features: Sequence[str]  # all that a fit is shown of it
 
     def dealt(self, folds: pl.DataFrame) -> Self:
         """A player's fold holds out every row of his."""
@@ -50,7 +45,21 @@ class Rows:
     def folds(self) -> list[int]:
         return self.table["fold"].drop_nulls().unique().sort().to_list()
 
-    def encoded(self) -> tuple[Encoder, Sample]:
-        encoder = Encoder.fit(self.table, features_of(self.model))
-        encoded = encoder.encode(self.table)
-        return encoder, Sample(self.table, encoded.columns, encoded.to_numpy(order="c"))
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Encoder.fit(self.table, self.features)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """Numbers with nothing missing, in the order of `encoder.columns`."""
+        return self.encoder.matrix(self.table)
+
+    @property
+    def log_value(self) -> np.ndarray:
+        return self.table["log_value"].to_numpy()
+
+    def fold_matrix(self, fold: int) -> pl.DataFrame:
+        """Every row, encoded as the rows outside that fold dictate."""
+        split = pl.when(fold=fold).then(pl.lit("test")).otherwise(pl.lit("train"))
+        encoded = self.without(fold).encoder.encode(self.table)
+        return self.table.select("player_id", fold=fold, split=split).hstack(encoded)

@@ -2,16 +2,33 @@
 
 import polars as pl
 
-from fairvalue_assets.models.errors import SEGMENTS
 from fairvalue_assets.models.intervals import COVERAGE_SEGMENTS
+from fairvalue_assets.models.metrics import SEGMENTS
 from fairvalue_assets.models.uncertainty import LEVELS
 from fairvalue_assets.population.football import TIERS
-from fairvalue_assets.settings import MODELS
+from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_assets.store.contract import Table, column
 
 
+class InputsSchema(Table):
+    asset: str = column("An asset that a chosen model learns from.")
+
+
+class Targets(Table):
+    """What `training_rows_` assets hold beside the features."""
+
+    years_ago: float = column("From the row's snapshot to this one.", ge=0)
+    fold: int = column("The fold that holds the player out, if any does.", nullable=True)
+    club_id: int = column("His club at the valuation.", nullable=True)
+    tier: str = column("The tier of his market value.", isin=TIERS)
+    log_value: float = column("The log of his market value in euros.")
+
+    class Config:
+        unique = ("years_ago", "player_id")
+
+
 class ByModel(Table):
-    model: str = column("context (Model A), performance (Model B) or enriched.", isin=MODELS)
+    model: str = column("The model: context is Model A, and performance Model B.", isin=MODEL_NAMES)
 
     class Config:
         unique = ("model",)
@@ -24,21 +41,18 @@ class ByAlgorithm(ByModel):
         unique = ("model", "algorithm")
 
 
-class Fitted(ByAlgorithm):
+class StoredFit(ByAlgorithm):
     parameters: str = column("What it was fitted with, as JSON.")
     trials: str = column("The search behind those parameters, as JSON.")
-    regressor: pl.Binary = column("XGBoost's own format, or JSON for ridge. Neither runs code on load.")
+    regressor: pl.Binary = column("In its algorithm's own format, which runs no code on load.")
 
 
-class CvModelsSchema(Fitted):
+class CvModelsSchema(StoredFit):
     fold: int = column("The fold that it never saw.")
+    encoder: str = column("Medians and categories, as JSON.")
 
     class Config:
         unique = ("model", "algorithm", "fold")
-
-
-class EnrichedCvModelsSchema(CvModelsSchema):
-    encoder: str = column("Medians and categories, as JSON.")
 
 
 class ErrorColumns(Table):
@@ -55,12 +69,10 @@ class ErrorModelsSchema(ErrorColumns, ByModel):
         unique = ("model", "fold")
 
 
-class ServedModelsSchema(ErrorColumns, Fitted):
+class ServedModelsSchema(ErrorColumns, StoredFit):
     features: str = column("Its inputs, separated by commas.")
     encoder: str = column("Medians and categories, as JSON.")
-    classifier: pl.Binary = column(
-        "The tier classifier, in XGBoost's own format; enriched has none.", nullable=True
-    )
+    classifier: pl.Binary = column("The tier classifier, if any, in XGBoost's own format.", nullable=True)
     cv_log_rmse: float = column("Cross-validated, as in model_metrics.")
     cv_log_mae: float = column("Cross-validated, as in model_metrics.")
     cv_log_r2: float = column("Cross-validated, as in model_metrics.", nullable=True)

@@ -1,15 +1,13 @@
 """Models refitted on everyone, for estimates of any profile. Their errors are those of their CV twins."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.features.encoding import Encoder
-from fairvalue_assets.models.algorithms import Estimator, train
-from fairvalue_assets.models.enriched import ALGORITHM, train_enriched
+from fairvalue_assets.models.cross_validation import Fitted, Stored, train
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.models.tiers import fit_classifier
 from fairvalue_assets.models.trees import Trees
@@ -18,58 +16,35 @@ from fairvalue_assets.settings import TrainingSettings
 
 
 @dataclass(frozen=True)
-class ServedModel(Estimator):
+class ServedModel(Fitted):
     name: str
     algorithm: str
     classifier: Trees | None  # without one, tiers come from the predictive distribution
     errors: ErrorModel
 
     @classmethod
-    def load(cls, stored: Mapping[str, Any]) -> Self:
+    def load(cls, stored: Stored) -> Self:
         """From a row of `served_models`."""
-        estimator = Estimator.load(stored)
-        return cls(
-            estimator.encoder,
-            estimator.regressor,
-            stored["model"],
-            stored["algorithm"],
-            Trees.load(stored["classifier"]) if stored["classifier"] else None,
-            ErrorModel.load(stored),
-        )
+        fitted, errors = Fitted.load(stored), ErrorModel.load(stored)
+        classifier = Trees.load(stored["classifier"]) if stored["classifier"] else None
+        return cls(fitted.encoder, fitted.regressor, stored["model"], stored["algorithm"], classifier, errors)
 
     def interval(self, players: pl.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray]:
         """The logs of the two ends, at 0.8 or 0.9."""
-        return self.errors.interval(self._estimated(players), level)
+        return self.errors.interval(self.estimated(players), level)
 
     def tier_probabilities(self, players: pl.DataFrame) -> np.ndarray:
         if self.classifier:
             return self.classifier.predict(self.encoder.matrix(players))
-        return self.errors.tier_probabilities(self._estimated(players))
-
-    def _estimated(self, players: pl.DataFrame) -> pl.DataFrame:
-        return players.with_columns(predicted_log_value=self.predict(players))
+        return self.errors.tier_probabilities(self.estimated(players))
 
 
-def refit(metrics: Mapping[str, Any], rows: Rows, settings: TrainingSettings) -> dict[str, Any]:
-    """The model and algorithm of one row of `model_metrics`, as a row of `served_models`."""
-    algorithm = metrics["algorithm"]
-    fitted = (
-        train_enriched(rows, settings.seed)
-        if algorithm == ALGORITHM
-        else _published(algorithm, rows, settings)
-    )
+def refit(metrics: Stored, rows: Rows, settings: TrainingSettings) -> dict[str, Any]:
+    """The model and algorithm of one row of `model_metrics`, as columns of `served_models`."""
+    classifies = MODELS[metrics["model"]].tier_classifier
     return {
-        **fitted,
+        **train(metrics["algorithm"], rows, settings),
         **{f"cv_{name}": metrics[name] for name in ("log_rmse", "log_mae", "log_r2")},
-        "model": rows.model,
-        "features": ",".join(Encoder.model_validate_json(fitted["encoder"]).features),
-    }
-
-
-def _published(algorithm: str, rows: Rows, settings: TrainingSettings) -> dict[str, Any]:
-    encoder, everyone = rows.encoded()
-    return {
-        **train(algorithm, everyone, settings),
-        "encoder": encoder.model_dump_json(),
-        "classifier": fit_classifier(everyone, settings.seed).dump(),
+        "features": ",".join(rows.encoder.features),
+        "classifier": fit_classifier(rows, settings.seed).dump() if classifies else None,
     }

@@ -1,15 +1,14 @@
 """Tier classifiers, and how well any method names a player's tier."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.models.samples import Fold, Sample
-from fairvalue_assets.models.trees import Parameters, Trees, binned
+from fairvalue_assets.models.algorithm import Parameters
+from fairvalue_assets.models.rows import Rows
+from fairvalue_assets.models.trees import Trees, binned
 from fairvalue_assets.population.football import TIERS, tier_of
-from fairvalue_assets.store.threads import side_by_side
 
 PROBABILITIES = [f"p_{tier.lower().replace(' ', '_')}" for tier in TIERS]
 METHOD = ["model", "method"]
@@ -30,29 +29,14 @@ def tier_ranks(tiers: pl.Series) -> np.ndarray:
     return tiers.cast(pl.Enum(TIERS)).to_physical().to_numpy().astype(int)
 
 
-def fit_classifier(sample: Sample, seed: int) -> Trees:
-    return Trees.fit(binned(sample.matrix, tier_ranks(sample.players["tier"])), _CLASSIFIER, seed)
+def fit_classifier(rows: Rows, seed: int) -> Trees:
+    return Trees.fit(binned(rows.matrix, tier_ranks(rows.table["tier"])), _CLASSIFIER, seed)
 
 
-def train_classifiers(folds: Mapping[str, Sequence[Fold]], seed: int) -> list[dict[str, Any]]:
-    def train(job: tuple[str, Fold]) -> dict[str, Any]:
-        model, fold = job
-        return {"model": model, "fold": fold.number, "classifier": fit_classifier(fold.train, seed).dump()}
-
-    return side_by_side(train, [(model, fold) for model in folds for fold in folds[model]])
-
-
-def classify_held_out(classifiers: pl.DataFrame, folds: Mapping[str, Sequence[Fold]]) -> list[pl.DataFrame]:
-    tests = {(model, fold.number): fold.test for model in folds for fold in folds[model]}
-    return [
-        with_probabilities(
-            tests[model, fold].players,
-            Trees.load(stored).predict(tests[model, fold].matrix),
-            model,
-            "classifier",
-        )
-        for model, fold, stored in classifiers.iter_rows()
-    ]
+def classify_held_out(model: str, fold: int, classifier: bytes, rows: Rows) -> pl.DataFrame:
+    test = rows.held_out(fold)
+    chances = Trees.load(classifier).predict(rows.without(fold).encoder.matrix(test))
+    return with_probabilities(test, chances, model, "classifier")
 
 
 def with_probabilities(
@@ -106,16 +90,8 @@ def calibration_bins(predictions: pl.DataFrame) -> list[dict[str, Any]]:
         bin_ = (pl.col(name) * _CALIBRATION_BINS).cast(pl.Int64).clip(0, _CALIBRATION_BINS - 1).alias("bin")
         for (model, method, number), part in predictions.drop_nulls(name).group_by(*METHOD, bin_):
             shares = {"mean_probability": part[name].mean(), "observed_share": (part["tier"] == tier).mean()}
-            rows.append(
-                {
-                    "model": model,
-                    "method": method,
-                    "tier": tier,
-                    "bin": number,
-                    "players": part.height,
-                    **shares,
-                }
-            )
+            cell = {"model": model, "method": method, "tier": tier, "bin": number}
+            rows.append({**cell, "players": part.height, **shares})
     return rows
 
 

@@ -1,37 +1,19 @@
-"""Tree ensembles, on XGBoost and in its own file format."""
+"""Tree ensembles, on XGBoost and in its own file format. Parameters are XGBoost's, and `rounds`."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from fairvalue_assets.models.algorithm import Parameters
+from fairvalue_assets.models.rows import Rows
+
 if TYPE_CHECKING:
     import xgboost as xgb
 
-Parameters = Mapping[str, Any]  # XGBoost's, and `rounds`
-
 # A few thousand rows lose nothing to coarse bins. One thread a fit lets folds run side by side.
 _BINNING: dict[str, Any] = {"max_bin": 32, "nthread": 1}
-
-FOREST: Parameters = {
-    "rounds": 1,
-    "num_parallel_tree": 100,
-    "learning_rate": 1,
-    "max_depth": 14,
-    "min_child_weight": 2,
-    "reg_lambda": 0,
-    "subsample": 0.63,
-    "colsample_bynode": 0.5,
-}
-UNTUNED: Parameters = {
-    "rounds": 300,
-    "learning_rate": 0.05,
-    "max_depth": 5,
-    "min_child_weight": 10,
-    "subsample": 0.8,
-    "colsample_bytree": 0.8,
-}
+_ROUNDING = 5e-4  # the most that adding thousands of trees in single precision can lose
 
 
 def binned(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatrix":
@@ -63,3 +45,15 @@ class Trees:
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
         return self.booster.inplace_predict(matrix).astype(np.float64)
+
+    def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
+        """XGBoost's own TreeSHAP, with its rounding shared out evenly."""
+        import xgboost as xgb
+
+        values = self.booster.predict(xgb.DMatrix(matrix, nthread=1), pred_contribs=True).astype(np.float64)
+        lost = (self.predict(matrix) - values.sum(axis=1)).clip(-_ROUNDING, _ROUNDING)
+        return values[:, :-1] + lost[:, None] / matrix.shape[1], float(values[0, -1])
+
+
+def fit_trees(rows: Rows, parameters: Parameters, seed: int) -> Trees:
+    return Trees.fit(binned(rows.matrix, rows.log_value), parameters, seed)

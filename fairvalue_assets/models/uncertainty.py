@@ -15,9 +15,10 @@ from pydantic import TypeAdapter
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.encoding import Encoder
-from fairvalue_assets.models.cross_validation import RESIDUAL
+from fairvalue_assets.models.algorithm import Parameters
 from fairvalue_assets.models.margins import Margins, segments_of
-from fairvalue_assets.models.trees import Parameters, Trees, binned
+from fairvalue_assets.models.metrics import RESIDUAL
+from fairvalue_assets.models.trees import Trees, binned
 from fairvalue_assets.population.football import TIER_FLOORS_EUR
 
 LEVELS = (0.8, 0.9)

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
-from fairvalue_assets.settings import MODEL_LABELS, MODELS
+from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
 
 
 def percent(log_points: float) -> str:
@@ -44,7 +44,7 @@ def funnel(steps: pl.DataFrame) -> str:
 
 
 def accuracy(metrics: pl.DataFrame) -> list[str]:
-    rows = sorted(metrics.filter("selected").to_dicts(), key=lambda row: MODELS.index(row["model"]))
+    rows = sorted(metrics.filter("selected").to_dicts(), key=lambda row: list(MODELS).index(row["model"]))
     return [
         f"{MODEL_LABELS[row['model']]} ({row['algorithm']}): log RMSE {row['log_rmse']:.3f}, "
         f"median error €{row['median_error_eur']:,.0f}"

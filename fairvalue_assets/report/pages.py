@@ -15,10 +15,11 @@ from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
+from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.orchestration.decorators import Asset
 from fairvalue_assets.population.plots import STEP_LABELS
 from fairvalue_assets.report import findings
-from fairvalue_assets.settings import MODEL_LABELS, Settings
+from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import Release, load_release
 from fairvalue_assets.store.objects import digest
 from fairvalue_assets.store.plots import render

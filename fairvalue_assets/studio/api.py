@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import polars as pl
 from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
 
-from fairvalue_assets.settings import Model
+from fairvalue_assets.settings import ModelName
 from fairvalue_assets.store.export import as_csv
 from fairvalue_assets.studio.answers import About, Batch, Matches, Origin, Player, Prediction, Scored
 from fairvalue_assets.studio.desk import Desk
@@ -25,7 +25,7 @@ async def _desk(request: Request) -> Desk:
 
 AtDesk = Annotated[Desk, Depends(_desk)]
 PlayerId = Annotated[int, Path(description="Transfermarkt's id.")]
-Chosen = Annotated[Model | None, Query(description="By default the first that /about lists.")]
+Chosen = Annotated[ModelName | None, Query(description="By default the first that /about lists.")]
 WithRoute = Annotated[bool, Query(description="Also search for the route to the next tier, which is slower.")]
 Format = Annotated[Literal["json", "csv"], Query(description="CSV is safe to open in a spreadsheet.")]
 

@@ -11,10 +11,10 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.explanations.questions import tiers
-from fairvalue_assets.features.schemas import PUBLISHED_MODELS, PlayerFeaturesSchema
+from fairvalue_assets.features.schemas import PlayerFeaturesSchema
 from fairvalue_assets.lineage.lookup import SHORT_RUN
+from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.settings import MODEL_LABELS
 from fairvalue_assets.studio.answers import About, Comparable, Estimate, Input, Interval, Origin, Player
 from fairvalue_assets.studio.directory import Directory
 from fairvalue_assets.studio.estimator import Estimator
@@ -22,7 +22,6 @@ from fairvalue_assets.studio.profiles import COMPUTED, PUBLISHED
 from fairvalue_assets.studio.records import Cases
 from fairvalue_assets.studio.results import Results
 
-_PREFERENCE = ("enriched", "context", "performance")
 _COMPARABLES = 5
 
 
@@ -38,7 +37,7 @@ class Desk:
     @cached_property
     def models(self) -> list[str]:
         """The default first."""
-        return [name for name in _PREFERENCE if name in self.results.table("served_models")["model"]]
+        return by_preference(self.results.table("served_models")["model"], "known players")
 
     @cached_property
     def origin(self) -> Origin:
@@ -56,9 +55,7 @@ class Desk:
             raise UserError(f"No model {model!r} is served here, only {', '.join(self.models)}.")
         if model not in self._estimators:
             stored = self.results.table("served_models").filter(model=model).row(0, named=True)
-            features = self.results.table(
-                "player_features" if model in PUBLISHED_MODELS else "enriched_features"
-            )
+            features = self.results.table(MODELS[model].source.asset)
             seed = self.results.record.choices["seed"]
             self._estimators[model] = Estimator(ServedModel.load(stored), features, seed)
         return self._estimators[model]

@@ -15,10 +15,10 @@ from fairvalue_assets.explanations.counterfactuals import tabulate
 from fairvalue_assets.explanations.output import MUTABLE
 from fairvalue_assets.explanations.questions import Questions, tiers
 from fairvalue_assets.explanations.search import search
+from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.models.uncertainty import LEVELS
 from fairvalue_assets.population.football import TIERS
-from fairvalue_assets.settings import MODEL_LABELS
 from fairvalue_assets.studio.answers import Contribution, Estimate, Explanation, Interval, Route
 from fairvalue_assets.studio.profiles import COMPUTED, PUBLISHED
 from fairvalue_assets.studio.records import PEERS, Cases, Records, known

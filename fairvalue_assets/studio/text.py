@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import exp
 
-from fairvalue_assets.settings import MODEL_LABELS
+from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.studio.answers import Estimate, Explanation, Interval, Player
 from fairvalue_assets.studio.waterfall import spell
 

@@ -4,15 +4,15 @@ python -m fairvalue_tests.benchmarks.enriched [SNAPSHOT]
 """
 
 import sys
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from fairvalue_assets.features.enriched_schemas import FAMILIES
-from fairvalue_assets.models.cross_validation import LOG_RMSE
-from fairvalue_assets.models.enriched import fit_enriched
-from fairvalue_assets.models.inputs import Known
+from fairvalue_assets.models.catalogue.enriched import ENRICHED
+from fairvalue_assets.models.cross_validation import fit
+from fairvalue_assets.models.metrics import LOG_RMSE
 from fairvalue_assets.models.rows import CURRENT
 from fairvalue_assets.models.tiers import fit_classifier, score_tiers, with_probabilities
 from fairvalue_assets.notebook import load
@@ -21,10 +21,7 @@ from fairvalue_assets.store.threads import side_by_side
 
 def held_out_error(train, test, seed):
     def predict(fold):
-        players = test.held_out(fold)
-        return players.with_columns(
-            predicted_log_value=fit_enriched(train.without(fold), seed).predict(players)
-        )
+        return fit(ENRICHED.algorithms[0].name, train.without(fold), seed).estimated(test.held_out(fold))
 
     return pl.concat(side_by_side(predict, test.folds)).select(LOG_RMSE).item()
 
@@ -38,9 +35,9 @@ def classifier_on_every_row(rows, seed):
     """The stored classifier learns from one snapshot. This one has all that the regressor has."""
 
     def classify(fold):
-        encoder, sample = rows.without(fold).encoded()
+        others = rows.without(fold)
         players = rows.held_out(fold)
-        chances = fit_classifier(sample, seed).predict(encoder.matrix(players))
+        chances = fit_classifier(others, seed).predict(others.encoder.matrix(players))
         return with_probabilities(players, chances.astype(np.float64), "enriched", "classifier")
 
     return score_tiers(pl.concat(side_by_side(classify, rows.folds)))[0]
@@ -48,8 +45,7 @@ def classifier_on_every_row(rows, seed):
 
 def measure(home=None, snapshot=None, seed=0):
     """One row per variant. Every one is scored on the snapshot's players, with all their rows held out."""
-    known = Known(**{part.name: load(part.name, snapshot, home=home) for part in fields(Known)})
-    rows = known.rows("enriched")
+    rows = ENRICHED.rows(load("training_rows_enriched", snapshot, home=home))
     variants = {
         "everything": rows,
         "this snapshot alone": rows.where(CURRENT),

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 
-def tuned_predictions(fold, trials=25, seed=0):
+def tuned_predictions(train, test, trials=25, seed=0):
     def objective(trial):
         candidate = HistGradientBoostingRegressor(
             learning_rate=trial.suggest_float("learning_rate", 0.02, 0.3, log=True),
@@ -24,18 +24,30 @@ def tuned_predictions(fold, trials=25, seed=0):
         scores = cross_val_score(candidate, matrix, target, cv=inner, scoring="neg_root_mean_squared_error")
         return -np.mean(scores)
 
-    matrix, target = fold.train.matrix, fold.train.log_value
+    matrix, target = train.matrix, train.log_value
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     study.optimize(objective, n_trials=trials)
     best = HistGradientBoostingRegressor(**study.best_params, random_state=seed)
-    return best.fit(matrix, target).predict(fold.test.matrix)
+    return best.fit(matrix, target).predict(train.encoder.matrix(test))
 
 
-def untuned_predictions(fold, seed=0):
+def tuned_error(rows, **options):
+    """Log RMSE over every fold."""
+    errors = [
+        tuned_predictions(*split, **options) - split[1]["log_value"].to_numpy() for split in splits(rows)
+    ]
+    return np.sqrt(np.mean(np.concatenate(errors) ** 2))
+
+
+def splits(rows):
+    return [(rows.without(fold), rows.held_out(fold)) for fold in rows.folds]
+
+
+def untuned_predictions(train, test, seed=0):
     estimators = [
         make_pipeline(StandardScaler(), RidgeCV()),
         RandomForestRegressor(300, min_samples_leaf=3, max_features=0.5, n_jobs=-1, random_state=seed),
         HistGradientBoostingRegressor(random_state=seed),
     ]
-    return [one.fit(fold.train.matrix, fold.train.log_value).predict(fold.test.matrix) for one in estimators]
+    return [one.fit(train.matrix, train.log_value).predict(train.encoder.matrix(test)) for one in estimators]

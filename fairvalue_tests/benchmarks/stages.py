@@ -1,10 +1,10 @@
 """Features and tuning beside their plain baselines."""
 
-import numpy as np
-import polars as pl
+from itertools import starmap
 
-from fairvalue_assets.models.cross_validation import LOG_RMSE, predict_held_out, train_folds
-from fairvalue_assets.models.samples import folds_of
+from fairvalue_assets.models.cross_validation import predict_held_out, train_folds
+from fairvalue_assets.models.metrics import LOG_RMSE
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.notebook import load
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_assets.store.home import Home
@@ -36,7 +36,7 @@ def _plain_features(release, snapshot):
 def tuning(home, release, snapshot):
     """All five folds on both sides, which takes the plain recipe several minutes."""
     run = ["run", "--source", release, "--snapshot", snapshot, *PUBLISHED, "--select"]
-    command(home, *run, "fold_features_context,fold_features_performance")
+    command(home, *run, "training_rows_context,training_rows_performance")
     plain = []
     for model in ("context", "performance"):
         ours, theirs = call(_our_tuning, home, model), call(_plain_tuning, home, model)
@@ -47,28 +47,22 @@ def tuning(home, release, snapshot):
     yield row("run --select oof_predictions", command(home, *run, "oof_predictions"), whole, "plain recipe")
 
 
-def _folds(home, model):
-    return folds_of(load(f"fold_features_{model}", home=home), load("population", home=home))
+def _rows(home, model):
+    return MODELS[model].rows(load(f"training_rows_{model}", home=home))
 
 
 def _our_tuning(home, model):
     import optuna  # noqa: F401  (neither side is timed importing)
     import xgboost  # noqa: F401
 
-    folds, settings = _folds(home, model), TrainingSettings(algorithms="xgboost_tuned")
-    seconds, parts = stopwatch(
-        lambda: predict_held_out(pl.DataFrame(train_folds(model, folds, settings)), folds)
-    )
-    return seconds, pl.concat(parts).select(LOG_RMSE).item()
+    rows, settings = _rows(home, model), TrainingSettings(algorithms="xgboost_tuned")
+    seconds, found = stopwatch(lambda: predict_held_out(train_folds(model, rows, settings), {model: rows}))
+    return seconds, found.select(LOG_RMSE).item()
 
 
 def _plain_tuning(home, model):
-    folds = _folds(home, model)
-    seconds, errors = stopwatch(
-        lambda: [plain_recipe.tuned_predictions(fold) - fold.test.log_value for fold in folds]
-    )
-    return seconds, np.sqrt(np.mean(np.concatenate(errors) ** 2))
+    return stopwatch(plain_recipe.tuned_error, _rows(home, model))
 
 
 def _plain_untuned(home, model):
-    return stopwatch(list, map(plain_recipe.untuned_predictions, _folds(home, model)))
+    return stopwatch(list, starmap(plain_recipe.untuned_predictions, plain_recipe.splits(_rows(home, model))))

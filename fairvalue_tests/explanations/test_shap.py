@@ -5,27 +5,19 @@ import pytest
 
 from fairvalue_assets.explanations.checks import contributions_add_up, largest_disagreement
 from fairvalue_assets.explanations.contributions import Shap
-from fairvalue_assets.features.schemas import features_of
-from fairvalue_assets.models.algorithms import fit
-from fairvalue_assets.models.samples import Sample
-from fairvalue_assets.models.trees import FOREST, UNTUNED
+from fairvalue_assets.models.cross_validation import fit
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_tests.graph import ancestors
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "parameters"), [("ridge", {}), ("random_forest", FOREST), ("xgboost", UNTUNED)]
-)
-def test_contributions_are_the_shap_librarys_summed_to_inputs(
-    algorithm, parameters, model_a, features, table
-):
-    encoded = model_a.encoder.encode(features)
-    sample = Sample.of(features.select("player_id").hstack(encoded), table("population"))
-    regressor = fit(algorithm, sample, parameters, seed=0)
-    model = replace(model_a, regressor=regressor)
+@pytest.mark.parametrize("algorithm", ["ridge", "random_forest", "xgboost"])
+def test_contributions_are_the_shap_librarys_summed_to_inputs(algorithm, model_a, features, table):
+    rows = MODELS["context"].rows(table("training_rows_context"))
+    model = replace(model_a, regressor=fit(algorithm, rows, seed=0).regressor)
 
     ours = Shap(model, features).explain(features[:20])
 
-    assert set(ours["feature"]) == set(features_of("context"))
+    assert set(ours["feature"]) == set(MODELS["context"].features)
     assert largest_disagreement(ours, model, features) < 3e-5
     assert largest_disagreement(ours.with_columns(pl.col("contribution") * 1.01), model, features) > 1e-4
     assert contributions_add_up(ours).passed
@@ -34,7 +26,7 @@ def test_contributions_are_the_shap_librarys_summed_to_inputs(
 def test_every_player_has_every_input_of_every_model_and_they_add_up(table, features):
     values = table("shap_values")
     assert values.height == features.height * sum(
-        len(features_of(m)) for m in table("served_models")["model"]
+        len(MODELS[m].features) for m in table("served_models")["model"]
     )
     assert contributions_add_up(values).passed
     assert not contributions_add_up(values.filter(pl.col("feature") != "age")).passed

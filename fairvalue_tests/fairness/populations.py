@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.fairness.proxies import predict_groups
-from fairvalue_assets.features.encoding import fold_matrices
 from fairvalue_assets.features.folds import assign_folds
 from fairvalue_assets.models.cross_validation import predict_held_out, train_folds
-from fairvalue_assets.models.samples import folds_of
+from fairvalue_assets.models.rows import Rows, with_targets
 from fairvalue_assets.population.football import tier_of
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import TrainingSettings
@@ -47,15 +46,14 @@ def with_estimates(players, premiums, algorithm="xgboost"):
     """For each premium, the players as the audit gets them: with held-out estimates and proxies."""
     folds = assign_folds(players, 0)
     features = players.select("player_id", *FEATURES)
-    matrices = fold_matrices(features, folds, FEATURES)
     proxies = pl.concat(predict_groups(features, players, folds, 0))
     for premium in premiums:
         paid = players.with_columns(
             pl.col("market_value_eur") * (premium * (pl.col("group") == NON_UEFA)).exp()
         )
-        samples = folds_of(matrices, paid)
-        fitted = pl.DataFrame(train_folds("context", samples, TrainingSettings(algorithms=[algorithm])))
-        predictions = pl.concat(predict_held_out(fitted, samples))
+        rows = Rows(with_targets(features, paid), FEATURES).dealt(folds)
+        fitted = train_folds("context", rows, TrainingSettings(algorithms=[algorithm]))
+        predictions = predict_held_out(fitted, {"context": rows})
         yield paid.join(predictions, on="player_id").join(proxies, on="player_id").sort("player_id")
 
 

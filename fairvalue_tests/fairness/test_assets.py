@@ -5,9 +5,9 @@ import pytest
 
 from fairvalue_assets.fairness import assets
 from fairvalue_assets.fairness.gap import gap_weight
-from fairvalue_assets.models.cross_validation import RESIDUAL
+from fairvalue_assets.models.metrics import RESIDUAL
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
-from fairvalue_assets.settings import MODELS
 from fairvalue_assets.store.plots import render
 from fairvalue_tests.fairness.rebuild import rebuild
 from fairvalue_tests.graph import ancestors
@@ -56,7 +56,7 @@ def test_interval_coverage_is_the_share_of_each_group_inside_its_interval(table,
 
 
 def test_the_audits_settings_reach_nothing_that_fits_a_model():
-    for part in fields(assets.Evidence):
+    for part in fields(assets.AuditTables):
         assert "fairness_settings" not in ancestors(part.name)
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 from fairvalue_assets.fairness import measures
 from fairvalue_assets.fairness.bootstrap import compare_groups
 from fairvalue_assets.fairness.gap import gap_weight
-from fairvalue_assets.models.cross_validation import RESIDUAL
+from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 from fairvalue_assets.settings import FairnessSettings

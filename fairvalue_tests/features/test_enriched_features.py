@@ -12,11 +12,15 @@ from fairvalue_assets.features.enriched import enrich
 from fairvalue_assets.features.enriched_schemas import FAMILIES
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.ratings import rate_clubs
-from fairvalue_assets.features.schemas import EarlierFeaturesSchema, EnrichedFeaturesSchema, features_of
+from fairvalue_assets.features.schemas import (
+    EarlierFeaturesSchema,
+    EnrichedFeaturesSchema,
+    PlayerFeaturesSchema,
+)
 from fairvalue_assets.features.timeline import Timeline
 from fairvalue_assets.features.what_if import follow
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
-from fairvalue_assets.settings import HistorySettings, ModelSettings, PopulationSettings
+from fairvalue_assets.settings import HistorySettings, PopulationSettings
 from fairvalue_assets.sources.window import why_unusable
 from fairvalue_assets.store.contract import ContractError
 
@@ -58,8 +62,10 @@ def until(day, tables):
 
 
 def earlier(table, tables, snapshot, population, rule="fixtures", count=2):
-    settings = PopulationSettings(league_rule=rule), HistorySettings(earlier_snapshots=count), ModelSettings()
-    found = assets.earlier_populations(tables, population, table("release_health"), snapshot, *settings)
+    settings = PopulationSettings(league_rule=rule), HistorySettings(earlier_snapshots=count)
+    found = assets.earlier_populations(
+        tables, population, table("release_health"), snapshot, *settings, table("model_inputs")
+    )
     return assets.earlier_populations.calculation.contract.conform(found)
 
 
@@ -67,7 +73,7 @@ def test_it_extends_the_published_features_of_the_same_players(table):
     published, enriched = table("player_features"), table("enriched_features")
     assert_frame_equal(enriched.select(published.columns), published)
     added = [name for family in FAMILIES.values() for name in family.dtypes()]
-    assert sorted(features_of("enriched")) == sorted(features_of("context") + added)
+    assert sorted(EnrichedFeaturesSchema.features()) == sorted(PlayerFeaturesSchema.features() + added)
     for name in added:
         assert enriched[name].drop_nulls().is_finite().all() and enriched[name].n_unique() > 1, name
 
@@ -174,7 +180,7 @@ def test_a_what_if_moves_features_about_as_the_real_games_would(table, matches):
     before, population = table("enriched_features"), table("population")
     scoring = replace(matches, raw_appearances=matches.raw_appearances.with_columns(pl.col("goals") + 1))
     real = described(population, scoring)
-    guess = follow(before, before.with_columns(real.select(features_of("context"))))
+    guess = follow(before, before.with_columns(real.select(PlayerFeaturesSchema.features())))
     for name in ("goals_per90_180d", "goals_per90_540d", "rated_output_540d", "early_output"):
         assert np.median((guess[name] - before[name]) / (real[name] - before[name])) == pytest.approx(
             1, abs=0.1

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from fairvalue_assets.features.encoding import fold_matrices
 from fairvalue_assets.features.folds import assign_club_folds, assign_folds
 from fairvalue_assets.features.playing import Matches, describe_players
+from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.sources.schemas import AppearancesSchema, GamesSchema
 from fairvalue_tests.benchmarks import plain_pandas
 from fairvalue_tests.tables import population_and_features
@@ -99,10 +99,10 @@ def test_encoding_is_learnt_from_training_rows_alone():
         {"player_id": range(5), "height_cm": [170, 180, None, 210, None], "league": list("AABCA")}
     )
     folds = pl.DataFrame({"player_id": range(5), "fold": [0, 0, 0, 1, 1]})
-    encoded = fold_matrices(players, folds, ["height_cm", "league"]).filter(fold=1)
+    encoded = Rows(players, ["height_cm", "league"]).dealt(folds).fold_matrix(1)
     assert encoded["split"].to_list() == ["train"] * 3 + ["test"] * 2
     assert encoded["height_cm"].to_list() == [170, 180, 175, 210, 175]
-    assert encoded["league=C"].sum() == 0
+    assert "league=C" not in encoded
 
 
 def crowd(size):

@@ -90,7 +90,7 @@ def test_a_new_library_version_makes_its_users_stale_and_no_others(audited, monk
     installed = code._installed
     monkeypatch.setattr(code, "_installed", lambda name: "99" if name == "xgboost" else installed(name))
     states = {row["asset"]: row for row in as_json(audited, "show")}
-    assert states["fold_features_context"]["state"] == "current"
+    assert states["player_features"]["state"] == "current"
     assert "xgboost has changed" in states["model_metrics"]["reason"]
 
 

@@ -1,12 +1,14 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy.stats import norm
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.features.schemas import features_of
+from fairvalue_assets.models import intervals
 from fairvalue_assets.models.margins import conformal_quantile
-from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.models.schemas import ErrorModelsSchema, IntervalsSchema
 from fairvalue_assets.models.tiers import PROBABILITIES
 from fairvalue_assets.models.uncertainty import LEVELS, ErrorModel
 from fairvalue_assets.population.football import TIER_FLOORS_EUR
@@ -73,6 +75,20 @@ def test_every_estimate_lies_inside_nested_intervals(table):
     assert (np.diff(ends.to_numpy()) >= 0).all()
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_a_players_own_value_does_not_move_his_interval(model, rows, table):
+    him = pl.col("player_id") == rows[model].held_out(0)["player_id"][0]
+    dearer = MODELS[model].rows(rows[model].table.with_columns(pl.col("log_value") + 4 * him))
+    predictions = table("oof_predictions").filter("selected", model=model)
+    errors = ErrorModelsSchema.of(intervals.calibrate(dearer, predictions, 0))
+    found = IntervalsSchema.conform(
+        pl.concat(intervals.held_out_intervals(errors, predictions, {model: dearer}))
+    )
+    stored = table("prediction_intervals").filter(model=model)
+    assert_frame_equal(found.filter(him), stored.filter(him), check_exact=True)
+    assert not found.equals(stored)
+
+
 def test_coverage_is_counted_from_the_intervals_and_is_near_its_level(table):
     coverage = table("interval_coverage")
     totals = coverage.group_by("model", "level", "segment").agg(pl.col("players").sum())
@@ -91,12 +107,3 @@ def test_the_distribution_gives_better_probabilities_than_the_classifier(table):
     assert losses["distribution"] < losses["classifier"]
     chances = table("tier_predictions").filter(method="distribution").select(PROBABILITIES)
     assert chances.sum_horizontal().to_numpy() == pytest.approx(1)
-
-
-def test_a_served_model_needs_only_its_own_inputs(table):
-    for stored in table("served_models").iter_rows(named=True):
-        model = ServedModel.load(stored)
-        player = table("enriched_features").select(features_of(model.name)).head(1)
-        low, high = model.interval(player, 0.8)
-        assert low < model.predict(player) < high
-        assert model.tier_probabilities(player).sum() == pytest.approx(1)

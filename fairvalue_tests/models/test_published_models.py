@@ -1,6 +1,5 @@
 from datetime import date
 
-import joblib
 import numpy as np
 import polars as pl
 import pytest
@@ -9,43 +8,16 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fairvalue_assets.features.encoding import fold_matrices
 from fairvalue_assets.features.folds import assign_folds
-from fairvalue_assets.features.schemas import features_of
-from fairvalue_assets.models.cross_validation import LOG_RMSE, mark_selected, predict_held_out, train_folds
-from fairvalue_assets.models.ridge import Ridge
-from fairvalue_assets.models.samples import folds_of
+from fairvalue_assets.models.algorithms.ridge import RIDGE
+from fairvalue_assets.models.cross_validation import mark_selected, predict_held_out, train_folds
+from fairvalue_assets.models.metrics import LOG_RMSE
+from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.models.rows import Rows, with_targets
 from fairvalue_assets.models.tiers import PROBABILITIES, tier_ranks
 from fairvalue_assets.notebook import load_model
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_tests.tables import population_and_features
-
-
-def cross_validate(matrices, population, folds=slice(None), **settings):
-    chosen = folds_of(matrices, population)[folds]
-    fitted = pl.DataFrame(train_folds("context", chosen, TrainingSettings(**settings)))
-    return pl.concat(predict_held_out(fitted, chosen))
-
-
-def test_a_held_out_players_value_cannot_change_his_own_prediction(table):
-    matrices, population = table("fold_features_context"), table("population")
-    held_out = matrices.filter(fold=0, split="test")["player_id"].implode()
-    value = pl.col("market_value_eur")
-    revalued = population.with_columns(
-        pl.when(pl.col("player_id").is_in(held_out)).then(value * 50).otherwise(value)
-    )
-    before, after = (cross_validate(matrices, one, slice(2), trials=3) for one in (population, revalued))
-    same = before["predicted_log_value"] == after["predicted_log_value"]
-    assert same.filter(before["fold"] == 0).all()
-    assert not same.filter(before["fold"] == 1).all()
-
-
-def test_the_number_of_cores_changes_nothing(table, monkeypatch):
-    def on(cores):
-        monkeypatch.setattr(joblib, "cpu_count", lambda: cores)
-        return cross_validate(table("fold_features_context"), table("population"), slice(2), trials=3)
-
-    assert on(1).equals(on(7))
 
 
 def test_model_a_chooses_the_algorithm_for_model_b():
@@ -81,7 +53,9 @@ def test_stored_ridge_predicts_as_scikit_learn_does():
     expected = (
         make_pipeline(StandardScaler(), RidgeCV(np.logspace(-2, 3, 16))).fit(design, target).predict(design)
     )
-    assert Ridge.load(Ridge.fit(matrix, target, 1).dump()).predict(matrix) == pytest.approx(expected)
+    names = ["height_cm", "age", "minutes"]
+    rows = Rows(pl.DataFrame(matrix, names).with_columns(log_value=target), names)
+    assert RIDGE.load(RIDGE.fit(rows, {}, 0).dump()).predict(matrix) == pytest.approx(expected)
 
 
 def test_regression_metrics_agree_with_scikit_learn(table):
@@ -136,5 +110,6 @@ def test_a_served_model_loads_from_python_and_fits_better_than_it_generalises(bu
 @pytest.mark.real_data
 def test_tuned_model_a_is_no_worse_than_the_plain_recipe(real_tables):
     population, features = population_and_features(real_tables, date(2024, 6, 12))
-    matrices = fold_matrices(features, assign_folds(population, 0), features_of("context"))
-    assert cross_validate(matrices, population, algorithms="xgboost_tuned").select(LOG_RMSE).item() <= 0.499
+    rows = MODELS["context"].rows(with_targets(features, population)).dealt(assign_folds(population, 0))
+    fitted = train_folds("context", rows, TrainingSettings(algorithms="xgboost_tuned"))
+    assert predict_held_out(fitted, {"context": rows}).select(LOG_RMSE).item() <= 0.499

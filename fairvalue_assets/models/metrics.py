@@ -2,12 +2,20 @@
 
 import polars as pl
 
-from fairvalue_assets.models.cross_validation import LOG_RMSE, RESIDUAL, mean_fold_errors
-
+RESIDUAL = pl.col("log_value") - pl.col("predicted_log_value")
+LOG_RMSE = (RESIDUAL**2).mean().sqrt()
 _ACTUAL_EUR = pl.col("log_value").exp()
 _ERROR_EUR = _ACTUAL_EUR - pl.col("predicted_log_value").exp()
 _MINUTE_BANDS = {900: "under 900", 1800: "900 to 1,799", 3600: "1,800 to 3,599"}
 SEGMENTS = ("minutes_band", "position", "league", "tier")
+
+
+def mean_fold_errors(predictions: pl.DataFrame) -> pl.DataFrame:
+    rows = [
+        (*names, part.group_by("fold").agg(error=LOG_RMSE).sort("fold")["error"].mean())
+        for names, part in predictions.sort("player_id").group_by("model", "algorithm")
+    ]
+    return pl.DataFrame(rows, schema=["model", "algorithm", "mean_fold_log_rmse"], orient="row")
 
 
 def regression_metrics(predictions: pl.DataFrame) -> pl.DataFrame:

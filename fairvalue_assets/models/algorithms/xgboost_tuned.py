@@ -1,4 +1,4 @@
-"""Optuna's search inside one set of training rows.
+"""Gradient boosting, tuned by Optuna inside one set of training rows.
 
 Trials boost in a few long strides on matrices that are binned once, and a poor trial stops after its first
 inner fold. The winner is then refitted in many short strides, which is where the accuracy comes from.
@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fairvalue_assets.models.trees import Parameters, Trees, binned
+from fairvalue_assets.models.algorithm import Algorithm, Parameters
+from fairvalue_assets.models.algorithms.xgboost import XGBOOST
+from fairvalue_assets.models.rows import Rows
+from fairvalue_assets.models.trees import Trees, binned, fit_trees
+from fairvalue_assets.settings import TrainingSettings
 
 if TYPE_CHECKING:
     import optuna
@@ -19,10 +23,11 @@ _SEARCH_RATE, _REFIT_RATE = 0.25, 0.03
 _REFIT_REACH = 1.8
 
 
-def tune(matrix: np.ndarray, target: np.ndarray, *, trials: int, seed: int) -> tuple[Parameters, list[Any]]:
+def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[Any]]:
     """The parameters to refit with, and a row for each trial."""
     import optuna
 
+    matrix, target, seed = training.matrix, training.log_value, settings.seed
     inner = np.random.default_rng(seed).permutation(len(target)) % INNER_FOLDS
     held_out = [inner == fold for fold in range(INNER_FOLDS)]
     splits = [(binned(matrix[~rows], target[~rows]), matrix[rows], target[rows]) for rows in held_out]
@@ -43,7 +48,7 @@ def tune(matrix: np.ndarray, target: np.ndarray, *, trials: int, seed: int) -> t
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=8),
         pruner=optuna.pruners.PercentilePruner(25, n_startup_trials=3),
     )
-    study.optimize(objective, n_trials=trials)
+    study.optimize(objective, n_trials=settings.trials)
     rounds = round(study.best_params["rounds"] * _REFIT_REACH * _SEARCH_RATE / _REFIT_RATE)
     log = [
         {"trial": trial.number, **trial.params, "score": trial.value, "pruned": trial.state.name == "PRUNED"}
@@ -61,3 +66,8 @@ def _suggest(trial: "optuna.Trial") -> Parameters:
         "subsample": trial.suggest_float("subsample", 0.6, 0.9),
         "colsample_bytree": trial.suggest_float("colsample_bytree", 0.4, 0.9),
     }
+
+
+# About what the search settles on, for fits that must owe nothing to it.
+_AS_IF_TUNED = {**XGBOOST.parameters, "max_depth": 4, "reg_lambda": 10, "colsample_bytree": 0.6}
+XGBOOST_TUNED = Algorithm("xgboost_tuned", fit_trees, Trees.load, _AS_IF_TUNED, search=tune)

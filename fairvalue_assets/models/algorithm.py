@@ -1,0 +1,33 @@
+"""What an algorithm is: a way to fit a regressor, and to load one that was stored."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from fairvalue_assets.models.rows import Rows
+from fairvalue_assets.settings import TrainingSettings
+
+Parameters = Mapping[str, Any]
+
+
+class Regressor(Protocol):
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        """The log of each row's value in euros."""
+
+    def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
+        """Each cell's SHAP value, and the base that they add to. `background` is the whole population."""
+
+    def dump(self) -> bytes:
+        """In a format that runs no code on load."""
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    fit: Callable[[Rows, Parameters, int], Regressor]  # given a seed, on one thread
+    load: Callable[[bytes], Regressor]
+    parameters: Parameters = field(default_factory=dict)
+    # Finds the parameters instead, from the training rows alone, and lists its trials.
+    search: Callable[[Rows, TrainingSettings], tuple[Parameters, list[Any]]] | None = None

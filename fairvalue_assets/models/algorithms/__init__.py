@@ -1,0 +1,1 @@
+"""The algorithms that the `algorithms` setting compares, each in a file of its own name."""

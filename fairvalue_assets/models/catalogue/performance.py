@@ -1,0 +1,6 @@
+"""Model B of the published study: match output alone."""
+
+from fairvalue_assets.features.schemas import PerformanceFeatures
+from fairvalue_assets.models.model import Model
+
+PERFORMANCE = Model("performance", "Model B", PerformanceFeatures.features(), tier_classifier=True)

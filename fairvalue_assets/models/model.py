@@ -1,0 +1,64 @@
+"""What a model is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from fairvalue_assets.features.guard import FeatureTable, refuse_forbidden
+from fairvalue_assets.features.schemas import EnrichedFeaturesSchema, PlayerFeaturesSchema
+from fairvalue_assets.models.algorithm import Algorithm
+from fairvalue_assets.models.rows import CURRENT, Rows
+from fairvalue_assets.store.contract import ContractError
+
+Use = Literal["known players", "typed profiles"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a model's rows come from."""
+
+    asset: str  # this snapshot's features; a field of FeatureTables
+    contract: type[FeatureTable]
+    earlier: str | None = None  # the same of `earlier_populations`, to learn from them too
+
+    @property
+    def reads(self) -> dict[str, str]:
+        earlier = {"earlier": self.earlier, "populations": "earlier_populations"} if self.earlier else {}
+        return {"features": self.asset, **earlier}
+
+
+SNAPSHOT = Source("player_features", PlayerFeaturesSchema)
+HISTORY = Source("enriched_features", EnrichedFeaturesSchema, "earlier_features")
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    label: str
+    features: Sequence[str]  # its allow-list
+    source: Source = SNAPSHOT
+    algorithms: Sequence[Algorithm] = ()  # its own, in place of those that the `algorithms` setting names
+    audited: bool = True
+    default_for: Use | None = None  # what it answers when no model is named
+    tier_classifier: bool = False  # whether one is served; else tiers come from the size of its errors
+    paired_with: str | None = None  # a model that takes its algorithm, so that their gaps can be compared
+
+    def __post_init__(self) -> None:
+        refuse_forbidden(self.features)
+        if unknown := sorted(set(self.features) - set(self.source.contract.features())):
+            raise ContractError(f"Model {self.name} names {', '.join(unknown)}, not in {self.source.asset}.")
+
+    def rows(self, table: pl.DataFrame) -> Rows:
+        """In the one order that fits see: this snapshot's, then the oldest onwards."""
+        return Rows(table.sort(~CURRENT, -pl.col("years_ago"), "player_id"), self.features)
+
+
+@dataclass(frozen=True)
+class FeatureTables:
+    player_features: pl.DataFrame
+    enriched_features: pl.DataFrame
+
+    def of(self, model: Model) -> pl.DataFrame:
+        return getattr(self, model.source.asset)

@@ -1,0 +1,38 @@
+"""Every model and algorithm. To add one, write its file and import it here: see docs/extending.md."""
+
+# ruff: noqa: F401, I001  (the imports are the registry, in the order that tables list the models)
+from collections.abc import Container, Sequence
+from typing import Any
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.models.algorithm import Algorithm
+from fairvalue_assets.models.model import Model, Use
+from fairvalue_assets.settings import ALGORITHM_NAMES, MODEL_NAMES
+
+from fairvalue_assets.models.algorithms.ridge import RIDGE
+from fairvalue_assets.models.algorithms.random_forest import RANDOM_FOREST
+from fairvalue_assets.models.algorithms.xgboost import XGBOOST
+from fairvalue_assets.models.algorithms.xgboost_tuned import XGBOOST_TUNED
+
+from fairvalue_assets.models.catalogue.context import CONTEXT
+from fairvalue_assets.models.catalogue.performance import PERFORMANCE
+from fairvalue_assets.models.catalogue.enriched import ENRICHED
+
+
+def _imported(kind: Any, files: Sequence[str]) -> dict[str, Any]:
+    found = {value.name: value for value in globals().values() if isinstance(value, kind)}
+    for name in sorted(found.keys() ^ set(files)):
+        raise UserError(f"{kind.__name__} {name!r} needs a file of that name, and a line in {__file__}.")
+    return found
+
+
+MODELS: dict[str, Model] = _imported(Model, MODEL_NAMES)
+MODEL_LABELS = {name: model.label for name, model in MODELS.items()}
+ALGORITHMS: dict[str, Algorithm] = _imported(Algorithm, ALGORITHM_NAMES)
+ALGORITHMS |= {own.name: own for model in MODELS.values() for own in model.algorithms}
+
+
+def by_preference(built: Container[str], use: Use) -> list[str]:
+    """The default for that use first, then the other defaults, then the rest."""
+    models = [model for name, model in MODELS.items() if name in built]
+    return [one.name for one in sorted(models, key=lambda one: (one.default_for != use, not one.default_for))]
