@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 MONITORED = ("age", "minutes", "goal_contributions_per90", "club_points_per_game", "log_value")
-_UNMEASURED = ("player_id", "club_id", "tier", "years_ago")
+_UNMEASURED = ("player_id", "valued_on", "club_id", "tier", "years_ago")
 _SHARE_FLOOR = 1e-4
 _DEALS = 1000
 _NOISE_QUANTILE = 0.95

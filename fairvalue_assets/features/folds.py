@@ -22,6 +22,13 @@ def assign_folds(population: pl.DataFrame, seed: int) -> pl.DataFrame:
     )
 
 
+def extend_folds(folds: pl.DataFrame, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """With a fold, by the same hash, for each player of `rows` who has none."""
+    others = rows.select("player_id").unique().join(folds, on="player_id", how="anti")
+    dealt = others.with_columns(draw=_draws(others["player_id"], seed)).select("player_id", fold=_block())
+    return pl.concat([folds, dealt])
+
+
 def assign_club_folds(population: pl.DataFrame, seed: int) -> pl.DataFrame:
     """Folds that keep team-mates together."""
     clubs = population.select("club_id").unique()

@@ -1,21 +1,24 @@
 """From each model's rows to its fits, held-out predictions and errors."""
 
 import json
+from datetime import date
 from typing import Any
 
 import polars as pl
 
+from fairvalue_assets.features.folds import extend_folds
 from fairvalue_assets.features.schemas import fold_features_schema
 from fairvalue_assets.models import intervals, plots, schemas, tiers
 from fairvalue_assets.models.cross_validation import (
     mark_selected,
     predict_held_out,
+    predict_panel,
     predict_unseen_clubs,
     train_folds,
 )
 from fairvalue_assets.models.metrics import LOG_RMSE, errors_by_segment, regression_metrics
 from fairvalue_assets.models.registry import MODELS
-from fairvalue_assets.models.rows import CURRENT, Rows, with_targets
+from fairvalue_assets.models.rows import CURRENT, Rows, snapshot_of, with_targets
 from fairvalue_assets.models.served import refit
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_table, stage_settings
 from fairvalue_assets.settings import ModelSettings, SeedSettings, TrainingSettings
@@ -40,6 +43,10 @@ def _fits_in(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(tables[name] for name in FITS)
 
 
+def _selected(fits: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    return fits.join(results.filter("selected"), on=["model", "algorithm"], how="semi", maintain_order="left")
+
+
 @snapshot_table(schemas.InputsSchema, group_name="features")
 def model_inputs(model_settings: ModelSettings) -> pl.DataFrame:
     """One row per table that a chosen model learns from. The others are left empty."""
@@ -60,6 +67,7 @@ def _assets_of(name: str) -> list[Asset]:
         population: pl.DataFrame,
         fold_assignments: pl.DataFrame,
         model_settings: ModelSettings,
+        fold_settings: SeedSettings,
         **read: pl.DataFrame,
     ) -> pl.DataFrame:
         """One row per valuation that the model learns from. Of the features, fits see its allow-list."""
@@ -67,7 +75,7 @@ def _assets_of(name: str) -> list[Asset]:
             return contract.no_rows()
         earlier = [with_targets(read["earlier"], read["populations"])] if model.source.earlier else []
         stacked = pl.concat([with_targets(read["features"], population), *earlier], how="diagonal")
-        return model.rows(stacked).dealt(fold_assignments).table
+        return model.rows(stacked).dealt(extend_folds(fold_assignments, stacked, fold_settings.seed)).table
 
     @snapshot_table(schemas.CvModelsSchema, name=f"cv_models_{name}", reads=its_rows | its_settings)
     def cv_models(table: pl.DataFrame, settings: TrainingSettings) -> pl.DataFrame:
@@ -100,6 +108,20 @@ def tuning_trials(**tables: pl.DataFrame) -> pl.DataFrame:
 def oof_predictions(**tables: pl.DataFrame) -> pl.DataFrame:
     """One row per player, model and algorithm: his estimate from the fold that held him out."""
     return mark_selected(predict_held_out(_fits_in(tables).to_dicts(), rows_in(tables)))
+
+
+@snapshot_table(schemas.PanelSchema, numbers=lambda panel: {"valuations": panel.height}, reads=ROWS | FITS)
+def panel_residuals(oof_predictions: pl.DataFrame, snapshot: date, **tables: pl.DataFrame) -> pl.DataFrame:
+    """One row per valuation, now or earlier, for each audited model that learns from earlier ones too."""
+    fits = _selected(_fits_in(tables), oof_predictions)
+    dates = {"valuation_date": pl.col("valued_on"), "snapshot": snapshot_of(snapshot)}
+    empty = schemas.PanelSchema.no_rows()
+    panels = [
+        predict_panel(fits.filter(model=name), rows).with_columns(model=pl.lit(name), **dates)
+        for name, rows in rows_in(tables).items()
+        if MODELS[name].audited and MODELS[name].source.earlier
+    ]
+    return pl.concat([empty, *(panel.select(empty.columns) for panel in panels)])
 
 
 def _selected_errors(metrics: pl.DataFrame) -> Numbers:

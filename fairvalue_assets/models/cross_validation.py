@@ -71,7 +71,7 @@ def train_folds(model: str, rows: Rows, settings: TrainingSettings) -> list[dict
 
 
 def predict_held_out(cv_models: Sequence[Stored], rows: Mapping[str, Rows]) -> pl.DataFrame:
-    """Every row that has a fold, by each fit that was without it. `rows` is by model."""
+    """This snapshot's players, by each fit that was without them. `rows` is by model."""
 
     def predict(stored: Stored) -> pl.DataFrame:
         test = Fitted.load(stored).estimated(rows[stored["model"]].held_out(stored["fold"]))
@@ -79,6 +79,15 @@ def predict_held_out(cv_models: Sequence[Stored], rows: Mapping[str, Rows]) -> p
         return test.select("player_id", "fold", "log_value", "predicted_log_value", **labels)
 
     return pl.concat(side_by_side(predict, cv_models))
+
+
+def predict_panel(cv_models: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    """Every row, earlier ones too, by the one of these fits that was without its player."""
+
+    def predict(stored: Stored) -> pl.DataFrame:
+        return Fitted.load(stored).estimated(rows.table.filter(fold=stored["fold"]))
+
+    return pl.concat(side_by_side(predict, cv_models.to_dicts()))
 
 
 def mark_selected(predictions: pl.DataFrame) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Self
 
@@ -18,8 +19,15 @@ def with_targets(features: pl.DataFrame, population: pl.DataFrame) -> pl.DataFra
     """This snapshot's features, or earlier ones', beside their population's values."""
     key = [name for name in ("snapshot", "player_id") if name in features]
     years_ago = pl.col("half_years_ago") / 2 if "snapshot" in key else 0.0
-    targets = population.select(*key, "club_id", "tier", LOG_VALUE, years_ago=years_ago)
+    targets = population.select(
+        *key, "club_id", "tier", LOG_VALUE, valued_on="valuation_date", years_ago=years_ago
+    )
     return features.join(targets, on=key).sort(key).drop("snapshot", strict=False)
+
+
+def snapshot_of(latest: date) -> pl.Expr:
+    """The date of each row's population."""
+    return pl.lit(latest).dt.offset_by(pl.format("-{}mo", (12 * pl.col("years_ago")).cast(pl.Int64)))
 
 
 @dataclass(frozen=True)

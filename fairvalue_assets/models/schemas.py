@@ -1,5 +1,7 @@
 """Contracts of the models' tables."""
 
+from datetime import date
+
 import polars as pl
 
 from fairvalue_assets.models.intervals import COVERAGE_SEGMENTS
@@ -18,7 +20,8 @@ class Targets(Table):
     """What `training_rows_` assets hold beside the features."""
 
     years_ago: float = column("From the row's snapshot to this one.", ge=0)
-    fold: int = column("The fold that holds the player out, if any does.", nullable=True)
+    valued_on: date = column("The day of the valuation.")
+    fold: int = column("The fold that holds out every row of the player's.")
     club_id: int = column("His club at the valuation.", nullable=True)
     tier: str = column("The tier of his market value.", isin=TIERS)
     log_value: float = column("The log of his market value in euros.")
@@ -109,6 +112,19 @@ class PredictionsSchema(ByAlgorithm, PlayerRows):
 
     class Config:
         unique = ("model", "algorithm", "player_id")
+
+
+class PanelSchema(ByModel, PlayerRows):
+    valuation_date: date = column("The day of the valuation: `valued_on` in the model's training rows.")
+    snapshot: date = column("The date of the latest population that holds this valuation.")
+    fold: int = column("The fold that holds out every row of his.")
+    league: str = column("His club's league.")
+    club_id: int = column("His club at the valuation.", nullable=True)
+    log_value: float = column("The log of his market value in euros.")
+    predicted_log_value: float = column("Its estimate by a fit that saw no row of his.")
+
+    class Config:
+        unique = ("model", "player_id", "valuation_date")
 
 
 class MetricsSchema(ByAlgorithm):

@@ -1,12 +1,16 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from fairvalue_assets.features.assets import enriched_features
 from fairvalue_assets.models.assets import model_inputs
+from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.curves import fit_curves
+from fairvalue_assets.models.rows import LOG_VALUE
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.settings import ModelSettings
+from fairvalue_assets.store.threads import one_blas_thread
 from fairvalue_tests.commands import as_json, fairvalue
 
 
@@ -18,6 +22,32 @@ def test_a_fold_holds_out_every_row_of_its_players(rows, table):
         assert not rows.without(fold).table["player_id"].is_in(held_out.implode()).any()
     teachers = rows.without(0).table["player_id"]
     assert not teachers.is_in(table("population")["player_id"].implode()).all()  # those who have left, too
+
+
+def test_the_panel_holds_each_valuation_once_with_its_player_held_out(rows, table):
+    panel = table("panel_residuals")
+    today = table("population").with_columns(snapshot=table("release")["last_valuation"].item())
+    facts = ["player_id", "valuation_date", "snapshot", "league", "club_id", "log_value"]
+    valuations = pl.concat([today, table("earlier_populations")], how="diagonal").with_columns(LOG_VALUE)
+    assert_frame_equal(panel.select(facts), valuations.select(facts), check_row_order=False)
+    assert panel.select("player_id", "fold").n_unique() == panel["player_id"].n_unique()
+
+    held_out = ["player_id", "fold", "predicted_log_value"]
+    now = table("oof_predictions").filter(model="enriched")
+    assert_frame_equal(panel.filter(snapshot=panel["snapshot"].max()).select(held_out), now.select(held_out))
+    gone = panel.join(today, on="player_id", how="anti")
+    assert set(gone["fold"]) == set(rows["enriched"].folds)
+    with one_blas_thread():
+        others = rows["enriched"].where(
+            ~pl.col("player_id").is_in(panel.filter(fold=3)["player_id"].implode())
+        )
+        again = fit(now["algorithm"][0], others, 0)
+    theirs = (
+        gone.filter(fold=3)
+        .rename({"valuation_date": "valued_on"})
+        .join(rows["enriched"].table, on=["player_id", "valued_on"])
+    )
+    assert again.predict(theirs) == pytest.approx(theirs["predicted_log_value"].to_numpy())
 
 
 def test_curves_trace_an_additive_truth():
