@@ -2,9 +2,15 @@
 
 import re
 
+from fairvalue_assets.terminal import as_lines
+
 
 class UserError(Exception):
     """Something that the user can put right; the message says what and how."""
+
+    def __str__(self) -> str:
+        """Each argument is one line."""
+        return as_lines(*map(str, self.args))
 
 
 def machine_fault(report: str) -> str | None:

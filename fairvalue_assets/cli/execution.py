@@ -50,14 +50,15 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
     except KeyboardInterrupt:
         for started in instance.get_runs(dg.RunsFilter(tags=launch)):
             instance.report_run_canceled(started)
-        note("\nAborted! What was finished is kept, and the next run goes on from there.")
+        note("", "Aborted! What was finished is kept, and the next run goes on from there.")
         os._exit(_INTERRUPTED)  # a fit in progress cannot be interrupted, and no file is ever half-written
     if result.success:
         return
     if run.snapshot and not run.ledger.latest("snapshot_window", run.snapshot):
         run.ledger.drop_snapshot(run.snapshot)  # an unusable date would clutter the UI's list
     messages = [_message(event) for event in result.get_step_failure_events()]
-    raise UserError("\n".join(messages) or f"Run {result.run_id} stopped. `fairvalue ui` shows its log.")
+    lines = "\n".join(messages).splitlines()
+    raise UserError(*lines or [f"Run {result.run_id} stopped. `fairvalue ui` shows its log."])
 
 
 def _message(event: dg.DagsterEvent) -> str:

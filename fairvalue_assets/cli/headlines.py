@@ -13,7 +13,7 @@ def print_headlines(ledger: Ledger, records: Mapping[str, Record]) -> None:
     if lines:
         simulated = any(record.simulated for record in records.values())
         say(f"Snapshot {snapshot}" + (", on SIMULATED DATA: these are not findings" if simulated else ""))
-        say("\n".join(lines))
+        say(*lines)
 
 
 def _headlines(ledger: Ledger, records: Mapping[str, Record]) -> Iterator[tuple[str, str]]:

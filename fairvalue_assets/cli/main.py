@@ -10,6 +10,7 @@ import click
 
 from fairvalue_assets import __version__
 from fairvalue_assets.errors import UserError, machine_fault
+from fairvalue_assets.terminal import as_lines
 
 COMMANDS = {
     "demo": "Build everything on simulated data, offline.",
@@ -49,6 +50,11 @@ class Commands(click.Group):
             raise
 
 
+class OneLine(logging.StreamHandler):
+    def format(self, record: logging.LogRecord) -> str:
+        return as_lines(record.getMessage())
+
+
 @click.group(cls=Commands, name="fairvalue")
 @click.version_option(__version__)
 def main() -> None:
@@ -60,5 +66,5 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("fairvalue")
-    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.handlers, log.propagate = [OneLine(sys.stderr)], False
     log.setLevel(logging.INFO)

@@ -14,17 +14,17 @@ from fairvalue_assets.lineage.lookup import label, spell, unusual_settings
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.store.export import as_csv
 from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.terminal import CONTROL, as_lines
 
 _ROWS_SHOWN = 100
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # names from users' files must not drive the terminal
 
 
-def say(text: str) -> None:
-    click.echo(_CONTROL.sub("", text))
+def say(*lines: str) -> None:
+    click.echo(as_lines(*lines))
 
 
-def note(text: str) -> None:
-    click.echo(_CONTROL.sub("", text), err=True)
+def note(*lines: str) -> None:
+    click.echo(as_lines(*lines), err=True)
 
 
 def note_origin(ledger: Ledger, record: Record) -> None:
@@ -45,13 +45,17 @@ def note_origin(ledger: Ledger, record: Record) -> None:
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, default=str, ensure_ascii=False, indent=1))
+    text = json.dumps(value, default=str, ensure_ascii=False, indent=1)
+    click.echo(
+        re.sub(CONTROL, lambda found: found[0] if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text)
+    )
 
 
 def print_table(table: pl.DataFrame, format_: str = "table") -> None:
     table = table.drop(pl.selectors.binary())
+    printable = pl.selectors.string().str.replace_all(f"{CONTROL}+", " ")
     if format_ == "csv":
-        click.echo(as_csv(table), nl=False)
+        click.echo(as_csv(table.with_columns(printable) if sys.stdout.isatty() else table), nl=False)
     elif format_ == "json":
         print_json(table.to_dicts())
     else:
@@ -65,6 +69,6 @@ def print_table(table: pl.DataFrame, format_: str = "table") -> None:
             fmt_str_lengths=200,
             float_precision=4,
         ):
-            say(str(table.head(_ROWS_SHOWN).with_columns(pl.selectors.string().fill_null(""))))
+            say(*str(table.head(_ROWS_SHOWN).with_columns(printable.fill_null(""))).splitlines())
         if table.height > _ROWS_SHOWN:
             note(f"The first {_ROWS_SHOWN} of {table.height:,} rows; `--format csv` gives them all.")

@@ -57,4 +57,4 @@ def command(
         except UserError as error:  # one unusable date does not cost the others
             failures.append(str(error))
     if failures:
-        raise UserError("\n".join(failures))
+        raise UserError(*"\n".join(failures).splitlines())

@@ -31,7 +31,7 @@ def command(asset: str | None, snapshot: date | None, run: str | None, format_: 
     record = find_record(ledger, asset, snapshot, run)
     latest = ledger.latest(asset, record.snapshot)
     if latest and latest.version != record.version:
-        note(f"{asset}: {label(record)}\nAn EARLIER version. The latest is: {label(latest)}")
+        note(f"{asset}: {label(record)}", f"An EARLIER version. The latest is: {label(latest)}")
     else:
         note_origin(ledger, record)
     if record.choices.get("big_five", True) is None and not record.snapshot:

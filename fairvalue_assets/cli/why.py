@@ -32,7 +32,7 @@ def command(asset: str, snapshot: date | None, against: str | None, format_: str
     if format_ == "json":
         print_json(explanation.model_dump())
     else:
-        say(as_text(explanation))
+        say(*as_text(explanation).splitlines())
 
 
 def _other(ledger: Ledger, record: Record, against: str) -> Record:

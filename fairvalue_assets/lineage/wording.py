@@ -8,6 +8,7 @@ from typing import Any
 from fairvalue_assets.lineage.causes import Cause
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.lineage.why import Explanation
+from fairvalue_assets.terminal import as_lines
 
 _CELLS_SHOWN, _LONGEST_CELL = 8, 90
 _METRICS = {"log_rmse": "log RMSE", "signed_gap": "signed gap (non-UEFA less UEFA)"}
@@ -23,7 +24,7 @@ _PARTS = {
 def as_text(explanation: Explanation) -> str:
     heading = [explanation.asset, f"  before: {explanation.before}", f"  after:  {explanation.after}"]
     if explanation.identical:
-        return "\n".join([*heading, "", "Nothing moved: the two versions are identical."])
+        return as_lines(*heading, "", "Nothing moved: the two versions are identical.")
     moved = [split for split in explanation.attribution if split["before"] != split["after"]]
     sections = [
         heading,
@@ -32,7 +33,7 @@ def as_text(explanation: Explanation) -> str:
         ["Why", *_causes(explanation.causes)],
         *(list(_split(split)) for split in (moved or explanation.attribution)[:1]),
     ]
-    return "\n\n".join("\n".join(section) for section in sections if section)
+    return "\n\n".join(as_lines(*section) for section in sections if section)
 
 
 def _moves(explanation: Explanation) -> Iterator[str]:

@@ -66,12 +66,12 @@ def load_release(home: Home, id_or_prefix: str) -> Release:
     if len(matches) == 1:
         return matches[0]
     problem = "More than one archived release starts with" if matches else "There is no archived release"
-    listed = "".join(
-        f"\n  {release.id}  valuations to {release.last_valuation}, from {release.source}"
+    listed = (
+        f"  {release.id}  valuations to {release.last_valuation}, from {release.source}"
         for release in matches or known
     )
-    advice = f"Choose from:{listed}" if known else "`fairvalue run --source` archives one."
-    raise UserError(f"{problem} {id_or_prefix!r}. {advice}")
+    advice = "Choose from:" if known else "`fairvalue run --source` archives one."
+    raise UserError(f"{problem} {id_or_prefix!r}. {advice}", *listed)
 
 
 def table_of(file_name: str) -> str | None:
