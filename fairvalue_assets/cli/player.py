@@ -8,12 +8,13 @@ import click
 from pydantic import ValidationError
 
 from fairvalue_assets.cli.options import format_option, parse_pairs, snapshot_option
-from fairvalue_assets.cli.output import note_origin, print_json, say
+from fairvalue_assets.cli.output import note, note_origin, print_json, say
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.studio.desk import Desk
+from fairvalue_assets.studio.directory import listing
 from fairvalue_assets.studio.profiles import Changes, describe_errors
 from fairvalue_assets.studio.results import Results
 from fairvalue_assets.studio.text import describe
@@ -34,13 +35,15 @@ def command(
     changes = _changes(pairs)
     desk = Desk(Results.open(Ledger(Home.open()), snapshot))
     note_origin(desk.results.ledger, desk.results.record)
-    player_id = desk.directory.identify(" ".join(words))
+    player_id, others = desk.directory.identify(" ".join(words))
+    if others.height:
+        note("Others of that name, to ask for by id:", *listing(others, most=5))
     _import_xgboost_alone()
     player = desk.player(player_id, model, changes)
     if format_ == "json":
         print_json(player.model_dump(mode="json"))
     else:
-        say("\n".join(describe(player)))
+        say(*describe(player))
 
 
 def _import_xgboost_alone() -> None:

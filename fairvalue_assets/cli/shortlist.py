@@ -87,7 +87,8 @@ def _at_a_glance(leads: pl.DataFrame) -> pl.DataFrame:
     ).select(
         *_AT_A_GLANCE,
         pl.col("age").floor().cast(pl.Int64),
-        market=pl.format("€{}M", millions("market_value_eur")),
+        pl.format("€{}M", millions("market_value_eur")).alias("market"),
+        pl.selectors.by_name("valuation_date", require_all=False),  # older stored shortlists have none
         model_range=pl.format("€{}–{}M", millions("low_eur"), millions("high_eur")),
         score=pl.col("score").round(2).cast(pl.String),
         contract="contract_note",

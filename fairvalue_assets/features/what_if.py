@@ -1,7 +1,7 @@
 """Moving the enriched features along with a change to the published ones.
 
 The enriched features are built from games, and a what-if has none. So each moves as it would if the change
-were spread evenly over his games. Those of the club stay: another league or club has no record here.
+were spread evenly over his games. Those of the club change only in a transfer.
 """
 
 import polars as pl
@@ -10,12 +10,24 @@ from fairvalue_assets.features.career import CAUTION, HALF_LIVES, YOUTH_YEARS
 
 _LEAST = 90  # added to both sides of a ratio of minutes, so that it is defined at none
 _TYPICAL_TEAM_GOALS = 1.4
+_YOUNGEST_DEBUT = 16
 
 
 def follow(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
     """`after`, with its enriched features moved to match. `before` has the same rows."""
     both = after.hstack(before.select(pl.all().name.prefix("was_")))
-    return after.with_columns(both.select(**_form(), **_record()))
+    return after.with_columns(both.select(**_form(), **_record(), **_years()))
+
+
+def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
+    """The player on the day that he joins a club with those features."""
+    arrival = {
+        "current_club_minute_share": pl.lit(0.0),
+        "tenure_years": pl.lit(0.0),
+        "club_moves": pl.col("club_moves") + 1,
+        "previous_side_rating": pl.col("club_lasting_rating"),
+    }
+    return player.with_columns(*club, **{name: value for name, value in arrival.items() if name in player})
 
 
 def _was(name: str) -> pl.Expr:
@@ -43,6 +55,7 @@ def _form() -> dict[str, pl.Expr]:
     moved = {}
     for days in HALF_LIVES:
         more = _factor("minutes") if days > 365 else _factor("minutes_last_365", _LEAST)
+        more *= 0.5 ** (_change("days_since_last_match") / days)
         minutes = _was(f"minutes_{days}d")
         trust_was, trust = (played / (played + 90 * CAUTION) for played in (minutes, minutes * more))
         for name in ("minutes", "rated_minutes"):
@@ -74,8 +87,9 @@ def _record() -> dict[str, pl.Expr]:
     output_rate = _change("goals_per90") + _change("assists_per90")
     younger = (-_change("age") / YOUTH_YEARS).exp()
     promise = _was("early_promise").exp() - 1
+    in_europe = (more * _factor("european_minute_share")).fill_nan(1).clip(0, 1)
     return {
-        "debut_age": _was("debut_age") + _change("age"),
+        **{name: _was(name) * in_europe for name in ("champions_league_minutes", "european_output")},
         "career_minutes": (_was("career_minutes") + more_rated / strength).clip(0),
         "career_european_minutes": (_was("career_european_minutes") + _more_european(540)).clip(0),
         "career_rated_output": (_was("career_rated_output") + more_output).clip(0),
@@ -86,6 +100,18 @@ def _record() -> dict[str, pl.Expr]:
         ),
         "goal_involvement": (_was("goal_involvement") + output_rate / _TYPICAL_TEAM_GOALS).clip(0),
         "spell_share": (_was("spell_share") * more).clip(0, _was("spell_share").clip(1)),
+    }
+
+
+def _years() -> dict[str, pl.Expr]:
+    """His debut shifts with his age, but not into childhood: there his career gets shorter."""
+    shifted = _was("debut_age") + _change("age")
+    debut = shifted.clip(pl.min_horizontal(_YOUNGEST_DEBUT, _was("debut_age"), pl.col("age") - 1))
+    career = _was("career_years") - (debut - shifted)
+    return {
+        "debut_age": debut,
+        "career_years": career,
+        "tenure_years": pl.min_horizontal(_was("tenure_years"), career),
     }
 
 

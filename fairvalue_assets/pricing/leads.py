@@ -42,7 +42,7 @@ def rank_leads(found: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
         .with_row_index("rank", 1)
         .select(
             *("rank", "player_id", "name", "club", "league", "position", "age", "minutes", SEASON),
-            *("market_value_eur", "log_gap", "score", "doubtful_match"),
+            *("market_value_eur", "valuation_date", "log_gap", "score", "doubtful_match"),
             estimate_eur=euros(pl.col("predicted_log_value")),
             low_eur=euros(pl.col("low_log_value")),
             high_eur=euros(pl.col("high_log_value")),

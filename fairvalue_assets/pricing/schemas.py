@@ -248,6 +248,7 @@ class ShortlistSchema(Table):
     minutes: float = column("In the league, for that club.")
     season_end_year: int = column(_SEASON)
     market_value_eur: int = column("Transfermarkt's crowd estimate.")
+    valuation_date: date = column("When it was set.")
     estimate_eur: int = optional("The median value of players with his record.", **_EUR)
     low_eur: int = optional("The lower end of its 90% interval.", **_EUR)
     high_eur: int = optional("The upper end.", **_EUR)

@@ -86,6 +86,7 @@ class Listed(BaseModel):
     club: str | None
     league: str | None
     market_value_eur: int | None
+    valuation_date: date | None = Field(description="When that market value was set.")
     excluded_at: str | None = Field(description="The funnel step that excludes him, if any.")
 
 
@@ -133,5 +134,5 @@ class Input(BaseModel):
 
 class About(BaseModel):
     origin: Origin
-    models: dict[str, str] = Field(description="Their names and labels, the default first.")
+    models: dict[str, str] = Field(description="Their names and labels, the default for real players first.")
     inputs: list[Input]

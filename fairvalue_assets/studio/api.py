@@ -9,7 +9,7 @@ from fairvalue_assets.settings import ModelName
 from fairvalue_assets.store.export import as_csv
 from fairvalue_assets.studio.answers import About, Batch, Matches, Origin, Player, Prediction, Scored
 from fairvalue_assets.studio.desk import Desk
-from fairvalue_assets.studio.directory import LISTED
+from fairvalue_assets.studio.directory import LISTED, LONGEST_QUERY
 from fairvalue_assets.studio.profiles import BatchProfile, Changes, Profile
 
 MOST_PROFILES = 10_000
@@ -25,7 +25,7 @@ async def _desk(request: Request) -> Desk:
 
 AtDesk = Annotated[Desk, Depends(_desk)]
 PlayerId = Annotated[int, Path(description="Transfermarkt's id.")]
-Chosen = Annotated[ModelName | None, Query(description="By default the first that /about lists.")]
+Chosen = Annotated[ModelName | None, Query(description="By default the most accurate for the question.")]
 WithRoute = Annotated[bool, Query(description="Also search for the route to the next tier, which is slower.")]
 Format = Annotated[Literal["json", "csv"], Query(description="CSV is safe to open in a spreadsheet.")]
 
@@ -44,7 +44,7 @@ def predict(
     route: WithRoute = False,
 ) -> Prediction:
     """Estimate a typed profile, and explain the estimate."""
-    estimator = desk.estimator(model)
+    estimator = desk.for_profiles(model)
     return Prediction.of(
         estimator.explain(estimator.records.typed([profile.given()]), route=route), desk.origin
     )
@@ -60,7 +60,7 @@ def batch(
     format: Format = "json",
 ) -> Batch | Response:
     """Estimate many profiles, in the order given. One that is impossible refuses the batch."""
-    estimator = desk.estimator(model)
+    estimator = desk.for_profiles(model)
     given = [profile.model_dump(exclude_unset=True, exclude={"label"}) for profile in profiles]
     estimates = estimator.estimate(estimator.records.typed(given))
     scored = [
@@ -75,11 +75,13 @@ def batch(
 @router.get("/players", response_model=Matches)
 def find_players(
     desk: AtDesk,
-    q: Annotated[str, Query(max_length=100, description="An id, or how the words of a name begin.")],
+    q: Annotated[
+        str, Query(max_length=LONGEST_QUERY, description="An id, or how the words of a name begin.")
+    ],
     limit: Annotated[int, Query(ge=1, le=1000, description="The most players to list.")] = 20,
     format: Format = "json",
 ) -> Matches | Response:
-    """Find players, whatever the accents and case. Those outside the population are listed too."""
+    """Find players, whatever the accents, case and slips. Those outside the population come last."""
     found = desk.directory.search(q).select(LISTED)
     if format == "csv":
         return _csv(found.head(limit), desk.origin)

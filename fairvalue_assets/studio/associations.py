@@ -1,6 +1,6 @@
 """How the enriched inputs go with the published ones across the population, for where no games can say.
 
-No real club lies behind "two points a game in GB1", and no real career behind a typed profile. Their enriched
+No real season lies behind "two points a game", and no real career behind a typed profile. Their enriched
 inputs start from real players', and move by a linear fit on the published inputs that differ.
 """
 

@@ -56,9 +56,13 @@ class Desk:
         if model not in self._estimators:
             stored = self.results.table("served_models").filter(model=model).row(0, named=True)
             features = self.results.table(MODELS[model].source.asset)
+            players = self.directory.players.filter(pl.col("excluded_at").is_null())
             seed = self.results.record.choices["seed"]
-            self._estimators[model] = Estimator(ServedModel.load(stored), features, seed)
+            self._estimators[model] = Estimator(ServedModel.load(stored), features, players, seed)
         return self._estimators[model]
+
+    def for_profiles(self, model: str | None) -> Estimator:
+        return self.estimator(model or by_preference(self.models, "typed profiles")[0])
 
     def about(self) -> About:
         features, ranges = self.results.table("player_features"), self.estimator(None).ranges

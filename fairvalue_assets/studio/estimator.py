@@ -29,11 +29,12 @@ from fairvalue_assets.studio.waterfall import steps_of
 class Estimator:
     model: ServedModel
     features: pl.DataFrame
+    players: pl.DataFrame
     seed: int
 
     @cached_property
     def records(self) -> Records:
-        return Records(self.features)
+        return Records(self.model, self.features, self.players)
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -73,15 +74,16 @@ class Estimator:
         ]
         chances = self.model.tier_probabilities(player if case.alternatives is None else case.alternatives)
         filled = [] if case.alternatives is None else self.filled(given)
+        estimate = self.estimate(case)[0]
         return Explanation(
-            **dict(self.estimate(case)[0]),
+            **dict(estimate),
             tier_probabilities=dict(zip(TIERS, chances.mean(axis=0), strict=True)),
             base_log_value=shap["base_value"][0],
             contributions=contributions,
             waterfall=steps_of(contributions),
             inputs={name: inputs[name] for name in PUBLISHED},
             filled=filled,
-            notes=list(self._notes(inputs, given, filled)),
+            notes=list(self._notes(case, filled, estimate.log_value)),
             route=self._route(player) if route else None,
         )
 
@@ -122,17 +124,22 @@ class Estimator:
             changes={name: answer[f"{name}_after"] for name in (*MUTABLE, "minutes_last_365")},
         )
 
-    def _notes(self, inputs: Mapping[str, Any], given: Mapping[str, Any], filled: list[str]) -> Iterator[str]:
+    def _notes(self, case: Cases, filled: list[str], log_value: float) -> Iterator[str]:
+        inputs, given = case.table.row(0, named=True), case.given[0]
+        if case.new_club:
+            yield f"He joins {case.new_club}, the club nearest in points. His past games stay as they were."
         if filled:
             yield (
-                f"Inputs that were not given ({len(filled)}) come from the {PEERS} most comparable players, "
-                "and the intervals are wider for it."
+                f"Inputs that were not given ({len(filled)}) come from one of the {PEERS} most comparable "
+                "players, and the intervals are wider for it."
             )
         elif given and self.records.is_enriched:
             yield "Form, career and club ratings come from games, so they follow your changes only roughly."
         for name in given:
             if name in PUBLISHED and name not in self.model.encoder.features:
                 yield f"{MODEL_LABELS[self.model.name]} does not use {name}."
+        if exp(log_value) > self.records.dearest:
+            yield "The estimate is above every market value that the model saw: distrust it."
         for name, (low, high) in self.ranges.items():
             if inputs[name] is not None and not low <= inputs[name] <= high:
                 yield f"{name} is outside the {low:g} to {high:g} that the model saw: distrust the estimate."

@@ -24,16 +24,19 @@ def describe(player: Player) -> Iterator[str]:
     if player.what_if:
         yield from _what_if(served, player.what_if)
     yield from _explanation(player.what_if or served, "what-if" if player.what_if else "served")
-    yield "\nComparable players, with market value and held-out estimate"
+    yield ""
+    yield "Comparable players, with market value and held-out estimate"
     for other in player.comparables:
         who = f"{other.name} ({other.player_id}), {int(other.age)}, {other.club or other.league}"
         held_out = _euros(other.held_out.value_eur) + _ranges(other.held_out.intervals[:1])
-        yield f"  {_euros(other.market_value_eur or 0):>8}  {held_out:<36}{who}"
-    yield f"\n{player.origin.use}"
+        yield f"  {_euros(other.market_value_eur or 0):>8} on {other.valuation_date}  {held_out:<36}{who}"
+    yield ""
+    yield player.origin.use
 
 
 def _what_if(served: Explanation, changed: Explanation) -> Iterator[str]:
-    yield "\nWhat if (served model)"
+    yield ""
+    yield "What if (served model)"
     for name, value in changed.inputs.items():
         if spell(value) != spell(served.inputs[name]):
             yield f"  {name:<28}{spell(served.inputs[name])} → {spell(value)}"
@@ -42,14 +45,16 @@ def _what_if(served: Explanation, changed: Explanation) -> Iterator[str]:
 
 
 def _explanation(explanation: Explanation, kind: str) -> Iterator[str]:
-    yield f"\nWhy the {kind} estimate (SHAP, in logs and as a factor)"
+    yield ""
+    yield f"Why the {kind} estimate (SHAP, in logs and as a factor)"
     base = explanation.base_log_value
     yield f"  {'An average player':<48}{base:7.3f}  {_euros(exp(base))}"
     for step in explanation.waterfall:
         yield f"  {step.label:<48}{step.contribution:+7.3f}  ×{exp(step.contribution):.2f}"
     yield f"  {'The estimate':<48}{explanation.log_value:7.3f}  {_euros(explanation.value_eur)}"
     chances = ", ".join(f"{tier} {chance:.0%}" for tier, chance in explanation.tier_probabilities.items())
-    yield f"\nTier probabilities: {chances}"
+    yield ""
+    yield f"Tier probabilities: {chances}"
     if explanation.route:
         yield f"Route to the next tier: {explanation.route.summary}"
 

@@ -8,19 +8,24 @@ from fairvalue_assets.studio.desk import Desk
 from fairvalue_assets.studio.results import Results
 
 MARKUP = '=1+1<img src="x" onerror="document.title=1">'
+FORGED = "Forger\nMarket value €999M\r\x1b[2K\x85\u2028\u202e"
+
+
+NAMES = ("Þórður Ødegaard-Çelik", "Zé Twin", "Ze Twin", MARKUP, "Heung-min De Sonn", FORGED)
+
+
+def renamed(results, name, archived=Results.archived):
+    """Awkward names for the first modelled players, and for one who is not modelled."""
+    table = archived(results, name)
+    if name != "players":
+        return table
+    names = dict(zip(results.table("population")["player_id"], NAMES, strict=False))
+    names[results.table("eligibility").drop_nulls("excluded_at")["player_id"][0]] = "Sonn"
+    return table.with_columns(name=pl.col("player_id").replace_strict(names, default=pl.col("name")))
 
 
 class Renamed(Results):
-    """The built results, with awkward names for the first modelled players."""
-
-    names = ("Þórður Ødegaard-Çelik", "Zé Twin", "Ze Twin", MARKUP)
-
-    def archived(self, name):
-        table = super().archived(name)
-        if name != "players":
-            return table
-        names = dict(zip(self.table("population")["player_id"], self.names, strict=False))
-        return table.with_columns(name=pl.col("player_id").replace_strict(names, default=pl.col("name")))
+    archived = renamed
 
 
 @pytest.fixture(scope="session")

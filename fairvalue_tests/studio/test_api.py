@@ -3,10 +3,7 @@ import re
 
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from fairvalue_assets.features.schemas import PlayerFeaturesSchema
 from fairvalue_assets.studio.api import MOST_PROFILES
 from fairvalue_assets.studio.app import MOST_BYTES
 from fairvalue_tests.studio.conftest import MARKUP
@@ -50,6 +47,13 @@ def test_a_batch_of_the_real_rows_gives_their_served_estimates(client, table, mo
         ({"minutes_last_365": 900, "days_since_last_match": 500}, "365 or more"),
         ({"appearances": 40, "minutes_per_appearance": 20}, "minutes over appearances"),
         ({"appearances": 40, "starts": 41}, "do not fit"),
+        ({"minutes": 1500, "starts": 75}, "do not fit"),
+        ({"appearances": 40, "start_share": 0}, "do not fit"),
+        ({"appearances": 60, "days_since_last_match": 700}, "do not fit"),
+        ({"minutes_last_365": 3000, "days_since_last_match": 350}, "do not fit"),
+        ({"position": "Goalkeeper", "goals": 20}, "outside what the model has seen"),
+        ({"red_cards_per90": 2}, "outside what the model has seen"),
+        ({"minutes": 15000}, "outside what the model has seen"),
         ({"goals": 3, "goals_per90": 1}, "not both"),
         ({"goals": 0, "assists": 0, "goal_contributions_per90": 1}, "together"),
         ({"sub_position": "Left-Back"}, "is Defender"),
@@ -70,45 +74,11 @@ def test_odd_json_is_refused(client, body):
     )
 
 
-@given(
-    st.fixed_dictionaries(
-        {},
-        optional={
-            "minutes": st.integers(1, 9000),
-            "appearances": st.integers(1, 120),
-            "goals": st.integers(0, 60),
-            "starts": st.integers(0, 60),
-            "days_since_last_match": st.integers(0, 729),
-            "position": st.sampled_from(["Goalkeeper", "Midfield"]),
-        },
-    )
-)
-def test_a_what_if_is_refused_or_leaves_a_possible_record(client, ids, changes):
-    response = client.post(f"/players/{ids[0]}/what-if", json=changes)
-    if (
-        response.status_code == 422
-        and len(changes.keys() & {"minutes", "appearances", "goals", "starts"}) > 1
-    ):
-        return
-    if response.status_code == 422:
-        assert changes.keys() & {"goals", "starts"}
-        return
-    inputs = response.json()["inputs"]
-    PlayerFeaturesSchema.conform(pl.DataFrame([{"player_id": 1, **inputs}]))
-    assert all(inputs.get(name, value) == value for name, value in changes.items())
-    assert inputs["minutes_per_appearance"] == inputs["minutes"] / inputs["appearances"]
-    assert inputs["goal_contributions_per90"] == pytest.approx(
-        inputs["goals_per90"] + inputs["assists_per90"]
-    )
-    assert inputs["minutes_last_365"] <= inputs["minutes"]
-    assert (inputs["minutes_last_365"] == 0) == (inputs["days_since_last_match"] >= 365)
-
-
 def test_inputs_that_a_model_lacks_or_never_saw_are_noted(client, ids):
-    changes = {"club_points_per_game": 1, "goals_per90": 4}
+    changes = {"club_points_per_game": 1, "age": 45}
     notes = client.post(f"/players/{ids[0]}/what-if?model=performance", json=changes).json()["notes"]
     assert "Model B does not use club_points_per_game." in notes
-    assert any(note.startswith("goals_per90 is outside") for note in notes)
+    assert any(note.startswith("age is outside") for note in notes)
 
 
 def test_players_are_found_by_how_their_names_begin(client, ids):
@@ -144,7 +114,7 @@ def test_the_api_page_lists_every_route_and_names_no_other_host(client):
     assert not re.search(r"https?://", page + client.get("/").text)
 
 
-def test_enriched_is_the_default_and_every_estimate_has_intervals(client, table, ids):
+def test_each_question_has_its_default_model_and_every_estimate_has_intervals(client, table, ids):
     player = client.get(f"/players/{ids[0]}").json()
     typed = client.post("/predict", json=PROFILE).json()
     scored = client.post("/batch", json=[PROFILE]).json()["estimates"][0]
@@ -156,7 +126,7 @@ def test_enriched_is_the_default_and_every_estimate_has_intervals(client, table,
         scored,
     ]:
         narrow, wide = estimate["intervals"]
-        assert estimate["model"] == "enriched"
+        assert estimate["model"] == ("context" if estimate in (typed, scored) else "enriched")
         assert (
             wide["low_eur"]
             < narrow["low_eur"]
@@ -167,22 +137,9 @@ def test_enriched_is_the_default_and_every_estimate_has_intervals(client, table,
     stored = table("prediction_intervals").filter(player_id=ids[0], model="enriched", level=0.8)
     assert player["held_out"]["intervals"][0]["low_eur"] == round(stored["low_eur"].item())
     assert scored["log_value"] == typed["log_value"]
-    assert "club_rating" in typed["filled"]
+    assert "club_rating" in client.post("/predict?model=enriched", json=PROFILE).json()["filled"]
     steps = sum(step["contribution"] for step in typed["waterfall"])
     assert typed["base_log_value"] + steps == pytest.approx(typed["log_value"])
-
-
-def test_enriched_inputs_follow_a_what_if(client, table):
-    middling = table("player_features").drop_nulls("club_points_per_game").sort("club_points_per_game")
-    id_ = middling["player_id"][middling.height // 2]
-
-    def enriched_input(name, **changes):
-        answer = client.post(f"/players/{id_}/what-if", json=changes).json()
-        return next(one["value"] for one in answer["contributions"] if one["feature"] == name)
-
-    assert enriched_input("club_rating", club_points_per_game=2.7) > enriched_input("club_rating")
-    assert enriched_input("club_rating", goals_per90=1.5) == enriched_input("club_rating")
-    assert enriched_input("goals_per90_540d", goals_per90=1.5) > enriched_input("goals_per90_540d")
 
 
 def test_intervals_widen_only_for_what_was_not_typed(client, table, ids):

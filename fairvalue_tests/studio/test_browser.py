@@ -73,6 +73,32 @@ def test_a_profile_is_typed_on_a_phone(page):
 
 
 @pytest.mark.browser
+def test_an_emptied_field_stays_empty_until_the_cursor_leaves(page, climber):
+    page.goto(f"/#{climber.player_id}")
+    expect(page.locator("#comparables")).to_contain_text(str(climber.comparables[0].valuation_date))
+    goals, field = page.get_by_label("Goals per 90", exact=True), page.locator("[data-name=goals_per90]")
+    for then_typed in ("0.1", ""):
+        goals.fill("0.2")
+        expect(field).to_contain_class("given")
+        goals.press("ControlOrMeta+a")
+        goals.press("Backspace")
+        expect(field).not_to_contain_class("given")
+        goals.press_sequentially(then_typed)
+        expect(goals).to_have_value(then_typed)
+    goals.press("Tab")
+    expect(goals).to_have_value(f"{round(climber.served.inputs['goals_per90'], 2):g}")
+
+
+@pytest.mark.browser
+def test_a_typed_goalkeeper_gets_model_a_and_no_goals(page):
+    page.goto("/")
+    expect(page.locator("#answered-by")).to_have_text("Model A")
+    page.get_by_label("Sub position").select_option("Goalkeeper")
+    expect(page.get_by_label("Position", exact=True)).to_have_value("Goalkeeper")
+    expect(page.get_by_label("Goals per 90", exact=True)).to_have_value("0")
+
+
+@pytest.mark.browser
 def test_a_name_stays_text(page, client, ids):
     def from_the_renamed_players(route):
         route.fulfill(json=client.get(route.request.url).json())

@@ -9,6 +9,7 @@ from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.studio.desk import Desk
 from fairvalue_assets.studio.results import Results
 from fairvalue_tests.commands import as_json, fairvalue
+from fairvalue_tests.studio.conftest import renamed
 
 
 def test_the_figures_are_the_stored_ones(built, table, climber):
@@ -37,9 +38,18 @@ def test_following_the_route_reaches_its_tier(built, climber):
     assert (changed["tier"], changed["value_eur"]) == (route.to_tier, route.value_eur)
 
 
-@pytest.mark.parametrize("typed", ["thordur odegaard celik", "ØDEGAARD-ÇELIK", " Odegaard  thordur "])
-def test_accents_and_case_are_optional(desk, ids, typed):
-    assert desk.directory.identify(typed) == ids[0]
+@pytest.mark.parametrize(
+    "typed", ["thordur odegaard celik", "ØDEGAARD-ÇELIK", " Odegaard  thordur ", "odegard", "oedegaardcelik"]
+)
+def test_accents_case_spaces_and_doubled_letters_are_optional(desk, ids, typed):
+    assert desk.directory.identify(typed)[0] == ids[0]
+    assert desk.directory.search(typed)["player_id"][0] == ids[0]
+
+
+def test_a_modelled_player_comes_before_one_who_has_the_very_name(desk, ids):
+    meant, others = desk.directory.identify("Sonn")
+    assert meant == ids[4] == desk.directory.search("sonn")["player_id"][0]
+    assert "Sonn" in others["name"]
 
 
 @pytest.mark.parametrize("typed", ["Zé Twin", "twin"])
@@ -51,7 +61,34 @@ def test_namesakes_are_listed_and_never_guessed(desk, ids, typed):
 
 def test_a_misspelt_name_gets_a_suggestion(desk, ids):
     with pytest.raises(UserError, match=rf"Did you mean:\n  {ids[0]} "):
-        desk.directory.identify("thordur odegard celik")
+        desk.directory.identify("thordur odgeaard celik")
+
+
+@pytest.mark.parametrize("typed", ["", "\udcff", "9" * 5000, "(", "x\ny"])
+def test_an_odd_query_finds_nobody_in_one_line(built, typed):
+    assert (
+        fairvalue(built, "player", typed, fails=True).stderr.splitlines()[-1].startswith("Error: No player")
+    )
+
+
+def test_a_name_cannot_fake_a_line(built, ids, monkeypatch):
+    plain = fairvalue(built, "player", ids[5]).stdout
+    monkeypatch.setattr(Results, "archived", renamed)
+    forged = fairvalue(built, "player", "forger").stdout
+    assert forged.startswith("Forger Market value €999M [2K ")
+    assert len(forged.splitlines()) == len(plain.splitlines())
+
+
+def test_every_market_value_has_its_date(built, client, table, climber):
+    dates = {id_: str(day) for id_, day in table("population").select("player_id", "valuation_date").rows()}
+    shown = client.get(f"/players/{climber.player_id}").json()
+    found = client.get("/players", params={"q": climber.player_id}).json()["players"]
+    lines = fairvalue(built, "player", climber.player_id).stdout.splitlines()
+    for one in [shown, *found, *shown["comparables"]]:
+        assert one["valuation_date"] == dates[one["player_id"]]
+    for one in shown["comparables"]:
+        assert one["valuation_date"] in next(line for line in lines if f"({one['player_id']})" in line)
+    assert str(table("shortlist")["valuation_date"][0]) in fairvalue(built, "shortlist", "--top", 1).stdout
 
 
 def test_an_excluded_player_is_told_the_funnel_step(built, table):

@@ -4,6 +4,8 @@ import { $, fields, listPeople, showAnswer, showInputs, showPlayer, showProblem 
 const FIRST_PROFILE = { age: 24, position: "Midfield", minutes: 3000 };
 const state = { player: null, given: {}, answer: null };
 
+const chosenModel = () => ($("model").value ? { model: $("model").value } : {});
+
 async function ask(path, query, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`${path}?${new URLSearchParams(query)}`, options).catch(() => {
@@ -27,7 +29,7 @@ function newestOnly(work) {
 const refresh = newestOnly(async () => {
   const { player, given } = state;
   const path = player ? `/players/${player.player_id}/what-if` : "/predict";
-  const answer = await ask(path, { model: $("model").value, route: true }, given);
+  const answer = await ask(path, { ...chosenModel(), route: true }, given);
   if (given !== state.given) return; // another player has been opened since
   state.answer = answer;
   showProblem("");
@@ -44,7 +46,7 @@ const search = newestOnly(async () => {
 });
 
 const open = newestOnly(async (id, given) => {
-  const player = id ? await ask(`/players/${id}`, { model: $("model").value }) : null;
+  const player = id ? await ask(`/players/${id}`, chosenModel()) : null;
   Object.assign(state, { player, given: given ?? (player ? {} : { ...FIRST_PROFILE }) });
   history.replaceState(null, "", id ? `#${id}` : "/");
   showPlayer(player, choose);
@@ -73,6 +75,8 @@ for (const field of fields) {
     set(field.dataset.name, target.value);
     refresh();
   });
+  // An emptied field shows what was scored in its place, once the cursor has left it.
+  field.addEventListener("focusout", ({ target }) => target.value === "" && refresh());
 }
 $("apply-route").addEventListener("click", () => {
   Object.assign(state.given, state.answer.route.changes);

@@ -25,7 +25,7 @@ export function listPeople(list, people, choose) {
       one.born && `born ${one.born}`,
       one.position,
       one.club,
-      one.excluded_at ? "not modelled" : money.format(one.market_value_eur),
+      one.excluded_at ? "not modelled" : `${money.format(one.market_value_eur)} on ${one.valuation_date}`,
       one.held_out && `held-out ${withRanges(one.held_out, 1)}`,
     ];
     const detail = element("span", { className: "muted" }, facts.filter(Boolean).join(" · "));
@@ -51,6 +51,7 @@ export function showPlayer(player, choose) {
 export function showAnswer(answer, original) {
   const moved = original && answer.log_value - original.log_value;
   $("estimate").textContent = money.format(answer.value_eur);
+  $("answered-by").textContent = $("model").querySelector(`[value="${answer.model}"]`).textContent;
   $("tier").textContent = answer.tier;
   $("moved").textContent = moved ? `, ${change(moved)} with your changes` : "";
   $("intervals").textContent = ranges(answer.intervals);
@@ -67,8 +68,8 @@ export function showInputs(inputs, given) {
   for (const field of fields) {
     field.classList.toggle("given", field.dataset.name in given);
     for (const control of field.querySelectorAll("input, select")) {
-      const inUse = control === document.activeElement && field.dataset.name in given;
-      if (!inUse) control.value = plain(inputs[field.dataset.name]) ?? "";
+      const typing = control === document.activeElement && control.type === "number";
+      if (!typing) control.value = plain(given[field.dataset.name] ?? inputs[field.dataset.name]) ?? "";
     }
   }
 }

@@ -1,0 +1,100 @@
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fairvalue_assets.features.enriched_schemas import ClubStanding, Squad
+from fairvalue_assets.features.schemas import PlayerFeaturesSchema
+
+
+def what_if(client, player_id, **changes):
+    return client.post(f"/players/{player_id}/what-if", json=changes).json()
+
+
+def scored(answer):
+    return {one["feature"]: one["value"] for one in answer["contributions"]}
+
+
+@given(
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "minutes": st.integers(1, 6000),
+            "appearances": st.integers(1, 80),
+            "goals": st.integers(0, 10),
+            "starts": st.integers(0, 60),
+            "days_since_last_match": st.integers(0, 729),
+            "position": st.sampled_from(["Attack", "Midfield"]),
+        },
+    )
+)
+def test_a_what_if_is_refused_or_leaves_a_possible_record(client, climber, changes):
+    answer = what_if(client, climber.player_id, **changes)
+    if "detail" in answer:
+        assert len(changes) > 1 or "days_since_last_match" in changes
+        return
+    inputs = answer["inputs"]
+    minutes, games, idle = inputs["minutes"], inputs["appearances"], inputs["days_since_last_match"]
+    PlayerFeaturesSchema.conform(pl.DataFrame([{"player_id": 1, **inputs}]))
+    assert all(inputs.get(name, value) == value for name, value in changes.items())
+    assert inputs["minutes_per_appearance"] == minutes / games
+    assert inputs["goal_contributions_per90"] == pytest.approx(
+        inputs["goals_per90"] + inputs["assists_per90"]
+    )
+    assert 45 * inputs["start_share"] * games - 1 <= minutes <= 120 * games
+    assert games <= (730 - idle) / 3 + 1
+    assert inputs["minutes_last_365"] <= minutes
+    assert (inputs["minutes_last_365"] == 0) == (idle >= 365)
+
+
+@pytest.mark.parametrize("model", ["enriched", "context"])
+def test_no_real_player_is_refused(client, table, model):
+    features = table("player_features")
+    as_totals = features.with_columns(
+        goals=(pl.col("goals_per90") * pl.col("minutes") / 90).round(),
+        starts=(pl.col("start_share") * pl.col("appearances")).round(),
+    ).drop("goals_per90", "start_share")
+    for profiles in (features, as_totals, features.select("player_id", "age", "position", "minutes")):
+        response = client.post(f"/batch?model={model}", json=profiles.drop("player_id").to_dicts())
+        assert response.status_code == 200, response.text
+
+
+def test_a_player_s_own_inputs_change_nothing(client, climber):
+    assert (
+        what_if(client, climber.player_id, **climber.served.inputs)["log_value"] == climber.served.log_value
+    )
+
+
+def test_another_league_means_a_real_club_of_it(client, table, climber):
+    others = table("enriched_features").filter(pl.col("league") != climber.league)
+    league, club = others["league"][0], [*ClubStanding.dtypes(), *Squad.dtypes(), "club_points_per_game"]
+    answer = what_if(client, climber.player_id, league=league)
+    inputs = scored(answer)
+    assert tuple(inputs[name] for name in club) in others.filter(league=league).select(club).rows()
+    assert inputs["tenure_years"] == inputs["current_club_minute_share"] == 0
+    assert answer["notes"][0].startswith("He joins")
+
+
+def test_inputs_that_add_up_to_nobody_are_refused(client, table):
+    best = table("shap_values").filter(model="enriched").sort("predicted_log_value")["player_id"][-1]
+    top = table("player_features").filter(position="Attack").max().row(0, named=True)
+    changes = {name: top[name] for name in ("goals_per90", "assists_per90", "minutes")}
+    answer = what_if(client, best, position="Attack", age=23, club_points_per_game=3, **changes)
+    assert "dearest real player" in answer["detail"][0]["msg"]
+
+
+def test_a_goalkeeper_is_given_a_goalkeeper_s_goals(client, table, climber):
+    most = table("player_features").filter(position="Goalkeeper")["goals_per90"].max()
+    typed = {"age": 24, "minutes": 3000, "position": None, "sub_position": "Goalkeeper"}
+    moved = what_if(client, climber.player_id, sub_position="Goalkeeper")
+    for answer in (client.post("/predict", json=typed).json(), moved):
+        assert answer["inputs"]["position"] == "Goalkeeper"
+        assert answer["inputs"]["goals_per90"] <= most < climber.served.inputs["goals_per90"]
+
+
+def test_enriched_inputs_follow_a_what_if(client, climber):
+    his = scored(climber.served.model_dump())
+    weaker = scored(what_if(client, climber.player_id, club_points_per_game=0.3))
+    goalless = scored(what_if(client, climber.player_id, goals=0))
+    assert weaker["club_rating"] < his["club_rating"] == goalless["club_rating"]
+    assert goalless["goals_per90_540d"] < his["goals_per90_540d"]
