@@ -1,5 +1,7 @@
 """Contracts of the audit's tables."""
 
+from datetime import date
+
 from fairvalue_assets.models.schemas import ByAlgorithm, ByModel, PlayerRows
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
@@ -43,6 +45,7 @@ class EstimatesSchema(PlayerTable):
     league: str = column("That club's league.")
     group: str = column("The group that the audit compares.", isin=(UEFA, NON_UEFA, UNKNOWN))
     market_value_eur: int = column("Transfermarkt's crowd estimate.", gt=0)
+    valuation_date: date = column("The day of that value.")
     model: str = column("The model behind the estimate: enriched if built, else A, else B.", isin=MODEL_NAMES)
     estimate_eur: int = column("Its estimate, from the fold that held him out.", ge=0)
     low_80_eur: int = column("The lower end of its 80% interval.", ge=0)

@@ -93,7 +93,8 @@ def test_any_set_of_models_is_audited(table, models, estimator, headline):
 
 def test_every_player_has_an_estimate_inside_nested_intervals_even_at_an_unlisted_club(table):
     estimates = rebuild(assets.player_estimates, table, raw_clubs=table("raw_clubs").head(1))
-    assert estimates["player_id"].equals(table("population")["player_id"])
+    dated = ["player_id", "market_value_eur", "valuation_date"]
+    assert estimates[dated].equals(table("population")[dated])
     ratio = (estimates["market_value_eur"] / estimates["estimate_eur"]).log()
     assert ratio.to_list() == pytest.approx(estimates["residual"].to_list(), abs=1e-4)
     ends = estimates.select("low_90_eur", "low_80_eur", "estimate_eur", "high_80_eur", "high_90_eur")
