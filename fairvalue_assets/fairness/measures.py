@@ -6,8 +6,9 @@ import polars as pl
 
 from fairvalue_assets.fairness.bootstrap import Comparison
 from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.population.football import POSITIONS, TIERS
+from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import UEFA
+from fairvalue_assets.sources.vocabulary import POSITIONS
 
 SIGNED_GAP = "signed_gap"
 _REGULAR_MINUTES = 900

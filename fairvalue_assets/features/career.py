@@ -4,7 +4,8 @@ import polars as pl
 
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.features.timeline import NEW_CLUB, Timeline, faded_so_far, ratio
-from fairvalue_assets.population.football import EUROPEAN_COMPETITIONS, age_on, club_appearances
+from fairvalue_assets.population.football import age_on, club_appearances
+from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
 
 HALF_LIVES = (60, 180, 540)
 # Rates are taken over this many more 90s than he played, so that one goal in a cameo is not a record.

@@ -4,15 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fairvalue_assets.population.football import (
-    EUROPEAN_COMPETITIONS,
-    YEAR,
-    age_on,
-    club_games,
-    league_ids,
-    window_appearances,
-    within,
-)
+from fairvalue_assets.population.football import YEAR, age_on, club_games, window_appearances, within
+from fairvalue_assets.sources.leagues import league_games
+from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
 
 _MINUTES = pl.col("minutes_played")
 _VALUED = pl.col("valuation_date")
@@ -67,12 +61,10 @@ def match_output(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
 
 def club_form(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
     """League points a game of each player's club, in the year to his valuation."""
-    league_games = matches.raw_games.filter(
-        pl.col("competition_id").is_in(league_ids(matches.raw_competitions))
-    )
+    games = league_games(matches.raw_games, matches.raw_competitions)
     margin = (pl.col("goals_for") - pl.col("goals_against")).sign()
     points = margin.replace_strict({1: 3, 0: 1, -1: 0}, default=None)
-    results = club_games(league_games).select("club_id", "date", points=points).drop_nulls()
+    results = club_games(games).select("club_id", "date", points=points).drop_nulls()
     days = ["club_id", "valuation_date"]
     form = (
         players.select(days)

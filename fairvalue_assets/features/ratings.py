@@ -8,12 +8,9 @@ from collections import defaultdict
 
 import polars as pl
 
-from fairvalue_assets.population.football import (
-    EUROPEAN_COMPETITIONS,
-    NATIONAL_TEAM_COMPETITIONS,
-    club_games,
-    league_ids,
-)
+from fairvalue_assets.population.football import club_games
+from fairvalue_assets.sources.leagues import league_ids, settle_games
+from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS, NATIONAL_TEAM_COMPETITIONS
 
 _HOME_ADVANTAGE = 0.33
 _WIDEST_MARGIN = 4  # also blunts shoot-outs, whose goals are added to the score
@@ -25,7 +22,8 @@ _ELSEWHERE = ""  # the league of a club that has played in none of the release's
 def rate_clubs(games: pl.DataFrame, competitions: pl.DataFrame) -> pl.DataFrame:
     """Each played club game from both sides, with the ratings that it left behind."""
     played = (
-        games.filter(~pl.col("competition_id").is_in(NATIONAL_TEAM_COMPETITIONS))
+        settle_games(games, competitions)
+        .filter(~pl.col("competition_id").is_in(NATIONAL_TEAM_COMPETITIONS))
         .drop_nulls(["home_club_goals", "away_club_goals"])
         .filter(pl.col("home_club_id") != pl.col("away_club_id"))
         .sort("date", "game_id")

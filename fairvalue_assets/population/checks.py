@@ -27,9 +27,9 @@ def every_citizenship_is_mapped(groups: pl.DataFrame) -> Verdict:
 
 def matches_the_published_funnel(
     funnel: pl.DataFrame, release: pl.DataFrame, snapshot: date, population_settings: PopulationSettings
-) -> Verdict:
+) -> Verdict | None:
     if not is_published_snapshot(release, snapshot) or population_settings != PUBLISHED_SETTINGS:
-        return Verdict(passed=True, message="Not compared: not the published release, date and settings.")
+        return None
     counts = funnel["players"].to_list()
     ours, published = (" / ".join(f"{count:,}" for count in row) for row in (counts, PUBLISHED_FUNNEL))
     return Verdict(
@@ -39,12 +39,11 @@ def matches_the_published_funnel(
 
 def league_rules_agree(
     eligibility: pl.DataFrame, tables: Tables, snapshot: date, population_settings: PopulationSettings
-) -> Verdict:
-    if population_settings.league_rule != "recorded":
-        return Verdict(passed=True, message="Not compared: the run uses `fixtures`.")
-    both = eligibility.filter(pl.col("excluded_at").is_null()).join(
-        place(tables, snapshot, "fixtures"), on="player_id", suffix="_fixtures"
-    )
+) -> Verdict | None:
+    eligible = eligibility.filter(pl.col("excluded_at").is_null())
+    if population_settings.league_rule != "recorded" or eligible.is_empty():
+        return None
+    both = eligible.join(place(tables, snapshot, "fixtures"), on="player_id", suffix="_fixtures")
     clubs, leagues = (both[name].ne_missing(both[f"{name}_fixtures"]).sum() for name in ("club_id", "league"))
     return Verdict(
         passed=clubs == leagues == 0,

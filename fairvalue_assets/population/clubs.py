@@ -8,6 +8,7 @@ from fairvalue_assets.population.football import YEAR, club_appearances, club_ga
 
 # A relegated club keeps its league until the next season is this old.
 _SEASON_GRACE = timedelta(days=30)
+_ROUND = timedelta(days=14)
 # Upstream lacks most moves to uncovered leagues, so a player unseen this far into a season has usually left.
 _GAMES_TO_BE_SEEN = 2
 
@@ -41,7 +42,11 @@ def league_at_valuation(placed: pl.DataFrame, league_games: pl.DataFrame) -> pl.
     )
     in_the_league = pl.col("season") >= pl.col("reached").fill_null(0)
     at_the_club = (pl.col("games") < _GAMES_TO_BE_SEEN) | (pl.col("seen_on") >= pl.date("season", 7, 1))
-    reached = played.select("league", reached_on="date", reached=pl.col("season").cum_max().over("league"))
+    # One game on its own opens no season: another must follow within a fortnight.
+    followed = pl.col("date").shift(-2).over("league", "season") - pl.col("date") <= _ROUND
+    reached = played.filter(followed).select(
+        "league", reached_on="date", reached=pl.col("season").cum_max().over("league")
+    )
     return (
         placed.sort("valuation_date")
         .with_columns(month_before=pl.col("valuation_date") - _SEASON_GRACE)

@@ -10,12 +10,12 @@ from fairvalue_assets.population.football import (
     STEPS,
     YEAR,
     age_on,
-    league_ids,
     tier_of,
     window_appearances,
     within,
 )
 from fairvalue_assets.settings import PopulationSettings
+from fairvalue_assets.sources.leagues import league_games, record_starts
 
 _AGES = (15, 45)
 
@@ -73,18 +73,13 @@ def place(tables: Tables, snapshot: date, league_rule: str) -> pl.DataFrame:
     if league_rule == "recorded":
         return recorded
     recent = tables.raw_appearances.filter(within(2 * YEAR, pl.lit(snapshot)))
-    league_games = tables.raw_games.filter(
-        pl.col("competition_id").is_in(league_ids(tables.raw_competitions))
-    )
     at_clubs = club_at_valuation(recorded.drop("club_id", "league"), recent, tables.raw_transfers)
-    return league_at_valuation(at_clubs, league_games)
+    return league_at_valuation(at_clubs, league_games(tables.raw_games, tables.raw_competitions))
 
 
 def covered_leagues(tables: Tables, snapshot: date) -> list[str]:
-    played = tables.raw_appearances.select(
-        pl.col("competition_id").filter(pl.col("date") <= snapshot).unique()
-    )
-    return sorted(set(played.to_series()) & set(league_ids(tables.raw_competitions)))
+    starts = record_starts(tables.raw_appearances, tables.raw_competitions)
+    return sorted(starts.filter(pl.col("start") <= snapshot)["league"])
 
 
 def select_eligible(eligibility: pl.DataFrame) -> pl.DataFrame:

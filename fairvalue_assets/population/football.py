@@ -1,27 +1,10 @@
-"""The study's fixed vocabulary: competitions, positions, tiers and windows."""
+"""The study's fixed terms: tiers, windows, and whose games count."""
 
 from datetime import timedelta
 
 import polars as pl
 
-NATIONAL_TEAM_COMPETITIONS = ("FIWC", "EURO", "COPA", "AFCN", "AFAC")
-EUROPEAN_COMPETITIONS = ("CL", "CLQ", "EL", "ELQ", "UCOL", "ECLQ", "USC", "KLUB")
-
-SUB_POSITIONS = {
-    "Goalkeeper": ("Goalkeeper",),
-    "Defender": ("Centre-Back", "Left-Back", "Right-Back"),
-    "Midfield": (
-        "Defensive Midfield",
-        "Central Midfield",
-        "Attacking Midfield",
-        "Left Midfield",
-        "Right Midfield",
-    ),
-    "Attack": ("Centre-Forward", "Second Striker", "Left Winger", "Right Winger"),
-}
-POSITIONS = tuple(SUB_POSITIONS)
-ALL_SUB_POSITIONS = tuple(role for roles in SUB_POSITIONS.values() for role in roles)
-FEET = ("left", "right", "both")
+from fairvalue_assets.sources.vocabulary import NATIONAL_TEAM_COMPETITIONS
 
 STEPS = ("in_release", "valued", "in_covered_league", "eligible")  # of the funnel
 
@@ -59,10 +42,6 @@ def window_appearances(players: pl.DataFrame, appearances: pl.DataFrame) -> pl.D
     return (
         club_appearances(near).join(players, on="player_id").filter(within(WINDOW, pl.col("valuation_date")))
     )
-
-
-def league_ids(competitions: pl.DataFrame) -> list[str]:
-    return competitions.filter(type="domestic_league")["competition_id"].to_list()
 
 
 def club_games(games: pl.DataFrame) -> pl.DataFrame:

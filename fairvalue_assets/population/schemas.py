@@ -2,8 +2,9 @@
 
 from datetime import date
 
-from fairvalue_assets.population.football import ALL_SUB_POSITIONS, FEET, POSITIONS, STEPS, TIERS
-from fairvalue_assets.population.people import HEIGHTS_CM, NON_UEFA, UEFA, UNKNOWN
+from fairvalue_assets.population.football import STEPS, TIERS
+from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
+from fairvalue_assets.sources.vocabulary import ALL_SUB_POSITIONS, FEET, HEIGHTS_CM, POSITIONS
 from fairvalue_assets.store.contract import Table, column
 
 

@@ -14,6 +14,7 @@ from fairvalue_assets.pricing.population import value_seasons
 from fairvalue_assets.pricing.predictions import are_enough, predict_seasons, score_models
 from fairvalue_assets.pricing.pruning import kept_features, pruning_log, study_rows
 from fairvalue_assets.settings import PricingSettings
+from fairvalue_assets.sources.leagues import settle_games
 from fairvalue_assets.store.contract import Table
 from fairvalue_assets.store.run import Run
 
@@ -59,11 +60,13 @@ def player_matches(
     raw_players: pl.DataFrame,
     raw_appearances: pl.DataFrame,
     raw_games: pl.DataFrame,
+    raw_competitions: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per FBref row: its Transfermarkt player, or why it has none. Overrides correct it."""
     if fbref_players.is_empty():
         return schemas.MatchesSchema.no_rows()
-    return match_players(fbref_players, raw_players, league_appearances(raw_appearances, raw_games))
+    games = settle_games(raw_games, raw_competitions)
+    return match_players(fbref_players, raw_players, league_appearances(raw_appearances, games))
 
 
 @release_table(
@@ -75,13 +78,15 @@ def season_population(
     raw_players: pl.DataFrame,
     raw_player_valuations: pl.DataFrame,
     raw_games: pl.DataFrame,
+    raw_competitions: pl.DataFrame,
     pricing_settings: PricingSettings,
 ) -> pl.DataFrame:
     """One row per FBref row: the market value that it is set against, or why it is left out."""
     if player_matches.is_empty():
         return schemas.SeasonPopulationSchema.no_rows()
     rows = fbref_statistics.join(player_matches.select("row_id", "player_id", "club_id"), on="row_id")
-    return value_seasons(rows, raw_players, raw_player_valuations, raw_games, pricing_settings)
+    games = settle_games(raw_games, raw_competitions)
+    return value_seasons(rows, raw_players, raw_player_valuations, games, pricing_settings)
 
 
 @release_table(schemas.PlayerSeasonsSchema)
@@ -91,12 +96,17 @@ def player_seasons(
     contracts_and_injuries: pl.DataFrame,
     raw_appearances: pl.DataFrame,
     raw_games: pl.DataFrame,
+    raw_competitions: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per outfield player's season at a club: his features and his log value."""
     if season_population.is_empty():
         return schemas.PlayerSeasonsSchema.no_rows()
     return season_features(
-        season_population, fbref_statistics, contracts_and_injuries, raw_appearances, raw_games
+        season_population,
+        fbref_statistics,
+        contracts_and_injuries,
+        raw_appearances,
+        settle_games(raw_games, raw_competitions),
     )
 
 

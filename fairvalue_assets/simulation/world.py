@@ -142,8 +142,10 @@ def _describe(rng: np.random.Generator, players: pl.DataFrame) -> pl.DataFrame:
         last_name=names.last_names(rng, count).gather(named_as),
         position=pl.Series(positions),
         sub_position=pl.Series(sub_positions),
-        foot=pl.Series(rng.choice(["right", "left", "both"], count, p=[0.72, 0.24, 0.04])),
-        height=rng.normal(180 + 8 * is_tall, 5).round().astype(int),
+        foot=pl.Series(_feet(rng, np.asarray(sub_positions))),
+        height=rng.normal(180 + 8 * is_tall + 3 * (np.asarray(positions) == "Goalkeeper"), 5)
+        .round()
+        .astype(int),
         flair=rng.normal(0, 0.35, count),  # how much more he scores and creates than others in his place
         reputation=rng.normal(0, 0.33, count),  # what the market sees in him and no table records
         contract_term=rng.integers(3, 6, count),
@@ -154,3 +156,9 @@ def _describe(rng: np.random.Generator, players: pl.DataFrame) -> pl.DataFrame:
 def contract_end_year(players: pl.DataFrame, season: np.ndarray | int) -> np.ndarray:
     """When the contract that each player holds in `season` ends: it runs down, and is then renewed."""
     return season + 1 + (players["contract_phase"].to_numpy() - season) % players["contract_term"].to_numpy()
+
+
+def _feet(rng: np.random.Generator, sub_positions: np.ndarray) -> np.ndarray:
+    """A full-back plays on the side of his foot."""
+    feet = rng.choice(["right", "left", "both"], len(sub_positions), p=[0.72, 0.24, 0.04])
+    return np.select([sub_positions == "Left-Back", sub_positions == "Right-Back"], ["left", "right"], feet)

@@ -13,11 +13,9 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.simulation.mark import SIMULATED_MARK
 from fairvalue_assets.sources.cells import File, open_sheet
-from fairvalue_assets.sources.download import differs_from_pinned, download, is_url
+from fairvalue_assets.sources.download import download, has_pinned_checksums, is_url
 from fairvalue_assets.sources.reader import Parsed, find_table, read_table
 from fairvalue_assets.sources.releases import (
-    PINNED_DATE,
-    PINNED_PLAYERS,
     TABLES,
     Release,
     Taking,
@@ -62,6 +60,8 @@ def take_release(home: Home, source: str) -> Release:
         release = _archive(home, source, _find_tables(folder, source))
     if not is_url(source) and source_stamp(source) != stamp:
         raise UserError(f"{source} changed while it was being read. Run again once it is complete.")
+    if is_url(source) and not release.pinned:
+        log.warning("This download differs from the published study's, and is used as a newer release.")
     release = _placed_in_history(release, list_releases(home), last.release if last else None)
     record_taking(home, Taking(release=release, stamp=stamp, reader=reader))
     return release
@@ -86,12 +86,6 @@ def _opened(home: Home, source: str) -> Iterator[File]:
         if is_url(source):
             scratch = stack.enter_context(TemporaryDirectory(dir=home.folder, suffix=PARTIAL))
             path = download(source, TABLES, Path(scratch))
-            if path.is_dir() and (changed := differs_from_pinned(path)):
-                log.warning(
-                    "This download is a newer release than the published study's, and is used as such: "
-                    "the checksums of %s differ from the pinned ones.",
-                    ", ".join(changed),
-                )
         if path.is_dir():
             yield path
             return
@@ -153,7 +147,7 @@ def _archive(home: Home, source: str, files: dict[str, File]) -> Release:
         rows=rows,
         set_aside=set_aside,
         last_valuation=last_valuation,
-        pinned=(rows["players"], last_valuation) == (PINNED_PLAYERS, PINNED_DATE),
+        has_pinned_checksums=has_pinned_checksums(files),
         simulated=simulated,
         archived_at=datetime.now(UTC),
     )

@@ -8,7 +8,8 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.decorators import Asset, release_table, snapshot_table, stage_settings
 from fairvalue_assets.settings import WindowSettings
-from fairvalue_assets.sources.health import examine
+from fairvalue_assets.sources.health.findings import examine
+from fairvalue_assets.sources.health.views import RawTables
 from fairvalue_assets.sources.releases import Release, load_release
 from fairvalue_assets.sources.schemas import RAW_SCHEMAS, HealthSchema, ReleaseSchema, WindowSchema
 from fairvalue_assets.sources.window import describe, why_unusable, window_flags
@@ -34,8 +35,8 @@ source_files = dg.AssetSpec("source_files", description="Transfermarkt's tables,
 def release(run: Run) -> pl.DataFrame:
     """One row: the archived release that everything else is built from."""
     found = load_release(run.ledger.home, run.choices["release"])
-    facts = found.model_dump(include={"last_valuation", "pinned", "simulated"})
-    return pl.DataFrame([{"release_id": found.id, **facts}])
+    facts = found.model_dump(include={"last_valuation", "simulated"})
+    return ReleaseSchema.of([{"release_id": found.id, "pinned": found.pinned, **facts}])
 
 
 def _manifest(release: pl.DataFrame, run: Run) -> Release:
@@ -92,27 +93,9 @@ def _by_severity(findings: pl.DataFrame) -> Numbers:
 
 
 @release_table(HealthSchema, numbers=_by_severity, checks=[nothing_is_damaged, nothing_looks_incomplete])
-def release_health(
-    release: pl.DataFrame,
-    raw_players: pl.DataFrame,
-    raw_appearances: pl.DataFrame,
-    raw_games: pl.DataFrame,
-    raw_game_events: pl.DataFrame,
-    raw_player_valuations: pl.DataFrame,
-    raw_transfers: pl.DataFrame,
-    raw_competitions: pl.DataFrame,
-) -> pl.DataFrame:
-    """One row per finding: the usable dates, where each league's record starts, and what is missing."""
-    return examine(
-        players=raw_players,
-        appearances=raw_appearances,
-        games=raw_games,
-        game_events=raw_game_events,
-        valuations=raw_player_valuations,
-        transfers=raw_transfers,
-        competitions=raw_competitions,
-        pinned=release["pinned"].item(),
-    )
+def release_health(release: pl.DataFrame, raw: RawTables) -> pl.DataFrame:
+    """One row per finding: the usable dates, where each league's record starts, and what is lost or wrong."""
+    return examine(raw, pinned=release["pinned"].item())
 
 
 window_settings = stage_settings("window_settings", WindowSettings)

@@ -1,23 +1,24 @@
 """Fetching a release over HTTP: whole files or none, with progress, retries and checksums."""
 
 import gzip
+import hashlib
 import logging
 import sys
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.sources.cells import MAX_BYTES, MAX_EXPANSION, MAX_PACKED_BYTES
+from fairvalue_assets.sources.cells import MAX_BYTES, MAX_EXPANSION, MAX_PACKED_BYTES, File
 
 log = logging.getLogger("fairvalue")
 
 RETRIES = 2
-_TIMEOUT = (4, 30)  # seconds to connect, and of silence
+_TIMEOUT = (10, 30)  # seconds to connect, and of silence
 _ZIP = "release.zip"
 # SHA-256 of each .csv.gz of the release that the published study used.
 PINNED_CHECKSUMS = {
@@ -64,12 +65,11 @@ def download(source: str, tables: Sequence[str], folder: Path) -> Path:
     return folder / _ZIP if _ZIP in files else folder
 
 
-def differs_from_pinned(folder: Path) -> list[str]:
-    """The downloaded tables whose checksums are not the pinned release's."""
-    import pooch
+def has_pinned_checksums(files: Mapping[str, File]) -> bool:
+    def checksum(file: File) -> str:
+        return hashlib.sha256(file.read_bytes()).hexdigest()
 
-    found = {name: pooch.file_hash(str(folder / f"{name}.csv.gz")) for name in PINNED_CHECKSUMS}
-    return [name for name, checksum in found.items() if checksum != PINNED_CHECKSUMS[name]]
+    return all(checksum(files[name]) == pinned for name, pinned in PINNED_CHECKSUMS.items())
 
 
 def _files(source: str, tables: Sequence[str]) -> dict[str, str]:
@@ -92,8 +92,10 @@ def _published_version(name: str, url: str) -> list[str]:
             session.mount(
                 url, HTTPAdapter(max_retries=Retry(RETRIES, connect=0, respect_retry_after_header=False))
             )
-            response = session.head(url, timeout=_TIMEOUT[0], allow_redirects=True)
-    except (requests.RequestException, ValueError):
+            response = session.head(url, timeout=_TIMEOUT, allow_redirects=True)
+    except (requests.RequestException, ValueError) as error:
+        if "Read timed out" in str(error):  # once retried, it is a ConnectionError like any other
+            raise UserError(f"{url} gave no answer in {_TIMEOUT[1]} seconds. Try again later.") from None
         raise UserError(
             f"Cannot reach {urlsplit(url).hostname or url}: are you offline? Give --source a folder or zip "
             "of the tables, or --release an archived one, or try `fairvalue demo`, which needs no network."

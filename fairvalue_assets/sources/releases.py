@@ -17,6 +17,8 @@ from fairvalue_assets.store.objects import digest
 PUBLIC_BUCKET = "https://pub-e682421888d945d684bcae8890b0ec20.r2.dev/data"
 PINNED_DATE = date(2026, 6, 12)
 PINNED_PLAYERS = 50_149
+PINNED_ROWS = {"appearances": 1_894_350, "player_valuations": 656_301, "games": 88_958, "transfers": 175_165}
+_PINNED_TOLERANCE = 0.001
 TABLES = (
     "players",
     "competitions",
@@ -37,7 +39,7 @@ class Release(BaseModel, frozen=True):
     set_aside: dict[str, int]
     fell_from: dict[str, int] = {}  # the previous release's row counts, where they were higher
     last_valuation: date
-    pinned: bool
+    has_pinned_checksums: bool = False
     simulated: bool
     archived_at: datetime
 
@@ -46,6 +48,15 @@ class Release(BaseModel, frozen=True):
         if self.id != digest(self.tables):
             raise ValueError("the id is not that of the tables")
         return self
+
+    @property
+    def pinned(self) -> bool:
+        """Whether it is the published study's release: its very files, or its counts in any other form."""
+        read = {name: count + self.set_aside[name] for name, count in self.rows.items()}
+        return self.has_pinned_checksums or (
+            (self.last_valuation, read["players"]) == (PINNED_DATE, PINNED_PLAYERS)
+            and all(abs(read[name] / count - 1) <= _PINNED_TOLERANCE for name, count in PINNED_ROWS.items())
+        )
 
     def is_kept(self, home: Home) -> bool:
         return bool(home.recall(f"releases/{self.id}")) and all(

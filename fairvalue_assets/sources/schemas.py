@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from fairvalue_assets.store.contract import Table, column
+from fairvalue_assets.store.contract import Table, column, optional
 
 
 class PlayersSchema(Table):
@@ -131,6 +131,7 @@ class WindowSchema(Table):
         isin=["damage", "warning", "partial", "note"],
     )
     message: str = column("What was found, without counts.")
+    column: str = optional("Its column, or the columns that disagree.")
 
 
 class HealthSchema(WindowSchema):

@@ -5,12 +5,18 @@ from datetime import date, timedelta
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.sources.leagues import record_starts
 from fairvalue_assets.sources.schemas import WindowSchema
 
 USABLE = "snapshots can be taken between these dates"
+SPARED = ", which would stop any release but the pinned one"
 VALUATION_WINDOW = timedelta(365)
 # The oldest valuation that counts is described by the 730 days before it.
 MATCH_WINDOW = VALUATION_WINDOW + timedelta(730)
+# A year of transfers is read before each valuation, and so is the profile of whoever played then.
+_WINDOWS = {"player_valuations": VALUATION_WINDOW} | dict.fromkeys(
+    ("players", "transfers"), 2 * VALUATION_WINDOW
+)
 _SHOWN = 6
 
 
@@ -18,8 +24,7 @@ def usable_range(
     appearances: pl.DataFrame, valuations: pl.DataFrame, competitions: pl.DataFrame
 ) -> tuple[date, date]:
     """From a year after the first league appearance to the last valuation."""
-    leagues = competitions.filter(type="domestic_league")["competition_id"].implode()
-    start = appearances.select(pl.col("date").filter(pl.col("competition_id").is_in(leagues)).min()).item()
+    start = record_starts(appearances, competitions).select(pl.min("start")).item()
     if start is None:
         raise UserError("The release covers no league: no appearance is in a `domestic_league` competition.")
     first, last = valuations.select(first=pl.min("date"), last=pl.max("date")).row(0)
@@ -45,8 +50,8 @@ def why_unusable(day: date, health: pl.DataFrame, *, accept_damage: bool = False
 
 def window_flags(day: date, health: pl.DataFrame) -> pl.DataFrame:
     """The findings that touch the days which this snapshot reads."""
-    of_valuations = pl.col("table") == "player_valuations"
-    opens = pl.when(of_valuations).then(day - VALUATION_WINDOW).otherwise(day - MATCH_WINDOW)
+    first_days = {table: day - window for table, window in _WINDOWS.items()}
+    opens = pl.col("table").replace_strict(first_days, default=day - MATCH_WINDOW, return_dtype=pl.Date)
     return health.filter(
         pl.col("severity") != "note",
         (pl.col("first_date") <= day).fill_null(True),
@@ -55,11 +60,21 @@ def window_flags(day: date, health: pl.DataFrame) -> pl.DataFrame:
 
 
 def describe(findings: pl.DataFrame) -> str:
-    """Findings in words, each with its league, season and table."""
-    parts = []
-    for found in findings.head(_SHOWN).iter_rows(named=True):
-        season = found["season"] and f"{found['season']}-{(found['season'] + 1) % 100:02}"
-        where = " ".join(filter(None, [found["league"], season, f"in {found['table']}"]))
-        parts.append(f"{where}, {found['message']}")
-    more = [f"and {findings.height - _SHOWN} more in release_health"] if findings.height > _SHOWN else []
-    return "; ".join(parts + more)
+    """Findings in words: each fault once, with its leagues and seasons, the latest first."""
+    season = pl.format("{}-{}", "season", ((pl.col("season") + 1) % 100).cast(pl.String).str.zfill(2))
+    faults = (
+        findings.sort("season", "league", descending=[True, False], nulls_last=True)
+        .group_by("table", "column", "message", maintain_order=True)
+        .agg(pl.concat_str("league", season, separator=" ", ignore_nulls=True).unique(maintain_order=True))
+        .sort("table", "column", "message")
+    )
+    parts = [
+        f"{_some(places, ', ')} in {table}, {message}".lstrip() + (f" (column {column})" if column else "")
+        for table, column, message, places in faults.iter_rows()
+    ]
+    return _some(parts, "; ")
+
+
+def _some(parts: list[str], separator: str) -> str:
+    more = [f"and {len(parts) - _SHOWN} more in release_health"] if len(parts) > _SHOWN else []
+    return separator.join(parts[:_SHOWN] + more)

@@ -88,7 +88,7 @@ def stamp_of(path: Path) -> str:
 
 
 def _data_files(module: Path) -> list[Path]:
-    """Those that share its stem, as `people.csv` does with `people.py`."""
+    """Those that share its stem, as `countries.csv` does with `countries.py`."""
     return sorted(file for file in _files_in(module.parent) if file.name.startswith(f"{module.stem}."))
 
 

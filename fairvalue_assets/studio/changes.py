@@ -5,7 +5,8 @@ from math import ceil
 from typing import Any
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.population.football import SUB_POSITIONS, WINDOW, YEAR
+from fairvalue_assets.population.football import WINDOW, YEAR
+from fairvalue_assets.sources.vocabulary import SUB_POSITIONS
 from fairvalue_assets.studio.profiles import MOST_GAMES, TOTALS
 
 Inputs = dict[str, Any]

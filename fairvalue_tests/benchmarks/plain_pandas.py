@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fairvalue_assets.population.football import EUROPEAN_COMPETITIONS, NATIONAL_TEAM_COMPETITIONS
+from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS, NATIONAL_TEAM_COMPETITIONS
 
 DAY = pd.Timedelta(days=1)
 
@@ -64,17 +64,20 @@ def _with_club(players, appearances, transfers):
     found = pd.merge_asof(
         players, sightings, left_on="valued", right_on="date", by="player_id", tolerance=365 * DAY
     )
-    return found.dropna(subset="club_id").astype({"club_id": int}).drop(columns=["date", "order"])
+    found = found.rename(columns={"date": "seen"}).drop(columns="order")
+    return found.dropna(subset="club_id").astype({"club_id": int})
 
 
 def _with_league(players, results):
     games = results.rename(columns={"competition_id": "league"}).drop(columns="points")
+    games["played"] = games.groupby(["club_id", "season"]).cumcount() + 1
     found = pd.merge_asof(players, games, left_on="valued", right_on="date", by="club_id").dropna(
         subset="league"
     )
     reached = games.assign(reached=games.groupby("league").season.cummax(), valued=games.date + 30 * DAY)
     found = pd.merge_asof(found, reached[["valued", "league", "reached"]], on="valued", by="league")
-    return found[~(found.season < found.reached)].drop(columns=["date", "season", "reached"])
+    has_left = (found.played >= 2) & ((found.seen - pd.DateOffset(months=6)).dt.year < found.season)
+    return found.loc[~(found.season < found.reached) & ~has_left, [*players.columns, "league"]]
 
 
 def _output(players, appearances, events):

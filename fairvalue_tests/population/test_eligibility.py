@@ -55,16 +55,25 @@ def test_a_relegated_club_keeps_its_league_for_a_month(days_into_next_season, ex
     restart = date(2024, 8, 10)
     games = GamesSchema.of(
         {
-            "game_id": season,
+            "game_id": side,
             "competition_id": "GB1",
             "season": season,
             "date": day,
             "home_club_id": side,
             "away_club_id": 2,
         }
-        for season, day, side in [(2023, date(2024, 5, 1), 1), (2024, restart, 3)]
+        for season, day, side in [(2023, date(2024, 5, 1), 1), (2024, restart, 3), (2024, restart, 4)]
     )
     assert league(games, restart + timedelta(days_into_next_season), seen_on=date(2024, 5, 1)) == expected
+
+
+def test_one_game_opens_no_season():
+    games = GamesSchema.of(
+        {"game_id": side, "competition_id": "GB1", "season": season, "date": day}
+        | {"home_club_id": side, "away_club_id": 2}
+        for season, day, side in [(2023, date(2024, 5, 1), 1), (2024, date(2024, 7, 2), 3)]
+    )
+    assert league(games, date(2024, 8, 5), seen_on=date(2024, 5, 1)) == "GB1"
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,15 @@
 """The published study's path, on simulated files dressed as the pinned release."""
 
+from hashlib import sha256
+
 import polars as pl
 
 from fairvalue_assets.population import checks
 from fairvalue_assets.settings import PopulationSettings
-from fairvalue_assets.sources.releases import PINNED_DATE, PINNED_PLAYERS
+from fairvalue_assets.sources import download
+from fairvalue_assets.sources.releases import PINNED_DATE, TABLES
+from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
-from fairvalue_tests.tables import edited_release
-
-
-def pad(players):
-    extra = players.sample(PINNED_PLAYERS - players.height, with_replacement=True, seed=0)
-    return pl.concat(
-        [players, extra.with_columns(player_id=(pl.int_range(pl.len()) + 10**8).cast(pl.String))]
-    )
 
 
 def rule(home, snapshot):
@@ -24,11 +20,11 @@ def rule(home, snapshot):
 
 
 def test_the_pinned_release_uses_the_recorded_rule_and_is_compared_without_blocking(
-    home, small_release, tmp_path
+    home, small_release, monkeypatch
 ):
-    source = edited_release(small_release, tmp_path / "pinned", players=pad)
-    notes = fairvalue(home, "run", "--source", source, "--select", "population_funnel").stderr
-    assert "The funnel is 50,149 / " in notes
+    checksums = {name: sha256((small_release / f"{name}.csv.gz").read_bytes()).hexdigest() for name in TABLES}
+    monkeypatch.setattr(download, "PINNED_CHECKSUMS", checksums)
+    notes = fairvalue(home, "run", "--source", small_release, "--select", "population_funnel").stderr
     assert "published: 50,149 / 19,364 / 7,378 / 5,820" in notes
     assert "`fixtures` gives" in notes
     assert rule(home, PINNED_DATE) == '"recorded"'
@@ -46,4 +42,8 @@ def test_the_published_counts_pass_the_check():
     pinned, settings = pl.DataFrame({"pinned": [True]}), PopulationSettings(league_rule="recorded")
     verdict = checks.matches_the_published_funnel(funnel, pinned, PINNED_DATE, settings)
     assert verdict.passed
-    assert "Not compared" not in verdict.message
+
+
+def test_a_check_that_compared_nothing_gives_no_result(built):
+    assert "matches_the_published_funnel" not in Ledger(built).latest("population_funnel").checks
+    assert "league_rules_agree" not in Ledger(built).latest("eligibility").checks

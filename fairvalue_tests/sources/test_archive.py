@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import zipfile
+from datetime import date
 
 import polars as pl
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources import archive
 from fairvalue_assets.sources.archive import take_release
-from fairvalue_assets.sources.releases import TABLES, known_release, list_releases, load_release
+from fairvalue_assets.sources.releases import TABLES, Release, known_release, list_releases, load_release
 
 
 def rewrite(path, change):
@@ -70,13 +71,31 @@ def test_a_source_that_changes_while_it_is_read_is_not_archived(home, tiny, monk
     assert list_releases(home) == []
 
 
-def test_the_pinned_release_is_known_by_its_players_and_last_valuation(home, tiny):
-    ids = pl.int_range(50_149, eager=True).to_frame("player_id")
-    rewrite(tiny / "players.csv.gz", lambda table: ids.join(table[:1].drop("player_id"), how="cross"))
-    rewrite(
-        tiny / "player_valuations.csv.gz", lambda table: table[:1].with_columns(date=pl.lit("2026-06-12"))
+@pytest.mark.parametrize(
+    ("rows", "set_aside", "last_day", "pinned"),
+    [
+        ({}, {}, 12, True),
+        ({"appearances": 1_892_500, "transfers": 175_300}, {}, 12, True),
+        ({"games": 88_000, "players": 50_140}, {"games": 958, "players": 9}, 12, True),
+        ({}, {}, 11, False),
+        ({"players": 50_148}, {}, 12, False),
+        ({"appearances": 1_892_400}, {}, 12, False),
+        ({"player_valuations": 657_000}, {}, 12, False),
+        ({"games": 88_800}, {}, 12, False),
+        ({"transfers": 40_208}, {}, 12, False),
+    ],
+)
+def test_the_pinned_release_is_known_by_its_counts_before_any_row_is_set_aside(
+    rows, set_aside, last_day, pinned
+):
+    published = {"players": 50_149, "appearances": 1_894_350, "player_valuations": 656_301}
+    published |= {"games": 88_958, "transfers": 175_165}
+    release = Release.model_construct(
+        rows=published | rows,
+        set_aside=dict.fromkeys(published, 0) | set_aside,
+        last_valuation=date(2026, 6, last_day),
     )
-    assert take_release(home, str(tiny)).pinned
+    assert release.pinned == pinned
 
 
 def test_a_bad_source_is_named(home, tiny, tmp_path):

@@ -3,14 +3,14 @@ import shutil
 import socket
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread
 
 import pytest
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources import download
 from fairvalue_assets.sources.archive import take_release
-from fairvalue_assets.sources.releases import TABLES, known_release, list_releases
+from fairvalue_assets.sources.releases import TABLES, known_release, list_releases, source_stamp
 
 GAMES = "games.csv.gz"
 
@@ -19,6 +19,7 @@ class Bucket(BaseHTTPRequestHandler):
     """Serves `server.files`; each of `server.faults` spoils one download of the games."""
 
     def do_HEAD(self):
+        Event().wait(self.server.delay)
         body = self.server.files.get(self.path[1:])
         self.send_response(404 if body is None else 200)
         self.send_header("Content-Length", str(len(body or b"")))
@@ -53,7 +54,7 @@ def bucket(tiny, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Bucket) as server:
         server.socket.listen(32)
         server.files = {file.name: file.read_bytes() for file in tiny.iterdir()}
-        server.faults, server.fetched, server.validators = [], [], True
+        server.faults, server.fetched, server.validators, server.delay = [], [], True, 0
         server.url = f"http://127.0.0.1:{server.server_port}"
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -78,7 +79,7 @@ def test_a_download_is_the_same_release_and_happens_once(home, tiny, bucket, cap
 def test_the_pinned_checksums_are_recognised(home, bucket, caplog, monkeypatch):
     checksums = {name: hashlib.sha256(bucket.files[f"{name}.csv.gz"]).hexdigest() for name in TABLES}
     monkeypatch.setattr(download, "PINNED_CHECKSUMS", checksums)
-    take_release(home, bucket.url)
+    assert take_release(home, bucket.url).pinned
     assert "newer release" not in caplog.text
 
 
@@ -121,6 +122,19 @@ def test_a_missing_or_oversized_file_is_refused_before_any_download(home, bucket
     with pytest.raises(UserError, match="too large"):
         take_release(home, bucket.url)
     assert bucket.fetched == []
+
+
+def test_a_server_that_takes_five_seconds_is_waited_for(bucket):
+    prompt = source_stamp(bucket.url)
+    bucket.delay = 5
+    assert source_stamp(bucket.url) == prompt
+
+
+def test_a_server_that_never_answers_is_not_called_offline(bucket, monkeypatch):
+    monkeypatch.setattr(download, "_TIMEOUT", (10, 0.02))
+    bucket.delay = 60
+    with pytest.raises(UserError, match="gave no answer"):
+        source_stamp(bucket.url)
 
 
 def test_offline_names_the_ways_out(home, monkeypatch):

@@ -5,8 +5,9 @@ import pytest
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.settings import WindowSettings
-from fairvalue_assets.sources.assets import release_health, snapshot_window, window_is_fully_covered
+from fairvalue_assets.sources.assets import snapshot_window, window_is_fully_covered
 from fairvalue_assets.sources.window import usable_range, why_unusable
+from fairvalue_tests.sources.faults import findings_of
 
 LAST = date(2026, 6, 12)
 BEFORE = date(2024, 6, 30)
@@ -22,10 +23,7 @@ def tables(raw_tables_of, small_release):
 def health_of(tables, *, pinned=False, **lost):
     """The findings once each table named in `lost` has lost the rows that its expression picks."""
     kept = tables | {name: tables[name].filter(~rows) for name, rows in lost.items()}
-    raw = {f"raw_{name}": table for name, table in kept.items() if name != "clubs"}
-    return release_health.calculation.contract.conform(
-        release_health(pl.DataFrame({"pinned": [pinned]}), **raw)
-    )
+    return findings_of({f"raw_{name}": table for name, table in kept.items()}, pinned=pinned)
 
 
 def window(day, health, **settings):
@@ -49,8 +47,8 @@ def test_lost_appearances_stop_only_the_snapshots_that_read_them(tables):
         window(LAST, health)
     assert why_unusable(BEFORE, health) is None
     accepted = window(LAST, health, accept_damage=True)
-    assert accepted.drop("message").rows() == [("appearances", "GB1", 2024, "damage")]
-    assert window(LAST, health_of(tables, appearances=lost, pinned=True))["severity"].to_list() == ["warning"]
+    assert accepted.drop("message", "column").unique().rows() == [("appearances", "GB1", 2024, "damage")]
+    assert set(window(LAST, health_of(tables, appearances=lost, pinned=True))["severity"]) == {"warning"}
 
 
 def test_a_tenth_of_games_lost_warns_and_the_flag_holds_no_count(tables):

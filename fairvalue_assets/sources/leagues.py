@@ -1,0 +1,81 @@
+"""Which league and season each game belongs to. Whatever needs either asks here, and trusts no one row."""
+
+import polars as pl
+
+from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS, NATIONAL_TEAM_COMPETITIONS
+
+SIDE = 11
+_SUPER_CUP_GAMES = 3
+_MISFILED = "misfiled"  # the competition of a league game between clubs of different leagues
+_COMPETITION = pl.col("competition_id")
+_DOMESTIC = ~_COMPETITION.is_in(EUROPEAN_COMPETITIONS + NATIONAL_TEAM_COMPETITIONS)
+
+
+def season_of(day: pl.Expr) -> pl.Expr:
+    """Seasons turn on 1 July, and are named for the year in which they start."""
+    return (day.dt.year() - (day.dt.month() < 7)).cast(pl.Int64)
+
+
+def league_ids(competitions: pl.DataFrame) -> list[str]:
+    return competitions.filter(_DOMESTIC, type="domestic_league")["competition_id"].to_list()
+
+
+def record_starts(appearances: pl.DataFrame, competitions: pl.DataFrame) -> pl.DataFrame:
+    """Each covered `league`, with the `start` of its record: the first day that has a side's appearances."""
+    return (
+        appearances.group_by("date", league="competition_id")
+        .len()
+        .filter(pl.col("league").is_in(league_ids(competitions)), pl.col("len") >= SIDE)
+        .group_by("league")
+        .agg(start=pl.min("date"))
+    )
+
+
+def league_games(games: pl.DataFrame, competitions: pl.DataFrame) -> pl.DataFrame:
+    return settle_games(games, competitions).filter(_COMPETITION.is_in(league_ids(competitions)))
+
+
+def settle_games(games: pl.DataFrame, competitions: pl.DataFrame) -> pl.DataFrame:
+    """`games`, with stray seasons put right, and league games and play-offs under their clubs' league."""
+    in_league = _COMPETITION.is_in(league_ids(competitions))
+    dated = games.with_columns(season=pl.when(in_league).then(_league_season()).otherwise("season"))
+    leagues = leagues_of_clubs(dated.filter(in_league))
+    for side in ("home", "away"):
+        theirs = leagues.select("season", **{f"{side}_club_id": "club_id", side: "league"})
+        dated = dated.join(theirs, on=["season", f"{side}_club_id"], how="left", maintain_order="left")
+    settled = (
+        pl.when(in_league | _is_play_off(competitions), pl.col("home") == pl.col("away"))
+        .then("home")
+        .when(in_league)
+        .then(pl.lit(_MISFILED))
+        .otherwise(_COMPETITION)
+    )
+    return dated.with_columns(competition_id=settled).select(games.columns)
+
+
+def leagues_of_clubs(games: pl.DataFrame) -> pl.DataFrame:
+    """The `league` in which each `club_id` played most of these games in each `season`."""
+    return (
+        games.unpivot(["home_club_id", "away_club_id"], index=["season", "competition_id"])
+        .group_by("season", club_id="value", league="competition_id")
+        .len()
+        .sort("len", "league")
+        .unique(["season", "club_id"], keep="last")
+        .drop("len")
+    )
+
+
+def _league_season() -> pl.Expr:
+    """A league game's date decides, unless the week's labels say that a season overran, as in 2020."""
+    day = pl.col("date")
+    label = pl.col("season").quantile(0.5, "lower").over("competition_id", day.dt.truncate("1w"))
+    return season_of(day) - (day.dt.month().is_in([7, 8]) & (label == season_of(day) - 1))
+
+
+def _is_play_off(competitions: pl.DataFrame) -> pl.Expr:
+    """Super cups and league cups are typed `other` too, but are smaller, or have begun by February."""
+    typed = competitions.filter(pl.col("type") != "other")["competition_id"].implode()
+    year = pl.col("season") + 1
+    in_spring = pl.col("date").is_between(pl.date(year, 2, 1), pl.date(year, 7, 1))
+    late = ((in_spring.mean() > 0.9) & (pl.len() > _SUPER_CUP_GAMES)).over("competition_id", "season")
+    return _DOMESTIC & ~_COMPETITION.is_in(typed) & late
