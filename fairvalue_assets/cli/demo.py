@@ -14,7 +14,7 @@ from fairvalue_assets.cli.options import parse_pairs, set_option
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.definitions import defs
 from fairvalue_assets.lineage.current import Archived, current_inputs
-from fairvalue_assets.pricing.archive import take_big_five
+from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.runs.plan import with_ancestors
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
@@ -39,7 +39,7 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
     logging.getLogger("fairvalue").setLevel(logging.ERROR)  # the reader's notes would name scratch files
     with TemporaryDirectory(dir=home.folder, suffix=PARTIAL) as scratch:
         write_release(Path(scratch), scale=scale)
-        release, big_five = take_release(home, scratch), take_big_five(home, Path(scratch, "big-five"))
+        release, big_five = take_release(home, scratch), BIG_FIVE.take(home, Path(scratch, "big-five"))
     inputs = Archived(release=release.id, big_five=big_five)
     home.remember("inputs", inputs.model_dump())
     print_headlines(

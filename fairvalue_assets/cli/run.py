@@ -23,12 +23,12 @@ from fairvalue_assets.errors import UserError
 def command(
     source: str | None,
     release: str | None,
-    big_five: str | None,
     snapshots: tuple[date, ...],
     selection: tuple[str, ...],
     pairs: tuple[str, ...],
     settings_file: Path | None,
     force: bool,
+    **attached: str | None,
 ) -> None:
     """Build what is missing or stale. The home remembers --source and --big-five."""
     from fairvalue_assets.cli.headlines import print_headlines
@@ -47,7 +47,7 @@ def command(
         (read_settings_file(settings_file) if settings_file else {}) | parse_pairs(pairs)
     )
     nodes = with_ancestors(defs.resolve_asset_graph(), ",".join(selection).replace(",", " ").split())
-    inputs = take_inputs(home, source, release, big_five)
+    inputs = take_inputs(home, source, release, once=False, **attached)
     failures = []
     for snapshot in sorted(set(snapshots)) or (None,):
         try:

@@ -4,8 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.sources.releases import list_releases
 from fairvalue_assets.store.home import Home
+
+ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE,)}
 
 
 class Archived(BaseModel, frozen=True):
@@ -15,6 +18,9 @@ class Archived(BaseModel, frozen=True):
     release: str | None = None
     big_five_source: str | None = None
     big_five: str | None = None
+
+    def path_of(self, attachment: str) -> str | None:
+        return getattr(self, f"{attachment}_source")
 
 
 def current_inputs(home: Home) -> Archived:
@@ -29,7 +35,7 @@ def is_demo(home: Home) -> bool:
 def input_choices(home: Home, inputs: Archived) -> dict[str, Any]:
     simulated = {release.id: release.simulated for release in list_releases(home)}
     alike = [id_ for id_, flag in simulated.items() if flag == simulated.get(inputs.release or "")]
-    return {"release": inputs.release, "big_five": inputs.big_five, "archived_releases": sorted(alike)}
+    return inputs.model_dump(include={"release", *ATTACHMENTS}) | {"archived_releases": sorted(alike)}
 
 
 def default_choices(home: Home) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import shutil
 import time
 from itertools import islice
 
+from fairvalue_assets.lineage.current import ATTACHMENTS
 from fairvalue_assets.lineage.lookup import versions
 from fairvalue_assets.sources.releases import list_releases
 from fairvalue_assets.store.files import PARTIAL
@@ -31,11 +32,7 @@ def prune(ledger: Ledger, keep: int) -> tuple[int, int]:
     wanted = {records[event].version for event in kept}
     wanted |= {old.version for old in records.values() if old.origin == "setting"}  # `why` reads them
     wanted |= {version for release in list_releases(home) for version in release.tables.values()}
-    wanted |= {
-        version
-        for file in home.folder.glob("big-five/*.json")
-        for version in home.recall(f"big-five/{file.stem}").values()
-    }
+    wanted |= {version for kind in ATTACHMENTS.values() for version in kind.archived_versions(home)}
     unwanted = {
         ledger.path(old)
         for old in records.values()

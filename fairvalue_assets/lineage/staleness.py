@@ -1,11 +1,11 @@
 """Whether a stored output is still what a run would make: for `show`, for planning runs, and for the UI."""
 
+from collections.abc import Container, Iterator
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from fairvalue_assets.lineage.current import current_inputs, default_choices
-from fairvalue_assets.pricing.archive import known_big_five
+from fairvalue_assets.lineage.current import ATTACHMENTS, current_inputs, default_choices
 from fairvalue_assets.sources.releases import known_release
 from fairvalue_assets.store.records import Ledger, Record
 from fairvalue_assets.store.run import Run
@@ -62,8 +62,8 @@ class Staleness:
             return None if same else "an override has become the home's default, or the reverse"
         if record.asset == "release" and "release" not in record.overrides and self._source_has_changed:
             return "the source's files have changed"
-        reads_fbref = record.origin == "data" and "big_five" in record.choices.keys() - record.overrides
-        return "the FBref files have changed" if reads_fbref and self._fbref_has_changed else None
+        read = record.choices.keys() - record.overrides if record.origin == "data" else ()
+        return next((f"the {ATTACHMENTS[name].title} have changed" for name in self._changed(read)), None)
 
     # Of local files only: looking at a result never waits for a network.
     @cached_property
@@ -71,7 +71,10 @@ class Staleness:
         source = current_inputs(self._ledger.home).source
         return bool(source and Path(source).exists() and not known_release(self._ledger.home, source))
 
-    @cached_property
-    def _fbref_has_changed(self) -> bool:
-        folder = current_inputs(self._ledger.home).big_five_source
-        return bool(folder and Path(folder).is_dir() and not known_big_five(self._ledger.home, Path(folder)))
+    def _changed(self, choices: Container[str]) -> Iterator[str]:
+        """Those of the attachments among `choices` whose files are not as last archived."""
+        home = self._ledger.home
+        for name, kind in ATTACHMENTS.items():
+            path = name in choices and current_inputs(home).path_of(name)
+            if path and Path(path).exists() and not kind.known(home, Path(path)):
+                yield name

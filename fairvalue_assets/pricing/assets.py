@@ -5,7 +5,7 @@ import polars as pl
 
 from fairvalue_assets.orchestration.decorators import release_table, stage_settings
 from fairvalue_assets.pricing import hypotheses, plots, schemas, summaries
-from fairvalue_assets.pricing.archive import archived_table
+from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.pricing.contracts import contracts_in_releases
 from fairvalue_assets.pricing.features import season_features
 from fairvalue_assets.pricing.leads import gaps, gaps_against_fees, rank_leads
@@ -29,7 +29,7 @@ pricing_settings = stage_settings("pricing_settings", PricingSettings, release_t
 
 def _archived(run: Run, name: str, contract: type[Table]) -> pl.DataFrame:
     files = run.choices["big_five"]
-    return archived_table(run.ledger.home, files, name) if files else contract.no_rows()
+    return BIG_FIVE.table(run.ledger.home, files, name) if files else contract.no_rows()
 
 
 @release_table(schemas.FbrefPlayersSchema, origin="data", deps=[fbref_files], choices=_FILES)

@@ -9,7 +9,7 @@ import dagster as dg
 from pydantic import BaseModel, ValidationError
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.current import Archived, current_inputs
+from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.pricing.assets import fbref_files, fbref_players
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
@@ -66,7 +66,7 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
         inputs = refresh_inputs(home)
     except UserError as error:  # it may be halfway through being copied
         return dg.SkipReason(str(error))
-    content = digest([inputs.release, inputs.big_five])
+    content = digest(inputs.model_dump(include={"release", *ATTACHMENTS}))
     known = Errand.in_cursor(context.cursor, content)
     if known and not known.waiting:
         return dg.SkipReason(f"The source still holds release {inputs.release}.")

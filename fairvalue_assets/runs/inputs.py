@@ -4,10 +4,17 @@ import logging
 from datetime import date
 from pathlib import Path
 
-from fairvalue_assets.lineage.current import Archived, current_inputs, default_choices, input_choices, is_demo
-from fairvalue_assets.pricing.archive import take_big_five
+from fairvalue_assets.lineage.current import (
+    ATTACHMENTS,
+    Archived,
+    current_inputs,
+    default_choices,
+    input_choices,
+    is_demo,
+)
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.archive import take_release
+from fairvalue_assets.sources.attachments import Attachment
 from fairvalue_assets.sources.releases import PUBLIC_BUCKET, list_releases, load_release, locate
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
@@ -18,9 +25,9 @@ def take_inputs(
     home: Home,
     source: str | None = None,
     release: str | None = None,
-    big_five: str | None = None,
     *,
     once: bool = False,
+    **attached: str | None,
 ) -> Archived:
     """Archive what is named, else what the home remembers, else the public bucket.
 
@@ -31,33 +38,39 @@ def take_inputs(
     taken = load_release(home, release) if release else take_release(home, source)
     if any(last.id == known.release and last.simulated != taken.simulated for last in list_releases(home)):
         known = Archived()  # real and simulated files never meet
-    fbref, fbref_id = _take_fbref(home, big_five, known)
-    inputs = Archived(source=source, release=taken.id, big_five_source=fbref, big_five=fbref_id)
+    inputs = Archived(source=source, release=taken.id)
+    for name, kind in ATTACHMENTS.items():
+        path, content_id = _attach(home, kind, attached.get(name), known)
+        inputs = inputs.model_copy(update={f"{name}_source": path, name: content_id})
     if not (release or once):
         home.remember("inputs", inputs.model_dump())
     return inputs
 
 
-def _take_fbref(home: Home, given: str | None, known: Archived) -> tuple[str | None, str | None]:
-    """The folder and the id of its tables. An empty name forgets the folder."""
-    name = known.big_five_source if given is None else given
+def _attach(
+    home: Home, kind: Attachment, given: str | None, known: Archived
+) -> tuple[str | None, str | None]:
+    """Its path and the id of its tables. An empty name forgets it."""
+    name = known.path_of(kind.name) if given is None else given
     if not name:
         return None, None
-    folder = Path(name).expanduser().resolve()
-    if given is None and not folder.exists():
+    path = Path(name).expanduser().resolve()
+    if given is None and not path.exists():
         logging.getLogger("fairvalue").warning(
-            "%s is gone; its FBref tables are used as last archived.", folder
+            "%s is gone; its %s are used as last archived.", path, kind.title
         )
-        return name, known.big_five
-    return str(folder), take_big_five(home, folder)
+        return name, getattr(known, kind.name)
+    return str(path), kind.take(home, path)
 
 
-def refresh_inputs(home: Home, source: str | None = None, big_five: str | None = None) -> Archived:
+def refresh_inputs(home: Home, source: str | None = None, **attached: str | None) -> Archived:
     """For the UI and its daemon. What is named replaces nothing, and a home with the demo alone keeps it."""
+    known = current_inputs(home)
     if is_demo(home) and not source:
-        return current_inputs(home)
-    named = source is not None or big_five is not None
-    return take_inputs(home, source, big_five=big_five, once=named and bool(current_inputs(home).release))
+        ids = {name: ATTACHMENTS[name].take(home, Path(path)) for name, path in attached.items() if path}
+        return known.model_copy(update=ids)
+    named = any(given is not None for given in [source, *attached.values()])
+    return take_inputs(home, source, None, once=named and bool(known.release), **attached)
 
 
 def describe_run(

@@ -8,7 +8,7 @@ from typing import Any, Optional, get_args, get_origin
 import dagster as dg
 from pydantic import Field, create_model
 
-from fairvalue_assets.lineage.current import Archived, current_inputs
+from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
@@ -59,9 +59,11 @@ class InputsResource(dg.ConfigurableResource):
 
     def resolve(self, home: Home, *, refresh: bool) -> Archived:
         if self.release:
-            return Archived(release=load_release(home, self.release).id, big_five=self.big_five_id)
-        if refresh or self.source or self.big_five:
-            return refresh_inputs(home, self.source, self.big_five)
+            ids = {name: getattr(self, f"{name}_id") for name in ATTACHMENTS}
+            return Archived(release=load_release(home, self.release).id, **ids)
+        attached = self.model_dump(include=set(ATTACHMENTS))
+        if refresh or self.source or any(attached.values()):
+            return refresh_inputs(home, self.source, **attached)
         return current_inputs(home)
 
 
@@ -90,5 +92,6 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
 def run_config(run: Run) -> dict[str, Any]:
     """Config that spells out every choice, so that the run launched is the run planned."""
     settings = {name: run.choices[name] for name in Settings.model_fields}
-    inputs = {"release": run.choices["release"], "big_five_id": run.choices["big_five"], "force": run.force}
+    inputs = {"release": run.choices["release"], "force": run.force}
+    inputs |= {f"{name}_id": run.choices[name] for name in ATTACHMENTS}
     return {"resources": {"settings": {"config": settings}, "inputs": {"config": inputs}}}

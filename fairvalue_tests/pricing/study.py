@@ -1,7 +1,7 @@
 """The pricing steps without Dagster: each table is computed when it is first asked for."""
 
 from fairvalue_assets.definitions import CALCULATIONS
-from fairvalue_assets.pricing.archive import take_big_five
+from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.settings import PricingSettings
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.store.records import Ledger
@@ -16,7 +16,7 @@ class Study(dict):
     @classmethod
     def of(cls, home, source, big_five):
         release = take_release(home, str(source))
-        files = big_five and take_big_five(home, big_five)
+        files = big_five and BIG_FIVE.take(home, big_five)
         run = Run(Ledger(home), "", None, {"big_five": files, "archived_releases": [release.id]})
         raw = {f"raw_{name}": home.objects.table(version) for name, version in release.tables.items()}
         return cls(run, raw | {"pricing_settings": PricingSettings()})

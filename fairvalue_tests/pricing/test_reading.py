@@ -6,7 +6,7 @@ import pytest
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.pricing import folder as folder_module
-from fairvalue_assets.pricing.archive import archived_table, take_big_five
+from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.pricing.fbref import read_fbref
 
 WORLDFOOTBALLR = """\
@@ -54,7 +54,7 @@ def take(home, tmp_path):
         folder.mkdir()
         for name, text in files.items():
             (folder / f"{name}.csv").write_text(text, encoding="utf-8")
-        return take_big_five(home, folder)
+        return BIG_FIVE.take(home, folder)
 
     return take
 
@@ -76,7 +76,7 @@ def test_every_layout_gives_the_same_tables(take, text):
 
 
 def test_counts_become_rates_and_rates_stay(take, home):
-    statistics = archived_table(home, take(standard=WORLDFOOTBALLR, defence=DEFENCE), "statistics")
+    statistics = BIG_FIVE.table(home, take(standard=WORLDFOOTBALLR, defence=DEFENCE), "statistics")
     found = statistics.select("position", "minutes", "goals_per90", "tackles_per90", "challenge_percent")
     assert found.rows() == [("DF", 450, 0, None, None), ("FW", 1800, 0.5, 1.5, 47.5)]
     assert set(statistics.select(pl.selectors.string()).columns) == {"league", "position"}
@@ -112,16 +112,16 @@ def test_the_optional_files_reach_their_rows(take, home):
         match_overrides=OVERRIDES + "2023-24,Tom Bell,Brookby,7\n2024,José Abel,Málton,\n",
         league_revenue="season,league,revenue_eur_m\n2023,Premier League,7000\n2025,Premier League,9000\n",
     )
-    players = archived_table(home, files, "players")
+    players = BIG_FIVE.table(home, files, "players")
     assert players.select("overridden", "override_id").rows() == [(True, 7), (True, None)]
-    assert archived_table(home, files, "statistics")["league_revenue_eur_bn"].to_list() == [7, 7]
+    assert BIG_FIVE.table(home, files, "statistics")["league_revenue_eur_bn"].to_list() == [7, 7]
 
 
 def test_a_folder_is_read_again_only_when_it_changes(take, home, tmp_path, monkeypatch):
     first = take(standard=WORLDFOOTBALLR)
     with monkeypatch.context() as patch:
         patch.setattr(folder_module, "read_folder", None)
-        assert take_big_five(home, tmp_path / "big-five") == first
+        assert BIG_FIVE.take(home, tmp_path / "big-five") == first
     assert take(standard=WORLDFOOTBALLR.replace(",10,", ",11,")) != first
 
 

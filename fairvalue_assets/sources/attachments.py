@@ -1,0 +1,82 @@
+"""Files that a user gives beside the release. Their parsed tables are archived under their content's hash."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.store.code import code_of
+from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.objects import digest
+
+log = logging.getLogger("fairvalue")
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str  # of the run's choice that holds its id
+    title: str  # a plural
+    read: Callable[[Path], dict[str, pl.DataFrame]]
+    files: Callable[[Path], list[Path]] = lambda path: [path]
+
+    @property
+    def option(self) -> str:
+        """On the command line, and the name of its folder in the home."""
+        return self.name.replace("_", "-")
+
+    def take(self, home: Home, path: Path) -> str:
+        """Archive what `path` holds now. Nothing is read if neither it nor the reader has changed."""
+        path = path.expanduser().resolve()
+        if known := self.known(home, path):
+            return known
+        log.info("Reading the %s at %s", self.title, path)
+        stamp, tables = self._stamp(path), self.read(path)
+        if self._stamp(path) != stamp:
+            raise UserError(f"{path} changed while it was being read. Run again once it is complete.")
+        versions = {name: home.objects.put_table(table) for name, table in tables.items()}
+        content_id = digest(versions)
+        home.remember(f"{self.option}/{content_id}", versions)
+        home.cache(self._note(path), {"stamp": stamp, "id": content_id})
+        return content_id
+
+    def known(self, home: Home, path: Path) -> str | None:
+        """The id last taken from this path, if nothing has changed since."""
+        last = home.cached(self._note(path))
+        return (
+            last["id"]
+            if last and last["stamp"] == self._stamp(path) and self.kept(home, last["id"])
+            else None
+        )
+
+    def kept(self, home: Home, content_id: str) -> bool:
+        versions = self._versions(home, content_id)
+        return bool(versions) and all(map(home.objects.intact, versions.values()))
+
+    def table(self, home: Home, content_id: str, name: str) -> pl.DataFrame:
+        if not self.kept(home, content_id):
+            raise UserError(
+                f"The {self.title} {content_id} are not in this home. Run with --{self.option} again."
+            )
+        return home.objects.table(self._versions(home, content_id)[name])
+
+    def archived_versions(self, home: Home) -> set[str]:
+        notes = home.folder.glob(f"{self.option}/*.json")
+        return {version for note in notes for version in self._versions(home, note.stem).values()}
+
+    def _versions(self, home: Home, content_id: str) -> dict[str, str]:
+        return home.recall(f"{self.option}/{content_id}", dict[str, str]) or {}
+
+    def _note(self, path: Path) -> str:
+        return f"{self.option}/folders/{digest(str(path))}"
+
+    def _stamp(self, path: Path) -> str:
+        """It changes with the files, or with the code that reads them."""
+        try:
+            stats = {file.name: file.stat() for file in self.files(path)}
+        except OSError as error:
+            raise UserError(f"Cannot read {path}, given as --{self.option}: {error.strerror}.") from None
+        state = {name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items()}
+        return digest([state, code_of(self.read).version])
