@@ -7,37 +7,55 @@ from pathlib import Path
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.answers import Player, Value
+from fairvalue_assets.estimates.profiles import parse_changes
+from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.lineage.lookup import find_record, spell_settings
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.objects import TABLE
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.store.records import Ledger, Record
+
+Day = date | str | None
+Folder = Path | str | None
 
 
-def load(
-    asset: str, snapshot: date | str | None = None, *, run: str | None = None, home: Path | str | None = None
-) -> pl.DataFrame:
+def load(asset: str, snapshot: Day = None, *, run: str | None = None, home: Folder = None) -> pl.DataFrame:
     """An asset's latest table, or one run's. Warns if it is stale, simulated or from a `--set` run."""
-    ledger = Ledger(Home.open(Path(home) if home else None))
-    record = find_record(ledger, asset, date.fromisoformat(str(snapshot)[:10]) if snapshot else None, run)
+    ledger, record = _find(asset, snapshot, run, home)
     if record.suffix != TABLE:
         raise UserError(f"{asset} is a document, not a table: open {ledger.path(record)}.")
-    if record.simulated:
-        warnings.warn(f"{asset} was built on simulated data.", stacklevel=2)
-    if not run and record.overrides:
-        given = spell_settings({name: record.choices[name] for name in record.overrides})
-        warnings.warn(f"{asset} is from a run with {given}, not the home's own settings.", stacklevel=2)
-    if not run and (reason := Staleness(ledger).reason(record)):
-        warnings.warn(f"{asset} is stale: {reason}.", stacklevel=2)
     return ledger.table(record)
 
 
 def load_model(
-    model: str, snapshot: date | str | None = None, *, run: str | None = None, home: Path | str | None = None
+    model: str, snapshot: Day = None, *, run: str | None = None, home: Folder = None
 ) -> ServedModel:
     """A served model from the registry. `fairvalue history served_models` lists the runs."""
     registry = load("served_models", snapshot, run=run, home=home)
     if model not in registry["model"]:
         raise UserError(f"That version has no model {model!r}, only {', '.join(registry['model'])}.")
     return ServedModel.load(registry.row(by_predicate=pl.col("model") == model, named=True))
+
+
+def player(
+    name: str | int, snapshot: Day = None, *, model: str | None = None, home: Folder = None, **what_if: Value
+) -> Player:
+    """What `fairvalue player` shows. Further keywords are inputs to change, as in `goals=30`."""
+    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, home)))
+    return served.player(served.directory.identify(str(name))[0], model, parse_changes(what_if))
+
+
+def _find(asset: str, snapshot: Day, run: str | None, home: Folder) -> tuple[Ledger, Record]:
+    ledger = Ledger(Home.open(Path(home) if home else None))
+    record = find_record(ledger, asset, date.fromisoformat(str(snapshot)[:10]) if snapshot else None, run)
+    if record.simulated:
+        warnings.warn(f"{asset} was built on simulated data.", stacklevel=3)
+    if not run and record.overrides:
+        given = spell_settings({name: record.choices[name] for name in record.overrides})
+        warnings.warn(f"{asset} is from a run with {given}, not the home's own settings.", stacklevel=3)
+    if not run and (reason := Staleness(ledger).reason(record)):
+        warnings.warn(f"{asset} is stale: {reason}.", stacklevel=3)
+    return ledger, record

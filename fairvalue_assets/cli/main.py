@@ -1,5 +1,7 @@
 """The entry point. It imports a command only when it is called, so `--help` is instant."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -62,6 +64,7 @@ def main() -> None:
 
     State lives in the folder that FAIRVALUE_HOME names, by default ./data.
     """
+    atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
     for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they could not hold players' names
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -10,11 +10,9 @@ import uvicorn
 from fairvalue_assets.cli.options import snapshot_option
 from fairvalue_assets.cli.output import note, note_origin
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.studio.app import HOST, create_app
-from fairvalue_assets.studio.desk import Desk
-from fairvalue_assets.studio.results import Results
 
 
 @click.command("serve")
@@ -24,9 +22,9 @@ from fairvalue_assets.studio.results import Results
 @snapshot_option
 def command(port: int, snapshot: date | None) -> None:
     """Serve the HTTP API and the studio on loopback, from the results as they stand at the start."""
-    results = Results.open(Ledger(Home.open()), snapshot)
-    note_origin(results.ledger, results.record)
-    app = create_app(Desk(results))
+    served = ServedSnapshot.open(Home.open(), snapshot)
+    note_origin(served.tables.ledger, served.tables.record)
+    app = create_app(served)
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

@@ -11,11 +11,11 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.directory import NotFound
+from fairvalue_assets.estimates.profiles import describe_errors
+from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.studio.api import router
-from fairvalue_assets.studio.desk import Desk
-from fairvalue_assets.studio.directory import NotFound
-from fairvalue_assets.studio.profiles import describe_errors
 
 HOST = "127.0.0.1"
 MOST_BYTES = 10_000_000
@@ -24,10 +24,10 @@ _HERE = Path(__file__).parent
 _NOTHING_FROM_OUTSIDE = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
 
 
-def create_app(desk: Desk) -> FastAPI:
+def create_app(served: ServedSnapshot) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(title="FairValue", description=USE, docs_url=None, redoc_url=None)
-    app.state.desk = desk
+    app.state.served = served
     app.include_router(router)
     app.mount("/static", StaticFiles(directory=_HERE / "static"))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
@@ -36,12 +36,12 @@ def create_app(desk: Desk) -> FastAPI:
 
     def page(request: Request, name: str, **context: object) -> Response:
         return templates.TemplateResponse(
-            request, name, {"origin": desk.origin, **context}, headers=_NOTHING_FROM_OUTSIDE
+            request, name, {"origin": served.origin, **context}, headers=_NOTHING_FROM_OUTSIDE
         )
 
     @app.get("/", include_in_schema=False)
     def studio(request: Request) -> Response:
-        return page(request, "studio.html", about=desk.about())
+        return page(request, "studio.html", about=served.about())
 
     @app.get("/docs", include_in_schema=False)
     def docs(request: Request) -> Response:
@@ -56,11 +56,6 @@ def create_app(desk: Desk) -> FastAPI:
         status, kind = (404, "not_found") if isinstance(error, NotFound) else (422, "value_error")
         return JSONResponse({"detail": [{"loc": [], "msg": str(error), "type": kind}]}, status)
 
-    _load_everything(desk)
+    for model in served.models:  # so that the first request is quick, and no later run changes an answer
+        served.player(served.directory.players["player_id"][0], model)
     return app
-
-
-def _load_everything(desk: Desk) -> None:
-    """So that the first request is as quick as any, and no later run or prune changes an answer."""
-    for model in desk.models:
-        desk.player(desk.directory.players["player_id"][0], model)

@@ -9,13 +9,12 @@ import time
 
 import numpy as np
 
+from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.explanations import dice  # noqa: F401  imported before any timing starts
 from fairvalue_assets.explanations.counterfactuals import ask_dice
 from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.settings import CounterfactualSettings
-from fairvalue_assets.store.records import Ledger
-from fairvalue_assets.studio.results import Results
 
 MINUTES_STEP = 45
 
@@ -42,10 +41,10 @@ def timed(questions, method):
 
 def measure(home, snapshot=None, stock_queries=60):
     """One row a model. The grid is run on every query that the search left unsolved."""
-    results = Results.open(Ledger(home), snapshot)
-    features, sample = results.table("player_features"), results.table("counterfactual_sample")
+    tables = ServedSnapshot.open(home, snapshot).tables
+    features, sample = tables.table("player_features"), tables.table("counterfactual_sample")
     rows = []
-    for stored in results.table("served_models").join(sample, on="model", how="semi").to_dicts():
+    for stored in tables.table("served_models").join(sample, on="model", how="semi").to_dicts():
         model = ServedModel.load(stored)
         players = features.join(sample.filter(model=model.name), on="player_id", how="semi").sort("player_id")
         questions = Questions(model, players, features)

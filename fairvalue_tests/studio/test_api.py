@@ -6,7 +6,8 @@ import pytest
 
 from fairvalue_assets.studio.api import MOST_PROFILES
 from fairvalue_assets.studio.app import MOST_BYTES
-from fairvalue_tests.studio.conftest import MARKUP
+from fairvalue_tests.commands import fairvalue
+from fairvalue_tests.estimates.conftest import MARKUP
 
 PROFILE = {"age": 23, "position": "attack", "minutes": 3600}
 
@@ -95,6 +96,18 @@ def test_names_and_labels_stay_text_in_csv(client, ids):
             f"'{MARKUP}",
             True,
         )
+
+
+def test_every_market_value_has_its_date(built, client, table, climber):
+    dates = {id_: str(day) for id_, day in table("population").select("player_id", "valuation_date").rows()}
+    shown = client.get(f"/players/{climber.player_id}").json()
+    found = client.get("/players", params={"q": climber.player_id}).json()["players"]
+    lines = fairvalue(built, "player", climber.player_id).stdout.splitlines()
+    for one in [shown, *found, *shown["comparables"]]:
+        assert one["valuation_date"] == dates[one["player_id"]]
+    for one in shown["comparables"]:
+        assert one["valuation_date"] in next(line for line in lines if f"({one['player_id']})" in line)
+    assert str(table("shortlist")["valuation_date"][0]) in fairvalue(built, "shortlist", "--top", 1).stdout
 
 
 def test_size_limits(client):

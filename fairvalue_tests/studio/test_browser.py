@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from fairvalue_tests.commands import fairvalue
-from fairvalue_tests.studio.conftest import MARKUP
+from fairvalue_tests.estimates.conftest import MARKUP
 from fairvalue_tests.studio.server import serving
 
 playwright = pytest.importorskip("playwright.sync_api")

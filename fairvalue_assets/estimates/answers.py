@@ -1,7 +1,6 @@
 """What the command and the API answer with."""
 
 from datetime import date
-from typing import Self
 
 from pydantic import BaseModel, Field
 
@@ -40,7 +39,7 @@ class Contribution(BaseModel):
     contribution: float = Field(description="Its SHAP value, in logs.")
 
 
-class Step(BaseModel):
+class WaterfallStep(BaseModel):
     label: str
     contribution: float
 
@@ -63,7 +62,7 @@ class Explanation(Estimate):
     tier_probabilities: dict[str, float]
     base_log_value: float = Field(description="With the contributions, it adds up to log_value.")
     contributions: list[Contribution] = Field(description="Largest first.")
-    waterfall: list[Step] = Field(description="The same in a few steps, with enriched inputs by family.")
+    waterfall: list[WaterfallStep] = Field(description="The same in few steps: enriched inputs by family.")
     inputs: dict[str, Value] = Field(description="The published inputs, as they were scored.")
     filled: list[str] = Field(description="Inputs that were taken from comparable players.")
     notes: list[str]
@@ -73,12 +72,8 @@ class Explanation(Estimate):
 class Prediction(Explanation):
     origin: Origin
 
-    @classmethod
-    def of(cls, explanation: Explanation, origin: Origin) -> Self:
-        return cls(**dict(explanation), origin=origin)
 
-
-class Listed(BaseModel):
+class ListedPlayer(BaseModel):
     player_id: int
     name: str | None
     born: int | None
@@ -90,12 +85,12 @@ class Listed(BaseModel):
     excluded_at: str | None = Field(description="The funnel step that excludes him, if any.")
 
 
-class Comparable(Listed):
+class Comparable(ListedPlayer):
     age: float
     held_out: Estimate
 
 
-class Player(Listed):
+class Player(ListedPlayer):
     origin: Origin
     valuation_date: date
     tier: str = Field(description="The tier of his market value.")
@@ -110,17 +105,17 @@ class Player(Listed):
 class Matches(BaseModel):
     origin: Origin
     total: int
-    players: list[Listed]
+    players: list[ListedPlayer]
 
 
-class Scored(Estimate):
+class BatchEstimate(Estimate):
     label: str | None
     filled: list[str] = Field(description="Inputs that were taken from comparable players.")
 
 
 class Batch(BaseModel):
     origin: Origin
-    estimates: list[Scored]
+    estimates: list[BatchEstimate]
 
 
 class Input(BaseModel):

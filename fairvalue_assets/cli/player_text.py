@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import exp
 
+from fairvalue_assets.estimates.answers import Estimate, Explanation, Interval, Player
+from fairvalue_assets.estimates.waterfall import spell
 from fairvalue_assets.models.registry import MODEL_LABELS
-from fairvalue_assets.studio.answers import Estimate, Explanation, Interval, Player
-from fairvalue_assets.studio.waterfall import spell
 
 
 def describe(player: Player) -> Iterator[str]:

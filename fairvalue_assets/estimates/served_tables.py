@@ -1,27 +1,20 @@
 """One consistent set of stored tables: a version of the served models, and what was built with it."""
 
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
-from typing import Self
 
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.records import Ledger, Record
 
 
 @dataclass(frozen=True)
-class Results:
+class ServedTables:
     ledger: Ledger
     record: Record  # of served_models
     _tables: dict[str, pl.DataFrame | None] = field(default_factory=dict)
-
-    @classmethod
-    def open(cls, ledger: Ledger, snapshot: date | None = None) -> Self:
-        return cls(ledger, find_record(ledger, "served_models", snapshot))
 
     def table(self, asset: str) -> pl.DataFrame:
         if (found := self.optional(asset)) is None:

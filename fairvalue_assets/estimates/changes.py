@@ -1,16 +1,11 @@
 """Changing a player's inputs: what depends on them follows, and a record that cannot be is refused."""
 
-from collections.abc import Mapping
 from math import ceil
-from typing import Any
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.profiles import MOST_GAMES, TOTALS, Given, Inputs
 from fairvalue_assets.population.football import WINDOW, YEAR
 from fairvalue_assets.sources.vocabulary import SUB_POSITIONS
-from fairvalue_assets.studio.profiles import MOST_GAMES, TOTALS
-
-Inputs = dict[str, Any]
-Given = Mapping[str, Any]
 
 # In minutes. The bounds are on a player's average, and every real record that was measured is inside them.
 _SHORTEST_START, _MATCH, _LONGEST_CAMEO, _EXTRA_TIME = 45, 90, 60, 180

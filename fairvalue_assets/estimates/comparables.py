@@ -1,12 +1,12 @@
 """The players most like a profile, by published inputs alone: value plays no part."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
+
+from fairvalue_assets.estimates.profiles import Given
 
 # Weights on squared distances in standard deviations; a category that differs is one apart.
 _WEIGHTS = {
@@ -24,7 +24,7 @@ _OTHER_WEIGHT = 0.3
 class Comparables:
     features: pl.DataFrame
 
-    def nearest(self, inputs: Mapping[str, Any], count: int) -> np.ndarray:
+    def nearest(self, inputs: Given, count: int) -> np.ndarray:
         """Their rows, nearest first. Only the inputs that are known are compared."""
         distance = np.zeros(self.features.height)
         for name, value in inputs.items():

@@ -1,15 +1,18 @@
 """One served model at work: estimates, their explanations and routes, for any inputs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.estimates.answers import Contribution, Estimate, Explanation, Interval, Route
+from fairvalue_assets.estimates.cases import PEERS, CaseBuilder, Cases
+from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, Given, inputs_in
+from fairvalue_assets.estimates.waterfall import steps_of
 from fairvalue_assets.explanations.contributions import Shap
 from fairvalue_assets.explanations.counterfactuals import tabulate
 from fairvalue_assets.explanations.output import MUTABLE
@@ -19,32 +22,26 @@ from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.models.uncertainty import LEVELS
 from fairvalue_assets.population.football import TIERS
-from fairvalue_assets.studio.answers import Contribution, Estimate, Explanation, Interval, Route
-from fairvalue_assets.studio.profiles import COMPUTED, PUBLISHED
-from fairvalue_assets.studio.records import PEERS, Cases, Records, known
-from fairvalue_assets.studio.waterfall import steps_of
 
 
 @dataclass(frozen=True)
 class Estimator:
-    model: ServedModel
-    features: pl.DataFrame
-    players: pl.DataFrame
+    cases: CaseBuilder
     seed: int
 
-    @cached_property
-    def records(self) -> Records:
-        return Records(self.model, self.features, self.players)
+    @property
+    def model(self) -> ServedModel:
+        return self.cases.model
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
-        numbers = self.features.select(PUBLISHED).select(pl.selectors.numeric())
+        numbers = self.cases.features.select(PUBLISHED).select(pl.selectors.numeric())
         ends = zip(numbers.columns, numbers.min().row(0), numbers.max().row(0), strict=True)
         return {name: (low, high) for name, low, high in ends if low is not None}
 
-    def filled(self, profile: Mapping[str, Any]) -> list[str]:
+    def filled(self, profile: Given) -> list[str]:
         """The model's inputs that a typed profile leaves to comparable players."""
-        settled = {*known(profile), *COMPUTED}
+        settled = {*inputs_in(profile), *COMPUTED}
         return [name for name in self.model.encoder.features if name not in settled]
 
     def estimate(self, cases: Cases) -> list[Estimate]:
@@ -63,6 +60,9 @@ class Estimator:
             )
             for row, tier in enumerate(tiers(logs))
         ]
+
+    def what_if(self, player_id: int, given: Given, *, route: bool) -> Explanation:
+        return self.explain(self.cases.changed(player_id, given), route=route)
 
     def explain(self, case: Cases, *, route: bool) -> Explanation:
         """Of a single case."""
@@ -89,7 +89,7 @@ class Estimator:
 
     @cached_property
     def _shap(self) -> Shap:
-        return Shap(self.model, self.features)
+        return Shap(self.model, self.cases.features)
 
     def _intervals(self, cases: Cases, logs: np.ndarray) -> dict[float, np.ndarray]:
         """The model's own, in euros, widened by how far the estimate moves with what was not typed."""
@@ -107,7 +107,7 @@ class Estimator:
         return intervals
 
     def _route(self, player: pl.DataFrame) -> Route:
-        questions = Questions(self.model, player, self.features)
+        questions = Questions(self.model, player, self.cases.features)
         if not np.isfinite(questions.targets[0]):
             return Route(found=False, summary=f"The estimate is in the top tier, {TIERS[-1]}, already.")
         answer = tabulate(questions, search(questions, self.seed)).row(0, named=True)
@@ -133,12 +133,12 @@ class Estimator:
                 f"Inputs that were not given ({len(filled)}) come from one of the {PEERS} most comparable "
                 "players, and the intervals are wider for it."
             )
-        elif given and self.records.is_enriched:
+        elif given and self.cases.has_derived_inputs:
             yield "Form, career and club ratings come from games, so they follow your changes only roughly."
         for name in given:
             if name in PUBLISHED and name not in self.model.encoder.features:
                 yield f"{MODEL_LABELS[self.model.name]} does not use {name}."
-        if exp(log_value) > self.records.dearest:
+        if exp(log_value) > self.cases.dearest:
             yield "The estimate is above every market value that the model saw: distrust it."
         for name, (low, high) in self.ranges.items():
             if inputs[name] is not None and not low <= inputs[name] <= high:

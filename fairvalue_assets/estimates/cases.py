@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.associations import Associations
+from fairvalue_assets.estimates.changes import apply, require, with_position
+from fairvalue_assets.estimates.comparables import Comparables
+from fairvalue_assets.estimates.limits import Limits
+from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Given, Inputs, inputs_in
 from fairvalue_assets.features.enriched_schemas import ClubStanding, Squad
 from fairvalue_assets.features.what_if import follow, transfer
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.studio.associations import Associations
-from fairvalue_assets.studio.changes import Given, Inputs, apply, require, with_position
-from fairvalue_assets.studio.comparables import Comparables
-from fairvalue_assets.studio.limits import Limits
-from fairvalue_assets.studio.profiles import COMPUTED, PUBLISHED, TOTALS
 
 PEERS = 10
 _POINTS = "club_points_per_game"
@@ -32,27 +32,25 @@ class Cases:
     new_club: str | None = None
 
 
-def known(given: Given) -> set[str]:
-    return {TOTALS.get(name, name) for name in given}
-
-
 @dataclass(frozen=True)
-class Records:
+class CaseBuilder:
     model: ServedModel
     features: pl.DataFrame  # the population's, as the model reads them
-    players: pl.DataFrame  # with their clubs and market values
+    players: pl.DataFrame  # the directory's, with their clubs and market values
 
     @cached_property
-    def comparables(self) -> Comparables:
-        return Comparables(self.features.select(PUBLISHED))
-
-    @cached_property
-    def is_enriched(self) -> bool:
+    def has_derived_inputs(self) -> bool:
+        """Whether the model has inputs that cannot be typed, and so must follow those that can."""
         return bool(self.features.drop("player_id", *PUBLISHED).width)
 
     @cached_property
     def dearest(self) -> int:
-        return int(self.players["market_value_eur"].to_numpy().max())
+        return self.players.filter(pl.col("excluded_at").is_null())["market_value_eur"].to_numpy().max()
+
+    def most_like(self, player_id: int, count: int) -> pl.DataFrame:
+        his = self.features.filter(player_id=player_id).row(0, named=True)
+        nearest = self.features[self._comparables.nearest(his, count + 1)]
+        return nearest.filter(pl.col("player_id") != player_id).head(count)
 
     def changed(self, player_id: int, given: Given) -> Cases:
         his = before = self.features.filter(player_id=player_id)
@@ -64,18 +62,18 @@ class Records:
             new_club = self.players.filter(player_id=host["player_id"][0])["club"][0] or inputs["league"]
             before = transfer(his, host.select(name for name in host.columns if name in _CLUB))
             inputs = self._settled(before.row(0, named=True), given)
-        after = before.with_columns(self._frame([inputs]))
-        if self.is_enriched:
+        after = before.with_columns(pl.DataFrame([inputs], self._published.schema))
+        if self.has_derived_inputs:
             after = self._associations.follow(before, follow(before, after), [_POINTS])
         require(not self._too_dear(after, self.model.predict(his)[0]), self._like_nobody)
         return Cases(after, [given], new_club=new_club)
 
     def typed(self, profiles: Sequence[Given]) -> Cases:
         """Each is a comparable player changed to have what was typed: the one whose estimate is middling."""
-        rows = np.array([self.comparables.nearest(_comparable(given), PEERS) for given in profiles])
+        rows = np.array([self._comparables.nearest(_comparable(given), PEERS) for given in profiles])
         peers = self.features[rows.ravel()]
         alternatives = self._as_typed(peers, self._completed(rows[:, 0], profiles), profiles)
-        if self.is_enriched:
+        if self.has_derived_inputs:
             alternatives = self._associations.follow(peers, alternatives, PUBLISHED)
         logs = self.model.predict(alternatives).reshape(-1, PEERS)
         middling = abs(logs - logs.mean(axis=1, keepdims=True)).argmin(axis=1) + PEERS * np.arange(len(rows))
@@ -98,7 +96,7 @@ class Records:
                 completed.append(self._settled(peer, given))
             except UserError as error:
                 completed.append(self._real(profiles, place, otherwise=str(error)))
-        return self._frame(completed)
+        return pl.DataFrame(completed, self._published.schema)
 
     def _real(self, profiles: Sequence[Given], place: int, otherwise: str) -> Inputs:
         """Whatever a real player's record holds is possible, even if the source got it wrong."""
@@ -133,20 +131,19 @@ class Records:
         )
 
     def _as_typed(self, peers: pl.DataFrame, table: pl.DataFrame, profiles: Sequence[Given]) -> pl.DataFrame:
-        whose, typed = np.arange(len(profiles)).repeat(PEERS), list(map(known, profiles))
+        whose, typed = np.arange(len(profiles)).repeat(PEERS), list(map(inputs_in, profiles))
         return peers.with_columns(
-            values.zip_with(
-                pl.Series(np.array([values.name in one for one in typed])[whose]), peers[values.name]
-            )
-            for values in table[whose]
+            new.zip_with(pl.Series([new.name in one for one in typed]).gather(whose), peers[new.name])
+            for new in table[whose]
         ).with_columns(**COMPUTED)
-
-    def _frame(self, inputs: Sequence[Inputs]) -> pl.DataFrame:
-        return pl.DataFrame(inputs, schema=self._published.schema)
 
     @cached_property
     def _published(self) -> pl.DataFrame:
         return self.features.select(PUBLISHED)
+
+    @cached_property
+    def _comparables(self) -> Comparables:
+        return Comparables(self._published)
 
     @cached_property
     def _highest_estimate(self) -> float:

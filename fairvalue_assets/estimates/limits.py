@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.studio.changes import Given, require
+from fairvalue_assets.estimates.changes import require
+from fairvalue_assets.estimates.profiles import Given
 
 _BEYOND = 1.5  # times the population's highest
 _LUCK = 2  # goals, assists or cards that anyone may have on top, however few his minutes

@@ -10,12 +10,12 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.answers import ListedPlayer
+from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.population.football import tier_of
 from fairvalue_assets.population.names import folded
-from fairvalue_assets.studio.answers import Listed
-from fairvalue_assets.studio.results import Results
 
-LISTED = list(Listed.model_fields)
+LISTED = list(ListedPlayer.model_fields)
 LONGEST_QUERY = 100
 _MODELLED = pl.col("excluded_at").is_null()
 # Spellings of one sound: Ødegaard and Odegard, Müller and Mueller.
@@ -28,13 +28,13 @@ class NotFound(UserError):
 
 
 @dataclass(frozen=True)
-class Directory:
-    results: Results
+class PlayerDirectory:
+    tables: ServedTables
 
     @cached_property
     def players(self) -> pl.DataFrame:
         """Everyone in the release, modelled players first and then by value."""
-        table, archived = self.results.table, self.results.archived
+        table, archived = self.tables.table, self.tables.archived
         names = archived("players").select("player_id", "name", born=pl.col("date_of_birth").dt.year())
         return (
             table("eligibility")
@@ -75,7 +75,7 @@ class Directory:
         player = rows[0]
         if player["excluded_at"]:
             raise NotFound(
-                f"{player['name']} ({player_id}) is not in the population at {self.results.record.snapshot}. "
+                f"{player['name']} ({player_id}) is not in the population at {self.tables.record.snapshot}. "
                 f"The funnel step `{player['excluded_at']}` excluded him: {player['reason']}."
             )
         return player

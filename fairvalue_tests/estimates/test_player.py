@@ -3,13 +3,14 @@ import shutil
 import polars as pl
 import pytest
 
+from fairvalue_assets import notebook
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
-from fairvalue_assets.studio.desk import Desk
-from fairvalue_assets.studio.results import Results
 from fairvalue_tests.commands import as_json, fairvalue
-from fairvalue_tests.studio.conftest import renamed
+from fairvalue_tests.estimates.conftest import renamed
 
 
 def test_the_figures_are_the_stored_ones(built, table, climber):
@@ -23,6 +24,14 @@ def test_the_figures_are_the_stored_ones(built, table, climber):
     assert contributions == pytest.approx(dict(stored.select("feature", "contribution").rows()))
     assert len({other["player_id"] for other in shown["comparables"]} - {climber.player_id}) == 5
     assert {other["position"] for other in shown["comparables"]} == {"Attack"}
+
+
+def test_the_notebook_answers_as_the_command_does(built, climber):
+    with pytest.warns(UserWarning, match="simulated"):
+        answer = notebook.player(climber.player_id, home=built.folder, age=33)
+    assert answer.model_dump(mode="json") == as_json(
+        built, "player", climber.player_id, "--what-if", "age=33"
+    )
 
 
 def test_the_text_says_what_each_figure_is(built, climber):
@@ -41,27 +50,27 @@ def test_following_the_route_reaches_its_tier(built, climber):
 @pytest.mark.parametrize(
     "typed", ["thordur odegaard celik", "ØDEGAARD-ÇELIK", " Odegaard  thordur ", "odegard", "oedegaardcelik"]
 )
-def test_accents_case_spaces_and_doubled_letters_are_optional(desk, ids, typed):
-    assert desk.directory.identify(typed)[0] == ids[0]
-    assert desk.directory.search(typed)["player_id"][0] == ids[0]
+def test_accents_case_spaces_and_doubled_letters_are_optional(served, ids, typed):
+    assert served.directory.identify(typed)[0] == ids[0]
+    assert served.directory.search(typed)["player_id"][0] == ids[0]
 
 
-def test_a_modelled_player_comes_before_one_who_has_the_very_name(desk, ids):
-    meant, others = desk.directory.identify("Sonn")
-    assert meant == ids[4] == desk.directory.search("sonn")["player_id"][0]
+def test_a_modelled_player_comes_before_one_who_has_the_very_name(served, ids):
+    meant, others = served.directory.identify("Sonn")
+    assert meant == ids[4] == served.directory.search("sonn")["player_id"][0]
     assert "Sonn" in others["name"]
 
 
 @pytest.mark.parametrize("typed", ["Zé Twin", "twin"])
-def test_namesakes_are_listed_and_never_guessed(desk, ids, typed):
+def test_namesakes_are_listed_and_never_guessed(served, ids, typed):
     with pytest.raises(UserError, match="2 players match") as refusal:
-        desk.directory.identify(typed)
+        served.directory.identify(typed)
     assert all(str(id_) in str(refusal.value) for id_ in ids[1:3])
 
 
-def test_a_misspelt_name_gets_a_suggestion(desk, ids):
+def test_a_misspelt_name_gets_a_suggestion(served, ids):
     with pytest.raises(UserError, match=rf"Did you mean:\n  {ids[0]} "):
-        desk.directory.identify("thordur odgeaard celik")
+        served.directory.identify("thordur odgeaard celik")
 
 
 @pytest.mark.parametrize("typed", ["", "\udcff", "9" * 5000, "(", "x\ny"])
@@ -73,22 +82,10 @@ def test_an_odd_query_finds_nobody_in_one_line(built, typed):
 
 def test_a_name_cannot_fake_a_line(built, ids, monkeypatch):
     plain = fairvalue(built, "player", ids[5]).stdout
-    monkeypatch.setattr(Results, "archived", renamed)
+    monkeypatch.setattr(ServedTables, "archived", renamed)
     forged = fairvalue(built, "player", "forger").stdout
     assert forged.startswith("Forger Market value €999M [2K ")
     assert len(forged.splitlines()) == len(plain.splitlines())
-
-
-def test_every_market_value_has_its_date(built, client, table, climber):
-    dates = {id_: str(day) for id_, day in table("population").select("player_id", "valuation_date").rows()}
-    shown = client.get(f"/players/{climber.player_id}").json()
-    found = client.get("/players", params={"q": climber.player_id}).json()["players"]
-    lines = fairvalue(built, "player", climber.player_id).stdout.splitlines()
-    for one in [shown, *found, *shown["comparables"]]:
-        assert one["valuation_date"] == dates[one["player_id"]]
-    for one in shown["comparables"]:
-        assert one["valuation_date"] in next(line for line in lines if f"({one['player_id']})" in line)
-    assert str(table("shortlist")["valuation_date"][0]) in fairvalue(built, "shortlist", "--top", 1).stdout
 
 
 def test_an_excluded_player_is_told_the_funnel_step(built, table):
@@ -123,16 +120,16 @@ def test_a_later_partial_run_is_not_mixed_in(built, table, tmp_path):
 
     assert "STALE" in result.stderr
     assert result.stdout == fairvalue(built, "player", fringe).stdout
-    assert Results.open(Ledger(home)).table("population_funnel").equals(table("population_funnel"))
+    assert ServedSnapshot.open(home).tables.table("population_funnel").equals(table("population_funnel"))
 
 
 def test_the_default_falls_back_to_a_model_that_was_built(built, ids):
-    class WithoutEnriched(Results):
+    class WithoutEnriched(ServedTables):
         def table(self, asset):
             table = super().table(asset)
             return table.filter(pl.col("model") != "enriched") if asset == "served_models" else table
 
-    desk = Desk(WithoutEnriched.open(Ledger(built)))
-    assert desk.player(ids[0], None).served.model == "context"
+    served = ServedSnapshot(WithoutEnriched(Ledger(built), Ledger(built).latest("served_models")))
+    assert served.player(ids[0], None).served.model == "context"
     with pytest.raises(UserError, match="only context, performance"):
-        desk.player(ids[0], "enriched")
+        served.player(ids[0], "enriched")

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from fairvalue_assets.estimates.answers import Contribution, Value, WaterfallStep
 from fairvalue_assets.features.enriched_schemas import FAMILIES
-from fairvalue_assets.studio.answers import Contribution, Step, Value
 
 _STEPS_SHOWN = 10
 # The enriched inputs of a family are near copies, so SHAP's split between them says less than their sum.
@@ -16,20 +16,17 @@ _PLAINER = {
 }
 
 
-def steps_of(contributions: Sequence[Contribution]) -> list[Step]:
+def steps_of(contributions: Sequence[Contribution]) -> list[WaterfallStep]:
     """The largest first, and then the rest as one."""
     sums: dict[str, float] = defaultdict(float)
     for one in contributions:
         family = _FAMILY_OF.get(one.feature)
-        label = _PLAINER.get(family, family) if family else f"{in_words(one.feature)}: {spell(one.value)}"
+        words = one.feature.replace("_per90", " per 90").replace("_", " ")
+        label = _PLAINER.get(family, family) if family else f"{words}: {spell(one.value)}"
         sums[label[0].upper() + label[1:]] += one.contribution
     ranked = sorted(sums.items(), key=lambda pair: -abs(pair[1]))
     rest = ("Everything else", sum(size for _, size in ranked[_STEPS_SHOWN:]))
-    return [Step(label=label, contribution=size) for label, size in [*ranked[:_STEPS_SHOWN], rest]]
-
-
-def in_words(feature: str) -> str:
-    return feature.replace("_per90", " per 90").replace("_", " ")
+    return [WaterfallStep(label=label, contribution=size) for label, size in [*ranked[:_STEPS_SHOWN], rest]]
 
 
 def spell(value: Value) -> str:

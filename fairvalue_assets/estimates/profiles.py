@@ -8,17 +8,21 @@ import polars as pl
 from pydantic import (
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
+    ValidationError,
     create_model,
     model_validator,
 )
 
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.guard import reason_to_refuse
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
 
-PUBLISHED = [name for name in PlayerFeaturesSchema.dtypes() if name != "player_id"]
+Inputs = dict[str, Any]
+Given = Mapping[str, Any]
+
+PUBLISHED = PlayerFeaturesSchema.features()
 REQUIRED = ("age", "position", "minutes")
 # A total may be given in place of its rate.
 TOTALS = {"goals": "goals_per90", "assists": "assists_per90", "starts": "start_share"}
@@ -41,14 +45,10 @@ _CEILINGS = {
     "minutes_last_365": 45 * MOST_GAMES,
     **{name: MOST_PER90 for name in PUBLISHED if name.endswith("_per90")},
 }
-
-
 _Code = Annotated[str, StringConstraints(to_upper=True, max_length=20)]
 
 
-class Typed(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
-
+class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):
     @model_validator(mode="before")
     @classmethod
     def _known_fields_only(cls, values: Any) -> Any:
@@ -59,8 +59,8 @@ class Typed(BaseModel):
                 raise ValueError(reason_to_refuse(name if name.isprintable() else "") or unknown)
         return values
 
-    def given(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True)
+    def given(self) -> Inputs:
+        return self.model_dump(exclude_unset=True, exclude={"label"})
 
 
 def _no_booleans(value: Any) -> Any:
@@ -97,10 +97,10 @@ def _fields(required: Iterable[str]) -> dict[str, Any]:
     }
 
 
-Changes: Any = create_model("Changes", __base__=Typed, __doc__="The inputs to change.", **_fields(()))
+Changes: Any = create_model("Changes", __base__=TypedInputs, __doc__="The inputs to change.", **_fields(()))
 Profile: Any = create_model(
     "Profile",
-    __base__=Typed,
+    __base__=TypedInputs,
     __doc__="Inputs that are left out come from the most comparable players. Null means unknown.",
     **_fields(REQUIRED),
 )
@@ -110,6 +110,18 @@ BatchProfile: Any = create_model(
     __doc__="A Profile, with a label of your own.",
     label=(str | None, Field(None, max_length=200, description="Returned as it is; no model sees it.")),
 )
+
+
+def inputs_in(given: Given) -> set[str]:
+    return {TOTALS.get(name, name) for name in given}
+
+
+def parse_changes(typed: Given) -> Inputs:
+    try:
+        return Changes.model_validate(typed).given()
+    except ValidationError as error:
+        first = describe_errors(error.errors())[0]
+        raise UserError(" ".join(["What-if", *first["loc"]]) + f": {first['msg']}") from None
 
 
 def describe_errors(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:

@@ -1,0 +1,43 @@
+import polars as pl
+import pytest
+
+from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+from fairvalue_assets.estimates.served_tables import ServedTables
+from fairvalue_assets.store.records import Ledger
+
+MARKUP = '=1+1<img src="x" onerror="document.title=1">'
+FORGED = "Forger\nMarket value €999M\r\x1b[2K\x85\u2028\u202e"
+
+
+NAMES = ("Þórður Ødegaard-Çelik", "Zé Twin", "Ze Twin", MARKUP, "Heung-min De Sonn", FORGED)
+
+
+def renamed(tables, name, archived=ServedTables.archived):
+    """Awkward names for the first modelled players, and for one who is not modelled."""
+    table = archived(tables, name)
+    if name != "players":
+        return table
+    names = dict(zip(tables.table("population")["player_id"], NAMES, strict=False))
+    names[tables.table("eligibility").drop_nulls("excluded_at")["player_id"][0]] = "Sonn"
+    return table.with_columns(name=pl.col("player_id").replace_strict(names, default=pl.col("name")))
+
+
+class Renamed(ServedTables):
+    archived = renamed
+
+
+@pytest.fixture(scope="session")
+def served(built):
+    return ServedSnapshot(Renamed(Ledger(built), Ledger(built).latest("served_models")))
+
+
+@pytest.fixture(scope="session")
+def ids(table):
+    return table("population")["player_id"].to_list()
+
+
+@pytest.fixture(scope="session")
+def climber(served, table):
+    """A forward who has a route to the next tier."""
+    forwards = table("player_features").filter(position="Attack")["player_id"][5:]
+    return next(player for id_ in forwards if (player := served.player(id_, None)).served.route.found)
