@@ -8,7 +8,7 @@ from fairvalue_assets.models import assets as models
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_document
 from fairvalue_assets.population import assets as population
 from fairvalue_assets.pricing import assets as pricing
-from fairvalue_assets.report.pages import Results, write_page
+from fairvalue_assets.report.pages import PageInputs, write_page
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources import assets as sources
 from fairvalue_assets.store.records import Record
@@ -30,7 +30,7 @@ def _page(name: str, description: str, shown: list[Asset], previous: tuple[str, 
         previous=previous,
     )
     def page(run: Run, **records: Record) -> str:
-        return write_page(name, Results(run, assets, records))
+        return write_page(name, PageInputs(run, assets, records))
 
     return page
 

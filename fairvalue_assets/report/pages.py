@@ -28,7 +28,7 @@ from fairvalue_assets.store.run import Run
 
 
 @dataclass(frozen=True)
-class Results:
+class PageInputs:
     """What a page may ask for, by asset name."""
 
     run: Run
@@ -92,7 +92,7 @@ class Results:
         }
 
 
-def write_page(name: str, results: Results) -> str:
+def write_page(name: str, results: PageInputs) -> str:
     import jinja2
 
     pages = jinja2.Environment(
