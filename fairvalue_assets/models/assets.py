@@ -155,17 +155,16 @@ def unseen_club_errors(
     return schemas.UnseenClubsSchema.of(found)
 
 
-@snapshot_table(schemas.ErrorModelsSchema, reads=ROWS)
+@snapshot_table(schemas.ErrorModelsSchema, reads=ROWS | FITS)
 def error_models(
     oof_predictions: pl.DataFrame, fold_settings: SeedSettings, **tables: pl.DataFrame
 ) -> pl.DataFrame:
-    """One row per model and fold: how large its errors are, learnt with nothing that has seen that fold."""
+    """One row per model, fold and part of it: how large errors are, by nothing that saw that part."""
+    fits = _selected(_fits_in(tables), oof_predictions)
     return schemas.ErrorModelsSchema.of(
-        row
+        {"model": model, **row}
         for model, rows in rows_in(tables).items()
-        for row in intervals.calibrate(
-            rows, oof_predictions.filter("selected", model=model), fold_settings.seed
-        )
+        for row in intervals.calibrate(predict_panel(fits.filter(model=model), rows), fold_settings.seed)
     )
 
 

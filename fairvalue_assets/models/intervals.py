@@ -1,16 +1,16 @@
-"""Held-out intervals, calibrated with nothing that has seen the player's value, and their coverage.
+"""Held-out intervals by split conformal prediction, and their coverage.
 
-The other folds' own errors will not do, since their models trained on him. So a model is fitted without each
-pair of neighbouring folds, and each fold of the pair is calibrated on that model's errors in the other.
+The other folds' errors will not do for a player, since their fits trained on him. His fold-mates' errors do:
+one fit made them all, and it saw none of that fold. So each part of a fold is calibrated on its other parts.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.margins import SEGMENTS
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.models.tiers import with_probabilities
@@ -18,47 +18,27 @@ from fairvalue_assets.models.uncertainty import LEVELS, ErrorModel
 from fairvalue_assets.store.threads import side_by_side
 
 COVERAGE_SEGMENTS = ("all", *SEGMENTS)
-# The estimates come from four folds and the calibration from three, which errs a little more.
-_WITH_ONE_MORE_FOLD = 0.98
+_PARTS = 4
+_PART = (pl.col("player_id").rank("dense").over("fold") % _PARTS).alias("part")
+_RECENT = pl.col("years_ago") <= 1  # errors grow and shrink over the years
 
 
-def calibrate(rows: Rows, predictions: pl.DataFrame, seed: int) -> list[dict[str, Any]]:
-    """An error model for each fold, and one with no fold for the served model."""
-    algorithm = predictions["algorithm"][0]
-    folds = rows.folds
+def calibrate(estimates: pl.DataFrame, seed: int) -> list[dict[str, Any]]:
+    """From one model's held-out rows, an error model for each part of each fold, and one to serve."""
+    errors = estimates.with_columns(_PART)
 
-    def errors_without(pair: tuple[int, int]) -> pl.DataFrame:
-        test = rows.table.filter(pl.col("fold").is_in(pair))
-        predicted = fit(algorithm, rows.without(*pair), seed).predict(test)
-        return test.with_columns(
-            predicted_log_value=predicted,
-            log_value=(pl.col("log_value") - predicted) * _WITH_ONE_MORE_FOLD + predicted,
-            calibrates=sum(pair) - pl.col("fold"),
-        )
+    def error_model(cell: tuple[int | None, int | None]) -> dict[str, Any]:
+        fold, part = cell
+        others = errors if fold is None else errors.filter(pl.col("part") != part, fold=fold)
+        return {"fold": fold, "part": part, **ErrorModel.fit(others, others.filter(_RECENT), seed).dump()}
 
-    errors = pl.concat(side_by_side(errors_without, zip(folds, folds[1:] + folds[:1], strict=True)))
-
-    def error_model(fold: int | None) -> dict[str, Any]:
-        its_errors = errors if fold is None else errors.filter(calibrates=fold)
-        scored = estimates_of(rows, predictions) if fold is None else its_errors.filter(CURRENT)
-        return {
-            "model": predictions["model"][0],
-            "fold": fold,
-            **ErrorModel.fit(its_errors, scored, seed).dump(),
-        }
-
-    return side_by_side(error_model, [None, *folds])
-
-
-def estimates_of(rows: Rows, predictions: pl.DataFrame) -> pl.DataFrame:
-    estimates = predictions.select("player_id", "predicted_log_value")
-    return rows.table.filter(CURRENT).join(estimates, on="player_id", maintain_order="left")
+    return side_by_side(error_model, [(None, None), *product(errors["fold"].unique(), range(_PARTS))])
 
 
 def held_out_intervals(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[pl.DataFrame]:
-    for model, errors, players in _by_fold(error_models, predictions, rows):
+    for model, errors, players in _by_part(error_models, predictions, rows):
         for level in LEVELS:
             low, high = np.exp(errors.interval(players, level))
             yield players.select("player_id", model=pl.lit(model), level=level, low_eur=low, high_eur=high)
@@ -67,7 +47,7 @@ def held_out_intervals(
 def held_out_tiers(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[pl.DataFrame]:
-    for model, errors, players in _by_fold(error_models, predictions, rows):
+    for model, errors, players in _by_part(error_models, predictions, rows):
         yield with_probabilities(players, errors.tier_probabilities(players), model, "distribution")
 
 
@@ -99,10 +79,12 @@ def measure_coverage(
     )
 
 
-def _by_fold(
+def _by_part(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[tuple[str, ErrorModel, pl.DataFrame]]:
     for model, its_rows in rows.items():
-        estimates = estimates_of(its_rows, predictions.filter("selected", model=model))
-        for stored in error_models.filter(model=model).drop_nulls("fold").to_dicts():
-            yield model, ErrorModel.load(stored), estimates.filter(fold=stored["fold"])
+        predicted = predictions.filter("selected", model=model).select("player_id", "predicted_log_value")
+        estimates = its_rows.table.with_columns(_PART).filter(CURRENT).join(predicted, on="player_id")
+        for (fold, part), players in estimates.group_by("fold", "part"):
+            stored = error_models.filter(model=model, fold=fold, part=part).row(0, named=True)
+            yield model, ErrorModel.load(stored), players

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.models.metrics import minutes_band
 from fairvalue_assets.population.football import tier_of
 
@@ -28,7 +29,12 @@ def segments_of(estimates: pl.DataFrame) -> pl.DataFrame:
 
 def conformal_quantile(scores: np.ndarray, level: float) -> float:
     """What one more score of the same kind stays within, at least `level` of the time."""
-    return float(np.sort(scores)[min(math.ceil((len(scores) + 1) * level), len(scores)) - 1])
+    rank = math.ceil(round((len(scores) + 1) * level, 9))
+    if rank > len(scores):
+        raise UserError(
+            f"{len(scores)} held-out errors are too few for a {level:.0%} interval. Admit more players."
+        )
+    return float(np.sort(scores)[rank - 1])
 
 
 class Margins(BaseModel, frozen=True):
@@ -40,30 +46,46 @@ class Margins(BaseModel, frozen=True):
     @classmethod
     def fit(cls, scores: np.ndarray, segments: pl.DataFrame, level: float) -> Self:
         """Factors flatter the scores that they were fitted on, so the overall margin comes from others."""
-        split = np.arange(len(scores)) % _SPLITS
+        split, parts = np.arange(len(scores)) % _SPLITS, _parts_of(segments)
+        members = np.array(list(parts.values())).reshape(len(parts), len(scores))
         unseen = []
         for left_out in (split == number for number in range(_SPLITS)):
-            others = cls(overall=1, factors=_rake(scores[~left_out], segments.filter(~left_out), level))
-            unseen.append(scores[left_out] / others.of(segments.filter(left_out)))
-        return cls(
-            overall=conformal_quantile(np.concatenate(unseen), level), factors=_rake(scores, segments, level)
-        )
+            others = _rake(scores[~left_out], members[:, ~left_out], level)
+            unseen.append(scores[left_out] / (others[:, None] ** members[:, left_out]).prod(axis=0))
+        overall = conformal_quantile(np.concatenate(unseen), level)
+        factors: dict[str, dict[str, float]] = {segment: {} for segment in segments.columns}
+        for (segment, value), factor in zip(parts, _rake(scores, members, level), strict=True):
+            factors[segment][value] = factor
+        return cls(overall=overall, factors=factors)
 
     def of(self, segments: pl.DataFrame) -> np.ndarray:
         factors = [[self.factors[part.name].get(value, 1) for value in part] for part in segments]
         return self.overall * np.prod(factors, axis=0)
 
 
-def _rake(scores: np.ndarray, segments: pl.DataFrame, level: float) -> dict[str, dict[str, float]]:
+def _parts_of(segments: pl.DataFrame) -> dict[tuple[str, str], np.ndarray]:
+    """Who belongs to each part that is large enough for a factor."""
+    return {
+        (segment.name, value): (segment == value).to_numpy()
+        for segment in segments
+        for value, players in segment.value_counts().sort(segment.name).iter_rows()
+        if players >= _FEWEST
+    }
+
+
+def _rake(scores: np.ndarray, members: np.ndarray, level: float) -> np.ndarray:
     """Parts overlap, so each is rescaled in turn until all have about the same quantile."""
-    scaled = scores.clip(1e-9)
-    factors: dict[str, dict[str, float]] = {segment: {} for segment in segments.columns}
-    for segment in segments.columns * _PASSES:
-        overall = np.quantile(scaled, level)
-        for value in segments[segment].unique().sort():
-            part = (segments[segment] == value).to_numpy()
-            if (players := part.sum()) >= _FEWEST:
-                factor = (np.quantile(scaled[part], level) / overall) ** (players / (players + _CAUTION))
-                scaled[part] /= factor
-                factors[segment][value] = factors[segment].get(value, 1) * factor
+    scaled, factors = scores.clip(1e-9), np.ones(len(members))
+    for number, part in list(enumerate(members)) * _PASSES:
+        players = part.sum()
+        factor = (_quantile(scaled[part], level) / _quantile(scaled, level)) ** (
+            players / (players + _CAUTION)
+        )
+        scaled[part] /= factor
+        factors[number] *= factor
     return factors
+
+
+def _quantile(scores: np.ndarray, level: float) -> float:
+    """NumPy's own takes many times as long on so few."""
+    return np.sort(scores)[round(level * (len(scores) - 1))]

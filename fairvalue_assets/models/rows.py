@@ -43,8 +43,8 @@ class Rows:
     def where(self, kept: pl.Expr) -> Self:
         return replace(self, table=self.table.filter(kept))
 
-    def without(self, *folds: int) -> Self:
-        return self.where(~pl.col("fold").is_in(folds).fill_null(False))
+    def without(self, fold: int) -> Self:
+        return self.where(pl.col("fold").ne_missing(fold))
 
     def held_out(self, fold: int) -> pl.DataFrame:
         return self.table.filter(CURRENT, fold=fold)

@@ -66,10 +66,11 @@ class ErrorColumns(Table):
 
 
 class ErrorModelsSchema(ErrorColumns, ByModel):
-    fold: int = column("The fold that it never saw; missing for the served model's.", nullable=True)
+    fold: int = column("The fold whose errors it learnt; missing for the served model's.", nullable=True)
+    part: int = column("The part of that fold which it never saw, and gives intervals to.", nullable=True)
 
     class Config:
-        unique = ("model", "fold")
+        unique = ("model", "fold", "part")
 
 
 class ServedModelsSchema(ErrorColumns, StoredFit):

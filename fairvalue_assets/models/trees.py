@@ -19,7 +19,8 @@ _ROUNDING = 5e-4  # the most that adding thousands of trees in single precision 
 def binned(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatrix":
     import xgboost as xgb
 
-    return xgb.QuantileDMatrix(matrix, target, **(_BINNING | options))
+    with xgb.config_context(nthread=1):  # or its helpers start threads, which costs more than a small fit
+        return xgb.QuantileDMatrix(matrix, target, **(_BINNING | options))
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,15 @@ class Trees:
 
         options = {**_BINNING, **parameters, "seed": seed}
         rounds = options.pop("rounds")
-        return cls(xgb.train(options, rows, rounds, xgb_model=start.booster if start else None))
+        with xgb.config_context(nthread=1):
+            return cls(xgb.train(options, rows, rounds, xgb_model=start.booster if start else None))
 
     @classmethod
     def load(cls, stored: bytes) -> Self:
         import xgboost as xgb
 
-        return cls(xgb.Booster({"nthread": 1}, model_file=bytearray(stored)))
+        with xgb.config_context(nthread=1):
+            return cls(xgb.Booster({"nthread": 1}, model_file=bytearray(stored)))
 
     def dump(self) -> bytes:
         return bytes(self.booster.save_raw("ubj"))

@@ -98,7 +98,7 @@ class ErrorModel:
             raise UserError(
                 f"Intervals are calibrated at the levels {' and '.join(map(str, LEVELS))}, not {level}."
             )
-        segments = segments_of(_with_league(estimates))
+        segments = segments_of(self._completed(estimates))
         # The widest so far, so that an interval holds those of lower levels.
         margin = np.max([self.margins[lower].of(segments) for lower in LEVELS if lower <= level], axis=0)
         reach = margin * self._sizes(estimates)
@@ -114,13 +114,15 @@ class ErrorModel:
         return np.diff(below, prepend=0, append=1).clip(0, 1)
 
     def _sizes(self, estimates: pl.DataFrame) -> np.ndarray:
-        return self.size.predict(self.encoder.matrix(_with_league(estimates)))
+        return self.size.predict(self.encoder.matrix(self._completed(estimates)))
+
+    def _completed(self, estimates: pl.DataFrame) -> pl.DataFrame:
+        """A model's own inputs may lack a clue, as Model B's do the league."""
+        blanks = self.encoder.medians | dict.fromkeys(self.encoder.categories, "")
+        return estimates.with_columns(
+            pl.lit(blanks[name]).alias(name) for name in blanks if name not in estimates
+        )
 
 
 def _residuals(rows: pl.DataFrame) -> np.ndarray:
     return rows.select(RESIDUAL).to_series().to_numpy(writable=True)
-
-
-def _with_league(estimates: pl.DataFrame) -> pl.DataFrame:
-    """Model B's own inputs have no league, and its interval can do without one."""
-    return estimates if "league" in estimates else estimates.with_columns(league=pl.lit(""))

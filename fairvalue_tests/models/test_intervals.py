@@ -6,6 +6,7 @@ from scipy.stats import norm
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models import intervals
+from fairvalue_assets.models.cross_validation import predict_panel
 from fairvalue_assets.models.margins import conformal_quantile
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.schemas import ErrorModelsSchema, IntervalsSchema
@@ -58,7 +59,14 @@ def test_tier_probabilities_match_a_known_distribution():
 def test_the_conformal_quantile_allows_for_one_more_score():
     assert conformal_quantile(np.arange(1, 20), 0.9) == 18
     assert conformal_quantile(np.arange(1, 21), 0.9) == 19
-    assert conformal_quantile(np.arange(1, 4), 0.9) == 3
+    assert conformal_quantile(np.arange(1, 10), 0.9) == 9
+    assert conformal_quantile(np.arange(1, 25), 0.28) == 7  # 25 * 0.28 is a hair over 7 in floating point
+
+
+@pytest.mark.parametrize(("scores", "level"), [(8, 0.9), (3, 0.8), (0, 0.8)])
+def test_too_few_scores_for_the_level_are_refused(scores, level):
+    with pytest.raises(UserError, match=f"{scores} held-out errors are too few"):
+        conformal_quantile(np.arange(scores), level)
 
 
 def test_an_uncalibrated_level_is_refused(errors):
@@ -80,13 +88,19 @@ def test_a_players_own_value_does_not_move_his_interval(model, rows, table):
     him = pl.col("player_id") == rows[model].held_out(0)["player_id"][0]
     dearer = MODELS[model].rows(rows[model].table.with_columns(pl.col("log_value") + 4 * him))
     predictions = table("oof_predictions").filter("selected", model=model)
-    errors = ErrorModelsSchema.of(intervals.calibrate(dearer, predictions, 0))
+    estimates = predict_panel(
+        table(f"cv_models_{model}").filter(algorithm=predictions["algorithm"][0]), dearer
+    )
+    # His value would move the other folds' fits, and so any of their estimates.
+    estimates = estimates.with_columns(pl.col("predicted_log_value") + pl.col("fold") / 10)
+    errors = ErrorModelsSchema.of({"model": model, **row} for row in intervals.calibrate(estimates, 0))
     found = IntervalsSchema.conform(
         pl.concat(intervals.held_out_intervals(errors, predictions, {model: dearer}))
     )
     stored = table("prediction_intervals").filter(model=model)
     assert_frame_equal(found.filter(him), stored.filter(him), check_exact=True)
-    assert not found.equals(stored)
+    mates = pl.col("player_id").is_in(rows[model].held_out(0)["player_id"].implode())
+    assert not found.filter(mates).equals(stored.filter(mates))
 
 
 def test_coverage_is_counted_from_the_intervals_and_is_near_its_level(table):

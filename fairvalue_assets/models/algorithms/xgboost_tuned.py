@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fairvalue_assets.models.algorithm import Algorithm, Parameters
-from fairvalue_assets.models.algorithms.xgboost import XGBOOST
 from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.models.trees import Trees, binned, fit_trees
 from fairvalue_assets.settings import TrainingSettings
@@ -68,6 +67,4 @@ def _suggest(trial: "optuna.Trial") -> Parameters:
     }
 
 
-# About what the search settles on, for fits that must owe nothing to it.
-_AS_IF_TUNED = {**XGBOOST.parameters, "max_depth": 4, "reg_lambda": 10, "colsample_bytree": 0.6}
-XGBOOST_TUNED = Algorithm("xgboost_tuned", fit_trees, Trees.load, _AS_IF_TUNED, search=tune)
+XGBOOST_TUNED = Algorithm("xgboost_tuned", fit_trees, Trees.load, search=tune)
