@@ -109,7 +109,9 @@ class DriftSettings(SeedSettings):
         default=0.25, gt=0, description="A PSI over this, and over its noise, calls for retraining."
     )
     decay_retrain: float = Field(
-        default=0.15, gt=0, description="A rise in error over this share calls for retraining."
+        default=0.15,
+        gt=0,
+        description="A rise in error over this share, beyond its noise, calls for retraining.",
     )
 
 

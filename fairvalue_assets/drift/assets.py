@@ -4,16 +4,23 @@ from datetime import date
 
 import polars as pl
 
-from fairvalue_assets.drift.decay import TwoYears, measure_decay
+from fairvalue_assets.drift.decay import TwoYears, decay_of_one_year, decay_with_history
 from fairvalue_assets.drift.plots import psi_against_noise
-from fairvalue_assets.drift.policy import decide, not_assessed, partial_window_note
+from fairvalue_assets.drift.policy import (
+    PUBLISHED_MODEL,
+    decide,
+    decide_as_published,
+    not_assessed,
+    partial_window_note,
+)
 from fairvalue_assets.drift.psi import measure_shifts
 from fairvalue_assets.drift.published import OurFigures, RunConditions, compare_with_published
 from fairvalue_assets.drift.schemas import ComparisonSchema, DecaySchema, DecisionSchema, PsiSchema
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
-from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.models.assets import ROWS, rows_in
+from fairvalue_assets.models.registry import MODELS, served_by_default
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
 from fairvalue_assets.population.football import YEAR
@@ -64,18 +71,24 @@ def drift_psi(years: TwoYears, drift_settings: DriftSettings) -> pl.DataFrame:
     return PsiSchema.of(measure_shifts(years.reference, years.current, drift_settings.seed))
 
 
-@snapshot_table(
-    DecaySchema, numbers=lambda table: {f"decay_{row['model']}": row["decay"] for row in table.to_dicts()}
-)
-def model_decay(years: TwoYears, model_settings: ModelSettings, fold_settings: SeedSettings) -> pl.DataFrame:
-    """One row for each of Models A and B: how far its error rises a year after it was fitted."""
+def _decays(table: pl.DataFrame) -> Numbers:
+    return {f"decay_{row['model']}": row["decay"] for row in table.to_dicts()}
+
+
+@snapshot_table(DecaySchema, numbers=_decays, reads=ROWS)
+def model_decay(years: TwoYears, fold_settings: SeedSettings, **tables: pl.DataFrame) -> pl.DataFrame:
+    """One row per model, and always for Model A: how far its error rises a year after it was fitted."""
     if years.reference_population.is_empty():
         return DecaySchema.no_rows()
-    # Model A stands in where `enriched`, which extends it, is built alone.
-    models = [MODELS[name] for name in model_settings.models if not MODELS[name].source.earlier]
-    return DecaySchema.of(
-        measure_decay(model, years, fold_settings.seed) for model in models or [*MODELS.values()][:1]
+    rows, seed = rows_in(tables), fold_settings.seed
+    found = (
+        decay_with_history(model, rows[name], seed)
+        if model.source.earlier
+        else decay_of_one_year(model, years, seed)
+        for name, model in MODELS.items()
+        if name in rows or name == PUBLISHED_MODEL
     )
+    return DecaySchema.of(filter(None, found))
 
 
 @snapshot_table(DecisionSchema, numbers=lambda table: table.drop("reference_date").row(0, named=True))
@@ -87,13 +100,15 @@ def retraining_decision(
     release_health: pl.DataFrame,
     window_settings: WindowSettings,
     drift_settings: DriftSettings,
+    model_settings: ModelSettings,
 ) -> pl.DataFrame:
     """One row: RETRAIN, WARN or NO ACTION with its reason, or NOT ASSESSED without a reference year."""
     day = snapshot - YEAR
     if reference_population.is_empty():
         row = not_assessed(why_unusable(day, release_health, accept_damage=window_settings.accept_damage))
     else:
-        row = decide(drift_psi, model_decay, drift_settings)
+        row = decide(drift_psi, model_decay, served_by_default(model_settings.models), drift_settings)
+        row["published_decision"] = decide_as_published(drift_psi, model_decay)
         row["reason"] += partial_window_note(day, release_health)
         row["reference_players"] = reference_population.height
     return DecisionSchema.of([{**row, "reference_date": day}])

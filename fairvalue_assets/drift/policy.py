@@ -1,20 +1,26 @@
 """From drift and decay to one decision, with its reason."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
 import polars as pl
 
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
+from fairvalue_assets.models.catalogue.context import CONTEXT
 from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.settings import DriftSettings
 from fairvalue_assets.sources.window import window_flags
 
 RETRAIN, WARN, NO_ACTION, NOT_ASSESSED = DECISIONS = ("RETRAIN", "WARN", "NO ACTION", "NOT ASSESSED")
+PUBLISHED_MODEL = CONTEXT.name
+_PUBLISHED_LIMITS = DriftSettings(psi_warn=0.10, psi_retrain=0.25, decay_retrain=0.15)
 
 
-def decide(shifts: pl.DataFrame, decay: pl.DataFrame, settings: DriftSettings) -> dict[str, Any]:
-    """A monitored PSI counts only where it is also beyond its sampling noise."""
+def decide(
+    shifts: pl.DataFrame, decay: pl.DataFrame, served: Sequence[str], settings: DriftSettings
+) -> dict[str, Any]:
+    """A monitored PSI, or a served model's decay, counts only beyond its sampling noise."""
     monitored = shifts.filter("monitored").sort("psi", "feature", descending=[True, False])
     moved = monitored.filter("beyond_noise")
 
@@ -22,32 +28,51 @@ def decide(shifts: pl.DataFrame, decay: pl.DataFrame, settings: DriftSettings) -
         rows = moved.filter(pl.col("psi") > limit).select("feature", "psi").iter_rows()
         return [f"The PSI of {name} is {psi:.3f}, over {limit:g} and over its noise." for name, psi in rows]
 
-    decayed = [
-        f"{MODEL_LABELS[row['model']]}'s error rose {row['decay']:.1%} in a year, "
-        f"over the limit of {100 * settings.decay_retrain:g}%."
-        for row in decay.filter(pl.col("decay") > settings.decay_retrain).to_dicts()
-    ]
-    calm = (
-        f"No monitored PSI is over both {settings.psi_warn:g} and its noise, "
-        f"and no model's error rose over {100 * settings.decay_retrain:g}%."
-    )
+    judged = decay.filter(pl.col("model").is_in(served)).drop_nulls("decay")
+    limit = f"{100 * settings.decay_retrain:g}%"
+
+    def decayed(measure: str, verdict: str) -> list[str]:
+        rows = judged.filter(pl.col(measure) > settings.decay_retrain).select("model", "decay").iter_rows()
+        return [
+            f"{MODEL_LABELS[model]}'s error rose {rise:.1%} in a year, over the limit of {limit} {verdict}."
+            for model, rise in rows
+        ]
+
+    calm = [f"No monitored PSI is over both {settings.psi_warn:g} and its noise."]
+    if labels := [MODEL_LABELS[model] for model in judged["model"]]:
+        calm += [f"The error of {' and of '.join(labels)} did not rise over {limit}."]
     grounds = {
-        RETRAIN: shifted(settings.psi_retrain) + decayed,
-        WARN: shifted(settings.psi_warn),
-        NO_ACTION: [calm],
+        RETRAIN: shifted(settings.psi_retrain) + decayed("decay_low", "by more than its noise"),
+        WARN: shifted(settings.psi_warn) + decayed("decay", "but within its noise"),
+        NO_ACTION: calm,
     }
     decision = next(decision for decision, reasons in grounds.items() if reasons)
+    unjudged = [
+        f"{MODEL_LABELS[model]}'s decay could not be measured from its rows of a year ago."
+        for model in served
+        if model not in judged["model"]
+    ]
     return {
         "decision": decision,
-        "reason": " ".join(grounds[decision]),
+        "reason": " ".join(grounds[decision] + unjudged),
         "largest_psi": monitored["psi"].max(),
-        "largest_decay": decay["decay"].max(),
+        "largest_decay": judged["decay"].max(),
     }
+
+
+def decide_as_published(shifts: pl.DataFrame, decay: pl.DataFrame) -> str:
+    """The study's rule: its own limits, Model A alone, and no allowance for noise."""
+    exact = shifts.with_columns(beyond_noise=True), decay.with_columns(decay_low="decay")
+    return decide(*exact, [PUBLISHED_MODEL], _PUBLISHED_LIMITS)["decision"]
 
 
 def not_assessed(problem: str | None) -> dict[str, Any]:
     why = problem or f"Fewer than {FEWEST_PLAYERS} players were eligible a year earlier."
-    return {"decision": NOT_ASSESSED, "reason": f"There is no reference year. {why}"}
+    return {
+        "decision": NOT_ASSESSED,
+        "published_decision": NOT_ASSESSED,
+        "reason": f"There is no reference year. {why}",
+    }
 
 
 def partial_window_note(reference_date: date, health: pl.DataFrame) -> str:

@@ -69,13 +69,29 @@ class RunConditions:
 
 
 def compare_with_published(results: OurFigures, why_unlike: str | None) -> pl.DataFrame:
-    figures = [*_population(results), *_models(results), *_audit(results), *_drift(results)]
-    rows = [(name, ours.first(), published) for name, published, ours in figures]
-    table = pl.DataFrame(rows, schema={"result": str, "ours": float, "published": float}, orient="row")
-    return table.with_row_index("order", 1).with_columns(
-        like_for_like=why_unlike is None,
-        note=pl.lit(why_unlike or "Like for like: the study's release, date and settings."),
+    # Each kind of figure, under how our method differs from the study's.
+    kinds = {
+        "": [*_population(results), *_shifts(results)],
+        "Our folds are dealt another way, and our trees are XGBoost's, not scikit-learn's.": _models(results),
+        "The gap is in our own model's errors, and the AUC is of our own classifier.": _audit(results),
+        "We measure decay with untuned XGBoost; the study used its tuned scikit-learn boosting.": _by_model(
+            results.model_decay, _DECAY_COLUMNS, _DECAY
+        ),
+    }
+    rows = [
+        (name, ours.first(), published, not (why_unlike or differs), _note(why_unlike, differs))
+        for differs, figures in kinds.items()
+        for name, published, ours in figures
+    ]
+    schema = {"result": str, "ours": float, "published": float, "like_for_like": bool, "note": str}
+    return pl.DataFrame(rows, schema=schema, orient="row").with_row_index("order", 1)
+
+
+def _note(why_unlike: str | None, differs: str) -> str:
+    alike = (
+        "The same players, by another method." if differs else "Like for like: the study's data and method."
     )
+    return f"{why_unlike or alike} {differs}".strip()
 
 
 def _population(results: OurFigures) -> Iterator[Figure]:
@@ -107,11 +123,10 @@ def _audit(results: OurFigures) -> Iterator[Figure]:
     yield from _by_model(overall.filter(metric="proxy_auc"), {"estimate": "proxy AUC"}, {"context": (0.67,)})
 
 
-def _drift(results: OurFigures) -> Iterator[Figure]:
+def _shifts(results: OurFigures) -> Iterator[Figure]:
     yield "Players in the reference year", 5_278, results.retraining_decision["reference_players"]
     for feature, published in zip(MONITORED, _PSI, strict=True):
         yield f"PSI of {feature}", published, results.drift_psi.filter(feature=feature)["psi"]
-    yield from _by_model(results.model_decay, _DECAY_COLUMNS, _DECAY)
 
 
 def _by_model(

@@ -22,18 +22,20 @@ class PsiSchema(Table):
 
 
 class DecaySchema(ByModel):
-    reference_log_rmse: float = column("An untuned model's cross-validated error in the reference year.")
+    reference_log_rmse: float = column("The held-out error in the reference year of a fit from then.")
     current_log_rmse: float = column("Its error on this snapshot's players.")
     decay: float = column("The second over the first, less one.", nullable=True)
+    decay_low: float = column("The decay less its noise: a one-sided 95% bound.", nullable=True)
 
 
 class DecisionSchema(Table):
     decision: str = column("What the policy calls for.", isin=DECISIONS)
     reason: str = column("Why, in plain words.")
+    published_decision: str = column("What the published rule calls for, by Model A alone.", isin=DECISIONS)
     reference_date: date = column("365 days before the snapshot.")
     reference_players: int = column("The population on that date.", nullable=True)
     largest_psi: float = column("Among the monitored features, beyond its noise or not.", nullable=True)
-    largest_decay: float = column("Among the models.", nullable=True)
+    largest_decay: float = column("Among the models that are served by default.", nullable=True)
 
     class Config:
         unique = ("reference_date",)
@@ -44,7 +46,7 @@ class ComparisonSchema(Table):
     result: str = column("What is compared.")
     ours: float = column("This snapshot's figure; missing if it was not built.", nullable=True)
     published: float = column("The published study's, on the pinned release at 2026-06-12.")
-    like_for_like: bool = column("True only on that release and date, with default settings.")
+    like_for_like: bool = column("True only for the study's data, settings and method.")
     note: str = column("The same in words, with what differs.")
 
     class Config:

@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401, I001  (the imports are the registry, in the order that tables list the models)
 from collections.abc import Container, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models.algorithm import Algorithm
@@ -36,3 +36,8 @@ def by_preference(built: Container[str], use: Use) -> list[str]:
     """The default for that use first, then the other defaults, then the rest."""
     models = [model for name, model in MODELS.items() if name in built]
     return [one.name for one in sorted(models, key=lambda one: (one.default_for != use, not one.default_for))]
+
+
+def served_by_default(built: Container[str]) -> list[str]:
+    """Those that answer some use when no model is named."""
+    return list(dict.fromkeys(by_preference(built, use)[0] for use in get_args(Use)))

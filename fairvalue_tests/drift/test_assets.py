@@ -45,7 +45,9 @@ def test_a_year_like_the_last_has_not_moved_and_inflation_calls_for_retraining(t
     inflated = table("population").with_columns(pl.col("market_value_eur") * 20)
     found = rebuild_all(table, population=inflated)
     assert found["model_decay"]["reference_log_rmse"].equals(table("model_decay")["reference_log_rmse"])
-    assert found["model_decay"]["current_log_rmse"].to_list() == pytest.approx([np.log(20)] * 2, abs=0.5)
+    assert found["model_decay"].filter(model="context")["current_log_rmse"].item() == pytest.approx(
+        np.log(20), abs=0.5
+    )
     assert found["retraining_decision"]["decision"].item() == "RETRAIN"
     assert "log_value" in found["retraining_decision"]["reason"].item()
 
@@ -93,7 +95,10 @@ def test_only_the_pinned_release_at_its_date_with_defaults_is_like_for_like(tabl
         pinned=given.pop("pinned"), simulated=given.pop("simulated")
     )
     found = rebuild(assets.published_comparison, table, **given)
-    assert set(found["like_for_like"]) == {not change}
+    alike = dict(found.select("result", "like_for_like").iter_rows())
+    assert alike["Players eligible"] == alike["PSI of age"] == (not change)
+    assert not any(is_alike for result, is_alike in alike.items() if result.startswith("Model"))
+    assert "untuned" in found.filter(result="Model A: decay")["note"].item()
     assert note in found["note"][0]
 
 

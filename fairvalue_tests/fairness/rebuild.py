@@ -19,5 +19,10 @@ def rebuild(asset, table, **given):
             return kind(**{part.name: argument(part.name) for part in fields(kind)})
         return kind() if inspect.isclass(kind) and issubclass(kind, Group) else table(name)
 
-    arguments = {name: argument(name, found.annotation) for name, found in step.parameters.items()}
+    arguments = {
+        name: argument(name, found.annotation)
+        for name, found in step.parameters.items()
+        if found.kind != found.VAR_KEYWORD
+    }
+    arguments |= {name: argument(read) for name, read in step.reads.items()}
     return step.contract.conform(asset(**arguments))
