@@ -5,7 +5,7 @@ import polars as pl
 
 from fairvalue_assets.features.encoding import source_feature
 from fairvalue_assets.models.algorithms.ridge import Ridge
-from fairvalue_assets.models.model import SNAPSHOT, FeatureTables
+from fairvalue_assets.models.model import FeatureTables
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.store.records import Verdict
@@ -22,31 +22,38 @@ def contributions_add_up(shap_values: pl.DataFrame) -> Verdict:
 
 def the_shap_library_agrees(
     shap_values: pl.DataFrame, served_models: pl.DataFrame, features: FeatureTables
-) -> Verdict:
+) -> Verdict | None:
     """Ours skip the shap library, whose import would double the wait for a look-up; this holds them to it."""
-    models = [
-        ServedModel.load(row) for row in served_models.to_dicts() if MODELS[row["model"]].source == SNAPSHOT
-    ]
-    gaps = [
-        largest_disagreement(shap_values.filter(model=one.name), one, features.player_features)
-        for one in models
-    ]
-    worst = max(gaps, default=0)
-    return Verdict(passed=worst < _TOLERANCE, message=f"They differ from shap's by {worst:.1e} at most.")
+    gaps = {
+        model.name: largest_disagreement(
+            shap_values.filter(model=model.name), model, features.of(MODELS[model.name])
+        )
+        for model in map(ServedModel.load, served_models.to_dicts())
+    }
+    compared = {name: gap for name, gap in gaps.items() if gap is not None}
+    if not compared:
+        return None
+    worst = np.max(list(compared.values()))
+    message = f"For {', '.join(compared)}, they differ from shap's by {worst:.1e} at most."
+    return Verdict(passed=bool(worst < _TOLERANCE), message=message)
 
 
-def largest_disagreement(shap_values: pl.DataFrame, model: ServedModel, features: pl.DataFrame) -> float:
-    """Between ours and shap's TreeExplainer or LinearExplainer, on the first players."""
+def largest_disagreement(
+    shap_values: pl.DataFrame, model: ServedModel, features: pl.DataFrame
+) -> float | None:
+    """Between ours and shap's on the first players; None for a regressor that shap cannot explain exactly."""
     import shap
 
-    encoded, regressor = model.encoder.encode(features), model.regressor
-    matrix, sources = encoded.to_numpy(order="c"), [source_feature(name) for name in encoded.columns]
+    matrix, regressor = model.encoder.matrix(features), model.regressor
+    sources = [source_feature(name) for name in model.encoder.columns]
     if isinstance(regressor, Ridge):
         matrix, sources = regressor.design(matrix), [*sources, "age"]
         everyone = shap.maskers.Independent(matrix, max_samples=len(matrix))
         explainer = shap.LinearExplainer((np.array(regressor.coefficients), regressor.intercept), everyone)
+    elif hasattr(regressor, "booster"):
+        explainer = shap.TreeExplainer(regressor.booster)
     else:
-        explainer = shap.TreeExplainer(regressor.booster)  # type: ignore[attr-defined]
+        return None
     theirs = explainer.shap_values(matrix[:_COMPARED])
     return max(
         abs(

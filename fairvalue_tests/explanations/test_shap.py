@@ -1,11 +1,16 @@
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import polars as pl
 import pytest
 
-from fairvalue_assets.explanations.checks import contributions_add_up, largest_disagreement
+from fairvalue_assets.explanations.checks import (
+    contributions_add_up,
+    largest_disagreement,
+    the_shap_library_agrees,
+)
 from fairvalue_assets.explanations.contributions import Shap
 from fairvalue_assets.models.cross_validation import fit
+from fairvalue_assets.models.model import FeatureTables
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_tests.graph import ancestors
 
@@ -30,6 +35,15 @@ def test_every_player_has_every_input_of_every_model_and_they_add_up(table, feat
     )
     assert contributions_add_up(values).passed
     assert not contributions_add_up(values.filter(pl.col("feature") != "age")).passed
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_shap_check_catches_a_wrong_value_of_any_model(model, table):
+    values, served = table("shap_values"), table("served_models")
+    features = FeatureTables(**{part.name: table(part.name) for part in fields(FeatureTables)})
+    assert the_shap_library_agrees(values, served.filter(model=model), features).passed
+    wrong = values.with_columns(pl.col("contribution") + (pl.col("model") == model) / 1000)
+    assert not the_shap_library_agrees(wrong, served, features).passed
 
 
 def test_importance_is_the_mean_size_within_each_group(table):

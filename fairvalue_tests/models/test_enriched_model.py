@@ -8,7 +8,6 @@ from fairvalue_assets.models.assets import model_inputs
 from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.curves import fit_curves
 from fairvalue_assets.models.rows import LOG_VALUE
-from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.settings import ModelSettings
 from fairvalue_assets.store.threads import one_blas_thread
 from fairvalue_tests.commands import as_json, fairvalue
@@ -64,19 +63,6 @@ def test_its_tiers_are_named_in_three_ways(table):
     assert set(methods) == {"classifier", "binned_regressor", "distribution"}
 
 
-def test_the_served_model_adds_up_under_shap(table):
-    import shap
-
-    model = ServedModel.load(
-        table("served_models").row(by_predicate=pl.col("model") == "enriched", named=True)
-    )
-    players = table("enriched_features").head(20)
-    explained = shap.TreeExplainer(model.regressor.booster)(model.encoder.matrix(players))
-    assert explained.values.sum(axis=1) + explained.base_values == pytest.approx(
-        model.predict(players), abs=1e-3
-    )
-
-
 def test_leaving_it_out_builds_none_of_its_tables():
     needed = model_inputs(ModelSettings(models="context,performance"))
     assert needed["asset"].to_list() == ["player_features"]
@@ -90,7 +76,7 @@ def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):
 
 
 @pytest.mark.real_data
-def test_on_real_players_it_beats_the_plain_recipe_by_a_sixth(home, shared_data):
+def test_on_real_players_it_beats_the_plain_recipe_by_a_sixth(home, shared_data, plain_error):
     source = ("--source", shared_data / "release-2024", "--snapshot", "2024-06-12")
     fairvalue(home, "run", *source, "--set", "models=enriched", "--select", "model_metrics")
-    assert as_json(home, "show", "model_metrics")[0]["log_rmse"] < 0.83 * 0.499
+    assert as_json(home, "show", "model_metrics")[0]["log_rmse"] < 0.83 * plain_error

@@ -1,5 +1,3 @@
-from datetime import date
-
 import numpy as np
 import polars as pl
 import pytest
@@ -8,16 +6,14 @@ from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fairvalue_assets.features.folds import assign_folds
 from fairvalue_assets.models.algorithms.ridge import RIDGE
 from fairvalue_assets.models.cross_validation import mark_selected, predict_held_out, train_folds
 from fairvalue_assets.models.metrics import LOG_RMSE
-from fairvalue_assets.models.registry import MODELS
-from fairvalue_assets.models.rows import Rows, with_targets
+from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.models.tiers import PROBABILITIES, tier_ranks
 from fairvalue_assets.notebook import load_model
 from fairvalue_assets.settings import TrainingSettings
-from fairvalue_tests.tables import population_and_features
+from fairvalue_tests.models.conftest import TRIALS
 
 
 def test_model_a_chooses_the_algorithm_for_model_b():
@@ -108,8 +104,6 @@ def test_a_served_model_loads_from_python_and_fits_better_than_it_generalises(bu
 
 
 @pytest.mark.real_data
-def test_tuned_model_a_is_no_worse_than_the_plain_recipe(real_tables):
-    population, features = population_and_features(real_tables, date(2024, 6, 12))
-    rows = MODELS["context"].rows(with_targets(features, population)).dealt(assign_folds(population, 0))
-    fitted = train_folds("context", rows, TrainingSettings(algorithms="xgboost_tuned"))
-    assert predict_held_out(fitted, {"context": rows}).select(LOG_RMSE).item() <= 0.499
+def test_tuned_model_a_is_no_worse_than_the_plain_recipe(real_rows, plain_error):
+    fitted = train_folds("context", real_rows, TrainingSettings(algorithms="xgboost_tuned", trials=TRIALS))
+    assert predict_held_out(fitted, {"context": real_rows}).select(LOG_RMSE).item() <= plain_error
