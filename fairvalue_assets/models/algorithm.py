@@ -29,5 +29,5 @@ class Algorithm:
     fit: Callable[[Rows, Parameters, int], Regressor]  # given a seed, on one thread
     load: Callable[[bytes], Regressor]
     parameters: Parameters = field(default_factory=dict)
-    # Finds the parameters instead, from the training rows alone, and lists its trials.
+    # Finds the parameters instead, from the training rows alone, and gives rows of `tuning_trials`.
     search: Callable[[Rows, TrainingSettings], tuple[Parameters, list[Any]]] | None = None

@@ -9,7 +9,7 @@ from fairvalue_assets.models.metrics import SEGMENTS
 from fairvalue_assets.models.uncertainty import LEVELS
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.store.contract import Table, column
+from fairvalue_assets.store.contract import Table, column, optional
 
 
 class InputsSchema(Table):
@@ -85,20 +85,22 @@ class ServedModelsSchema(ErrorColumns, StoredFit):
         unique = ("model", "algorithm")
 
 
-class TrialsSchema(ByModel):
+class TrialsSchema(ByAlgorithm):
+    """Another algorithm's search may lack these parameters; `cv_models_` assets keep all of its own."""
+
     fold: int = column("The outer fold.")
     trial: int = column("Its number in the search.")
-    rounds: int = column("Trees, at the search's learning rate.")
-    max_depth: int = column("Depth of each tree.")
-    min_child_weight: float = column("Fewest rows in a leaf.")
-    reg_lambda: float = column("L2 penalty on leaves.")
-    subsample: float = column("Share of rows for each tree.")
-    colsample_bytree: float = column("Share of columns for each tree.")
+    rounds: int = optional("Trees, at the search's learning rate.")
+    max_depth: int = optional("Depth of each tree.")
+    min_child_weight: float = optional("Fewest rows in a leaf.")
+    reg_lambda: float = optional("L2 penalty on leaves.")
+    subsample: float = optional("Share of rows for each tree.")
+    colsample_bytree: float = optional("Share of columns for each tree.")
     score: float = column("Mean inner-fold log RMSE; the first fold's alone if pruned.")
     pruned: bool = column("Stopped after the first inner fold.")
 
     class Config:
-        unique = ("model", "fold", "trial")
+        unique = ("model", "algorithm", "fold", "trial")
 
 
 class PlayerRows(Table):
