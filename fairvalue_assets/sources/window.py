@@ -72,9 +72,9 @@ def describe(findings: pl.DataFrame) -> str:
         f"{_some(places, ', ')} in {table}, {message}".lstrip() + (f" (column {column})" if column else "")
         for table, column, message, places in faults.iter_rows()
     ]
-    return _some(parts, "; ")
+    return _some(parts, "; ") + (" in release_health" if len(parts) > _SHOWN else "")
 
 
 def _some(parts: list[str], separator: str) -> str:
-    more = [f"and {len(parts) - _SHOWN} more in release_health"] if len(parts) > _SHOWN else []
+    more = [f"and {len(parts) - _SHOWN} more"] if len(parts) > _SHOWN else []
     return separator.join(parts[:_SHOWN] + more)

@@ -61,6 +61,24 @@ def test_one_citizenship_for_most_of_every_league_is_damage(small_tables):
     assert (set(found["column"]), found["league"].n_unique()) == ({CITIZENSHIP}, 5)
 
 
+def test_a_league_cannot_vanish_by_having_all_its_line_ups_filed_under_a_cup(small_tables):
+    edited = changed(
+        small_tables, "raw_appearances", competition_id=pl.col("competition_id").replace("L1", "DFB")
+    )
+    assert ("appearances", "competition_id", "L1") in damage(edited)["table", "column", "league"].rows()
+
+
+def test_values_are_compared_across_a_year_where_a_release_has_one_round_a_season(small_tables):
+    yearly = small_tables["raw_player_valuations"].filter(DAY.dt.month() == 6)
+    tables = small_tables | {"raw_player_valuations": yearly}
+    column = FAULTS["values times 3"][1]
+    assert column not in damage(tables)["column"]
+    season = Season(tables, "ES1", 2025)
+    assert (
+        column in damage(tables | season.set("player_valuations", **{column: pl.col(column) * 4}))["column"]
+    )
+
+
 def test_a_season_without_the_champions_league_is_damage(small_tables):
     renamed = pl.when(season_of(DAY) == 2024, competition_id="CL").then(pl.lit("UCL"))
     for name in ("raw_games", "raw_appearances"):

@@ -136,7 +136,8 @@ _PROFILES = [
     Fault("players", "date_of_birth", "birth dates are blank", c("date_of_birth").is_null()),
     Fault("players", "date_of_birth", "regulars are under 15 or over 45", ~_AGE.is_between(15, 45)),
     Fault("players", "date_of_birth", "regulars share one birth date",
-          pl.len().over(*_CELL, "date_of_birth") > 5, among=c("date_of_birth").is_not_null()),
+          pl.len().over(*_CELL, "date_of_birth") > (pl.len().over(_CELL) / 100).clip(5),
+          among=c("date_of_birth").is_not_null()),
     Rate("players", "date_of_birth", "the share of regulars under 25 is implausible",
          _AGE < 25, (0.2, 0.7), 1.3),
     Rate("players", "date_of_birth", "too many regulars are under 18", _AGE < 18, (0, 0.04)),
@@ -148,7 +149,7 @@ _PROFILES = [
          c("confederation") != "UEFA", (0.03, 0.7), 2),
     # Shuffling citizenships is also how a user tests that no model sees them, so this only warns.
     Rate("players", CITIZENSHIP, "no citizenship is common in the league",
-         _COMPATRIOTS.max().over(_CELL), (0.2, 1), stops=False),
+         _COMPATRIOTS.max().over(_CELL), (0.14, 1), stops=False),
     Fault("players", "position", "positions are blank or unknown", _not_in("position", POSITIONS), _SLIPS),
     Fault("players", "sub_position", "sub-positions are blank or unknown",
           _not_in("sub_position", ALL_SUB_POSITIONS), _SLIPS),
@@ -172,8 +173,10 @@ _PROFILES = [
          _HEIGHT < 181, (0, 0.08), stops=False, among=_KEEPER),
 ]
 
-# From one round to the next. A player who retires falls to nothing.
-_CHANGE = pl.when(c("days_since") < 240, c(_VALUE) > 0, c("previous") > 0).then(c(_VALUE) / c("previous"))
+# A player who retires falls to nothing.
+_RATIO = pl.when(c(_VALUE) > 0, c("previous") > 0).then(c(_VALUE) / c("previous"))
+_CHANGE = pl.when(c("days_since") < 240).then(_RATIO)
+_YEARLY = c("days_since").is_between(240, 450)  # where a release has one round a season
 _ROUND = (*_CELL, c("date").dt.month())
 _VALUATIONS = [
     Fault("player_valuations", _VALUE, "values are under €10,000 or over €400M",
@@ -183,6 +186,8 @@ _VALUATIONS = [
     Fault("player_valuations", _VALUE, "much of a round of values moves by half, as if in another unit",
           pl.max_horizontal((_CHANGE > 1.5).mean().over(_ROUND), (_CHANGE < 0.67).mean().over(_ROUND)) > 0.4,
           among=c("in_full_round") & (_CHANGE.count().over(_ROUND) >= 30)),
+    Rate("player_valuations", _VALUE, "too many values double or halve in a year",
+         ~_RATIO.is_between(0.5, 2), (0, 0.35), among=_YEARLY & (_YEARLY.mean().over(_CELL) > 0.5)),
     Fault("player_valuations", _VALUE, "values pile up at the highest, as if capped",
           c(_VALUE) == c(_VALUE).max().over(_CELL), (0.04, 0.04, 0.08), among=pl.len().over(_CELL) > 200),
     Rate("player_valuations", _VALUE, "too many values are under €100,000", c(_VALUE) < 100_000, (0, 0.4)),
@@ -232,7 +237,7 @@ MEASURES: dict[str, Sequence[Measure]] = {
     "everyone": [
         # Footballers are more often born early in the year.
         Rate("players", "date_of_birth", "births fall late in the year, as if day and month were swapped",
-             _BORN.month() > _BORN.day(), (0, 0.5),
+             _BORN.month() > _BORN.day(), (0, 0.525),
              among=(_BORN.day() <= 12) & (_BORN.day() != _BORN.month())),
     ],
     "regulars": [

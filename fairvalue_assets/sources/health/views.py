@@ -129,7 +129,6 @@ class Views:
             "game_id", "league", "season", "filed_under", "home_club_id", "away_club_id", game_date="date"
         )
         came_on = raw.raw_game_events.select("game_id", player_id="player_in_id", came_on=True)
-        covered = pl.col("league").is_in(self.starts["league"].implode())
         return (
             raw.raw_appearances.lazy()
             .join(games.lazy(), on="game_id", how="left")
@@ -138,7 +137,7 @@ class Views:
                 pl.col("season").fill_null(season_of(_DATE)),
                 is_known=pl.col("player_id").is_in(raw.raw_players["player_id"].implode()),
             )
-            .filter(covered)
+            .filter(pl.col("league").is_in(league_ids(raw.raw_competitions)))
             .join(came_on.lazy(), on=["game_id", "player_id"], how="left")
             .sort("player_id", "date")
             .collect()
@@ -183,8 +182,8 @@ class Views:
 
     @cached_property
     def everyone(self) -> pl.DataFrame:
-        """Each regular once, for faults that show only in a whole table."""
-        return self.regulars.unique("player_id").with_columns(**dict.fromkeys(_WHERE))
+        """Every player, in no league or season, for faults that show only in a whole table."""
+        return self.raw.raw_players.with_columns(**dict.fromkeys(_WHERE))
 
     @cached_property
     def valuations(self) -> pl.DataFrame:
