@@ -1,8 +1,12 @@
 """Stored results, from Python."""
 
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import polars as pl
 
@@ -46,6 +50,48 @@ def player(
     """What `fairvalue player` shows. Further keywords are inputs to change, as in `goals=30`."""
     served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, home)))
     return served.player(served.directory.identify(str(name))[0], model, parse_changes(what_if))
+
+
+def audit(
+    by: str | Sequence[str] = (),
+    *,
+    groups: Any = None,
+    predictions: Any = None,
+    reference: str | None = None,
+    model: str | None = None,
+    within: str = "league",
+    pooled: bool = False,
+    snapshot: Day = None,
+    home: Folder = None,
+) -> pl.DataFrame:
+    """As `fairvalue audit`. `groups` and `predictions` are Polars or pandas frames, or files' paths."""
+    from fairvalue_assets.lineage.stored_audit import StoredAudit
+
+    ledger, record = _find("oof_predictions", snapshot, None, home)
+    with _as_file(groups, "groups") as grouped, _as_file(predictions, "predictions") as predicted:
+        return StoredAudit(ledger, ledger.ancestors(record)).ask(
+            by=[by] if isinstance(by, str) else by,
+            groups=grouped,
+            predictions=predicted,
+            reference=reference,
+            model=model,
+            within=within,
+            pooled=pooled,
+        )
+
+
+@contextmanager
+def _as_file(given: Any, name: str) -> Iterator[Path | None]:
+    """So that a frame meets the same reader, and the same checks, as a file."""
+    if given is None or isinstance(given, str | Path):
+        yield None if given is None else Path(given)
+        return
+    frame = (
+        given if isinstance(given, pl.DataFrame | pl.LazyFrame) else pl.from_pandas(given, include_index=True)
+    )
+    with TemporaryDirectory() as scratch:
+        frame.lazy().collect().write_parquet(path := Path(scratch, f"{name}.parquet"))
+        yield path
 
 
 def _find(asset: str, snapshot: Day, run: str | None, home: Folder) -> tuple[Ledger, Record]:

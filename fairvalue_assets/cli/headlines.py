@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from fairvalue_assets.cli.output import say
+from fairvalue_assets.fairness.headline import evidence, finding
+from fairvalue_assets.fairness.use import NO_CAUSE
 from fairvalue_assets.report import findings
 from fairvalue_assets.store.records import Ledger, Record
 
@@ -21,10 +23,12 @@ def _headlines(ledger: Ledger, records: Mapping[str, Record]) -> Iterator[tuple[
         yield "Funnel", findings.funnel(ledger.table(record))
     if record := records.get("model_metrics"):
         yield from (("Error", line) for line in findings.accuracy(ledger.table(record)))
+    if record := records.get("group_gaps"):
+        gaps = ledger.table(record)
+        yield "Audit", finding(gaps)
+        yield from (("", line) for line in [*evidence(gaps), NO_CAUSE])
     if record := records.get("fairness_metrics"):
-        gap = findings.primary_gap(ledger.table(record))
-        yield "Audit", findings.verdict(gap)
-        yield "", findings.evidence(gap)
+        yield "Published", findings.published_measure(ledger.table(record))
     if record := records.get("retraining_decision"):
         yield "Drift", "{decision}. {reason}".format(**record.numbers)
     if (record := records.get("season_model_metrics")) and record.numbers:

@@ -21,6 +21,7 @@ COMMANDS = {
     "show": "Print an asset's table, or every asset's state.",
     "history": "List an asset's kept versions.",
     "why": "Explain why an asset's numbers moved.",
+    "audit": "Ask whether a group is valued above its record.",
     "player": "Look up one player's estimate and its explanation.",
     "shortlist": "List Big Five players whom the market may undervalue.",
     "serve": "Serve the HTTP API and the studio.",

@@ -13,6 +13,7 @@ from fairvalue_assets.errors import UserError
 @click.option("--source", metavar="DIR|ZIP|URL", help="Default: the home's, else the public bucket.")
 @click.option("--release", metavar="ID", help="An archived release, instead of the source's.")
 @click.option("--big-five", metavar="DIR", help="FBref tables, for the pricing study. '' forgets them.")
+@click.option("--groups", metavar="FILE", help="player_id and a column for each grouping. '' forgets it.")
 @click.option(
     "--snapshot", "snapshots", type=IsoDate(), multiple=True, help="Default: the last valuation date."
 )
@@ -30,7 +31,7 @@ def command(
     force: bool,
     **attached: str | None,
 ) -> None:
-    """Build what is missing or stale. The home remembers --source and --big-five."""
+    """Build what is missing or stale. The home remembers --source, --big-five and --groups."""
     from fairvalue_assets.cli.headlines import print_headlines
     from fairvalue_assets.cli.launch import build_snapshot
     from fairvalue_assets.definitions import defs

@@ -1,6 +1,7 @@
 """`fairvalue simulate`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,8 +12,9 @@ from fairvalue_assets.simulation.release import write_release
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--scale", default=1.0, show_default=True, help="1 gives about 5,800 eligible players.")
 @click.option("--premium", default=0.0, show_default=True, help="Added to non-UEFA players' log values.")
+@click.option("--uefa-foreign-premium", default=0.0, show_default=True, help="The same for UEFA foreigners.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-def command(folder: Path, scale: float, premium: float, seed: int) -> None:
+def command(folder: Path, **options: Any) -> None:
     """Write a simulated release in upstream's format, with FBref-like tables in DIR/big-five."""
-    write_release(folder, scale=scale, premium=premium, seed=seed)
+    write_release(folder, **options)
     click.echo(f"Wrote a simulated release to {folder}")

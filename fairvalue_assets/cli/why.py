@@ -4,7 +4,7 @@ from datetime import date
 
 import click
 
-from fairvalue_assets.cli.options import IsoDate, format_option, snapshot_option
+from fairvalue_assets.cli.options import IsoDate, format_option, parse_pairs, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_json, say
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.lookup import find_record
@@ -18,8 +18,11 @@ from fairvalue_assets.store.records import Ledger, Record
 @click.argument("asset")
 @snapshot_option
 @click.option("--against", metavar="DATE|RUN", help="Default: the previous different version.")
+@click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Only these rows.")
 @format_option("table", "json")
-def command(asset: str, snapshot: date | None, against: str | None, format_: str) -> None:
+def command(
+    asset: str, snapshot: date | None, against: str | None, where: tuple[str, ...], format_: str
+) -> None:
     """Say which of ASSET's numbers moved, and trace them to their root causes."""
     ledger = Ledger(Home.open())
     after = find_record(ledger, asset, snapshot)
@@ -28,7 +31,7 @@ def command(asset: str, snapshot: date | None, against: str | None, format_: str
     if before is None:
         advice = " `--against DATE` compares it with another snapshot." if after.snapshot else ""
         note(f"{asset} has had no other version here.{advice}")
-    explanation = explain(ledger, before or after, after)
+    explanation = explain(ledger, before or after, after, parse_pairs(where))
     if format_ == "json":
         print_json(explanation.model_dump())
     else:

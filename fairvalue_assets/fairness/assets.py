@@ -1,42 +1,135 @@
 """Where held-out predictions meet the players' groups."""
 
+from datetime import date
+
+import dagster as dg
 import polars as pl
 
+from fairvalue_assets.fairness import plots
+from fairvalue_assets.fairness.adjusted import published_proxies
+from fairvalue_assets.fairness.attachment import GROUPS
 from fairvalue_assets.fairness.audit import AuditTables, audit
 from fairvalue_assets.fairness.estimates import list_estimates
+from fairvalue_assets.fairness.gaps import measure_gaps, scored_by_model
+from fairvalue_assets.fairness.groupings import BUILT_IN, ORIGIN, own_groupings
+from fairvalue_assets.fairness.headline import evidence, finding, leading, premiums_by_origin
 from fairvalue_assets.fairness.limits import Study, list_limits
 from fairvalue_assets.fairness.measures import SIGNED_GAP
-from fairvalue_assets.fairness.plots import gaps_by_league
-from fairvalue_assets.fairness.proxies import predict_groups
-from fairvalue_assets.fairness.schemas import EstimatesSchema, FairnessSchema, LimitsSchema, ProxiesSchema
-from fairvalue_assets.models.model import FeatureTables
+from fairvalue_assets.fairness.outcomes import Afterwards, compare_outcomes, follow_up
+from fairvalue_assets.fairness.schemas import (
+    EstimatesSchema,
+    FairnessSchema,
+    GapsSchema,
+    LimitsSchema,
+    OutcomesSchema,
+    OwnGroupsSchema,
+    ProxiesSchema,
+)
+from fairvalue_assets.fairness.valuations import People, describe_valuations
+from fairvalue_assets.models.assets import ROWS, rows_in
 from fairvalue_assets.models.registry import MODELS
-from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
-from fairvalue_assets.settings import FairnessSettings, ModelSettings, SeedSettings
-from fairvalue_assets.store.records import Numbers
+from fairvalue_assets.models.rows import CURRENT
+from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
+from fairvalue_assets.settings import FairnessSettings
+from fairvalue_assets.sources.reader import column_name
+from fairvalue_assets.store.records import Numbers, Verdict
+from fairvalue_assets.store.run import Run
+from fairvalue_assets.store.threads import side_by_side
 
 fairness_settings = stage_settings("fairness_settings", FairnessSettings)
+groups_file = dg.AssetSpec(
+    "groups_file", description="The user's groupings, in the file that the home was given."
+)
 
 
-@snapshot_table(ProxiesSchema)
-def group_proxies(
-    features: FeatureTables,
-    population: pl.DataFrame,
-    audit_groups: pl.DataFrame,
-    fold_assignments: pl.DataFrame,
-    fold_settings: SeedSettings,
-    model_settings: ModelSettings,
+def its_players_are_in_the_release(groups: pl.DataFrame, player_profiles: pl.DataFrame) -> Verdict | None:
+    if groups.is_empty():
+        return None
+    known = groups["player_id"].unique().is_in(player_profiles["player_id"].implode())
+    message = f"{known.sum():,} of the {len(known):,} players in the file of groups are in the release."
+    return Verdict(passed=2 * known.sum() > len(known), message=message)
+
+
+@release_table(
+    OwnGroupsSchema,
+    origin="data",
+    deps=[groups_file],
+    choices=["groups"],
+    checks=[its_players_are_in_the_release],
+)
+def own_groups(run: Run, player_profiles: pl.DataFrame) -> pl.DataFrame:
+    """One row per player and grouping of `run --groups`. No feature or model descends from it."""
+    given = run.choices["groups"]
+    return GROUPS.table(run.ledger.home, given, "groups") if given else OwnGroupsSchema.no_rows()
+
+
+def _premiums(gaps: pl.DataFrame) -> Numbers:
+    lead, ends = leading(gaps), {"": "estimate", "_ci_low": "ci_low", "_ci_high": "ci_high"}
+    rows = premiums_by_origin(gaps).filter(
+        model=lead["model"], within=lead["within"], reference=ORIGIN.reference
+    )
+    return {"finding": finding(gaps), "evidence": " ".join(evidence(gaps))} | {
+        f"{'pooled_' * (row['scope'] == 'pooled')}premium_{column_name(row['group'])}{end}": row[name]
+        for row in rows.sort("scope", descending=True, maintain_order=True).to_dicts()
+        for end, name in ends.items()
+    }
+
+
+@snapshot_table(GapsSchema, numbers=_premiums, plot=plots.groups_and_years, reads=ROWS)
+def group_gaps(
+    oof_predictions: pl.DataFrame,
+    panel_residuals: pl.DataFrame,
+    people: People,
+    own_groups: pl.DataFrame,
+    fairness_settings: FairnessSettings,
+    **tables: pl.DataFrame,
 ) -> pl.DataFrame:
-    """One row per audited player and model: how far that model's features give his group away."""
-    players = population.join(audit_groups, on="player_id")
-    models = [model for name, model in MODELS.items() if model.audited and name in model_settings.models]
-    allowed = {model.name: features.of(model).select("player_id", *model.features) for model in models}
-    parts = [
-        part.with_columns(model=pl.lit(model))
-        for model, table in allowed.items()
-        for part in predict_groups(table, players, fold_assignments, fold_settings.seed)
-    ]
-    return pl.concat([ProxiesSchema.no_rows(), *parts], how="diagonal")
+    """One row per pair of groups, model, measure, scope and stratum: how far one is valued higher."""
+    rows = {model: its.table for model, its in rows_in(tables).items()}
+    scored = scored_by_model(oof_predictions, panel_residuals, rows, describe_valuations(people))
+    groupings, fewest = [*BUILT_IN, *own_groupings(own_groups)], fairness_settings.min_group_size
+    return pl.concat(
+        [GapsSchema.no_rows(), *side_by_side(lambda one: measure_gaps(one, groupings, fewest), scored)]
+    )
+
+
+def _by_origin(tests: pl.DataFrame) -> Numbers:
+    rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).to_dicts()
+    return {f"{row['outcome']}_{column_name(row['group'])}": row["estimate"] for row in rows}
+
+
+@snapshot_table(OutcomesSchema, numbers=_by_origin, plot=plots.outcomes_by_origin)
+def outcome_tests(
+    people: People,
+    later: Afterwards,
+    own_groups: pl.DataFrame,
+    snapshot: date,
+    fairness_settings: FairnessSettings,
+) -> pl.DataFrame:
+    """One row per pair of groups and outcome: the next year, at equal value, age, position and league."""
+    followed = follow_up(describe_valuations(people), later, snapshot)
+    return compare_outcomes(
+        followed, [*BUILT_IN, *own_groupings(own_groups)], fairness_settings.min_group_size
+    )
+
+
+@snapshot_table(ProxiesSchema, reads=ROWS)
+def group_proxies(
+    population: pl.DataFrame, audit_groups: pl.DataFrame, **tables: pl.DataFrame
+) -> pl.DataFrame:
+    """One row per audited player and model: how far that model's features give his published group away."""
+    groups = population.select("player_id", "league").join(audit_groups, on="player_id")
+    parts = [ProxiesSchema.no_rows()]
+    for model, rows in rows_in(tables).items():
+        players = (
+            rows.table.filter(CURRENT)
+            .drop("league", strict=False)
+            .join(groups, on="player_id")
+            .sort("player_id")
+        )
+        if MODELS[model].audited and (found := published_proxies(players, [*rows.features])) is not None:
+            parts.append(found.with_columns(model=pl.lit(model)))
+    return pl.concat(parts, how="diagonal")
 
 
 def _signed_gaps(metrics: pl.DataFrame) -> Numbers:
@@ -45,9 +138,9 @@ def _signed_gaps(metrics: pl.DataFrame) -> Numbers:
     return {f"signed_gap_{row['model']}{end}": row[name] for row in rows for end, name in ends.items()}
 
 
-@snapshot_table(FairnessSchema, numbers=_signed_gaps, plot=gaps_by_league)
+@snapshot_table(FairnessSchema, numbers=_signed_gaps, plot=plots.gaps_by_league)
 def fairness_metrics(tables: AuditTables, fairness_settings: FairnessSettings) -> pl.DataFrame:
-    """One row per model, algorithm, measure and stratum, with its interval and group sizes."""
+    """The published audit: one row per model, algorithm, measure and stratum, non-UEFA against UEFA."""
     return audit(tables, fairness_settings)
 
 

@@ -1,4 +1,4 @@
-"""The whole audit: every measure, for every model that was built."""
+"""The published audit: every measure of its one pair of groups, for every model that was built."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from fairvalue_assets.fairness import measures
-from fairvalue_assets.fairness.adjusted import Row, adjusted_measures
+from fairvalue_assets.fairness.adjusted import adjusted_measures
 from fairvalue_assets.fairness.bootstrap import Comparison, compare_groups
-from fairvalue_assets.fairness.schemas import FairnessSchema
-from fairvalue_assets.fairness.significance import with_significance
+from fairvalue_assets.fairness.contrasts import Row
+from fairvalue_assets.fairness.groupings import PUBLISHED_PAIR
+from fairvalue_assets.fairness.schemas import PUBLISHED_COLUMNS, FairnessSchema
+from fairvalue_assets.fairness.significance import tested_table
 from fairvalue_assets.models.plots import headline_model
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.tiers import PROBABILITIES
@@ -37,7 +39,8 @@ def audit(tables: AuditTables, settings: FairnessSettings) -> pl.DataFrame:
         if MODELS[model].audited
         for row in _audit_model(model, players.sort("player_id"), tables, settings)
     ]
-    return with_significance(pl.DataFrame(rows, schema=FairnessSchema.dtypes() | {"freedom": pl.Int64()}))
+    named = [{PUBLISHED_COLUMNS.get(name, name): value for name, value in row.items()} for row in rows]
+    return tested_table(FairnessSchema, named, ["model", "algorithm", "metric", pl.col("stratum") == "all"])
 
 
 def headline(metrics: pl.DataFrame) -> pl.DataFrame:
@@ -49,7 +52,7 @@ def _audit_model(
     model: str, players: pl.DataFrame, tables: AuditTables, settings: FairnessSettings
 ) -> Iterator[Row]:
     def compare(beside: pl.DataFrame, comparisons: Iterable[Comparison]) -> list[Row]:
-        return compare_groups(_beside(players, beside), list(comparisons), settings)
+        return compare_groups(_beside(players, beside), PUBLISHED_PAIR, list(comparisons), settings)
 
     predictions = tables.oof_predictions.filter(model=model)
     chosen = predictions.filter("selected")

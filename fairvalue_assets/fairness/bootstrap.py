@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.population.people import NON_UEFA, UEFA
+from fairvalue_assets.fairness.contrasts import group_sizes
 from fairvalue_assets.settings import FairnessSettings
 from fairvalue_assets.store.threads import side_by_side
 
@@ -20,7 +20,7 @@ _BATCH = 100  # replicates at a time, which bounds memory
 
 @dataclass(frozen=True)
 class Comparison:
-    """The mean of `value` among the chosen players: non-UEFA less UEFA."""
+    """The mean of `value` among the chosen players: the group less its reference."""
 
     metric: str
     value: pl.Expr
@@ -31,12 +31,15 @@ class Comparison:
 
 
 def compare_groups(
-    players: pl.DataFrame, comparisons: Sequence[Comparison], settings: FairnessSettings
+    players: pl.DataFrame,
+    pair: tuple[str, str],
+    comparisons: Sequence[Comparison],
+    settings: FairnessSettings,
 ) -> list[dict[str, Any]]:
-    """One row a comparison. `players` has league and group; the same players get the same replicates."""
-    cells = _Cells(players, comparisons)
+    """One row a comparison of a group with its reference. The same players get the same replicates."""
+    cells = _Cells(players, pair, comparisons)
     sums = cells.sums(None, 1)
-    uefa, others = cells.means(sums)[:, 0]
+    reference, group = cells.means(sums)[:, 0]
     sizes = cells.sizes(sums)[:, 0].sum(axis=1).astype(int)
 
     def replicate(start: int) -> np.ndarray:
@@ -47,24 +50,17 @@ def compare_groups(
     gaps = np.concatenate(side_by_side(replicate, range(0, settings.bootstrap_replicates, _BATCH)))
     rows = []
     for index, comparison in enumerate(comparisons):
-        row = {"metric": comparison.metric, "stratum": comparison.stratum}
-        row |= group_sizes(sizes[0, index], sizes[1, index], settings)
+        row: dict[str, Any] = {"metric": comparison.metric, "stratum": comparison.stratum}
+        row |= group_sizes(int(sizes[1, index]), int(sizes[0, index]), settings.min_group_size)
         if "reason" not in row:
-            row |= {"uefa_value": uefa[index], "non_uefa_value": others[index]}
-            row |= {"estimate": others[index] - uefa[index], **_percentile_interval(gaps[:, index])}
+            row |= {
+                "value": group[index],
+                "reference_value": reference[index],
+                "freedom": sizes[:, index].min() - 1.0,
+            }
+            row |= {"estimate": group[index] - reference[index], **_percentile_interval(gaps[:, index])}
         rows.append(row)
     return rows
-
-
-def group_sizes(uefa: int, others: int, settings: FairnessSettings) -> dict[str, Any]:
-    """The size columns of a row, with a `reason` if they are too small for an estimate."""
-    sizes = {"uefa_players": int(uefa), "non_uefa_players": int(others)}
-    if min(uefa, others) >= settings.min_group_size:
-        return sizes
-    counts = f"{uefa} UEFA and {others} non-UEFA players to compare"
-    if uefa == others == 0:
-        return {**sizes, "reason": f"No league has both groups here, which leaves {counts}."}
-    return {**sizes, "reason": f"Only {counts}; each group needs {settings.min_group_size}."}
 
 
 def _percentile_interval(gaps: np.ndarray) -> dict[str, Any]:
@@ -78,7 +74,9 @@ def _percentile_interval(gaps: np.ndarray) -> dict[str, Any]:
 class _Cells:
     """The terms of every comparison, by group and league. Arrays are group × replicate × league × column."""
 
-    def __init__(self, players: pl.DataFrame, comparisons: Sequence[Comparison]) -> None:
+    def __init__(
+        self, players: pl.DataFrame, pair: tuple[str, str], comparisons: Sequence[Comparison]
+    ) -> None:
         among = [(found.among & found.value.is_not_null()).fill_null(False) for found in comparisons]
         values = [
             pl.when(chosen).then(found.value.cast(pl.Float64)).otherwise(0.0)
@@ -90,7 +88,7 @@ class _Cells:
         self.leagues = players["league"].unique().sort()
         self.terms = {
             (side, place): terms.filter(in_cell).to_numpy(order="c")
-            for side, group in enumerate((UEFA, NON_UEFA))
+            for side, group in enumerate(reversed(pair))
             for place, league in enumerate(self.leagues)
             if (in_cell := (players["group"] == group) & (players["league"] == league)).any()
         }

@@ -5,17 +5,81 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
+from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
+from fairvalue_assets.fairness.headline import leading
 from fairvalue_assets.fairness.measures import SIGNED_GAP
 from fairvalue_assets.models.registry import MODEL_LABELS
-from fairvalue_assets.store.plots import forest
+from fairvalue_assets.population.leagues import LEAGUE_NAMES
+from fairvalue_assets.store.plots import GREY, forest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+_ENDS = pl.col("estimate", "ci_low", "ci_high")
+_AS_PERCENT = (_ENDS.exp() - 1) * 100
+_MOST_GROUPS = 16
+_OUTCOMES = {
+    "next_value": ("Value a year on, %", _AS_PERCENT),
+    "next_minutes": ("Minutes in that year", _ENDS),
+    "next_fee": ("Fee against value, %", _AS_PERCENT),
+    "leaves": ("Leavers, in every 100", _ENDS * 100),
+}
+
+
+def groups_and_years(gaps: pl.DataFrame, axes: "Axes") -> None:
+    figure = axes.figure
+    axes.remove()
+    figure.set_size_inches(6.4, 7.5)  # type: ignore[union-attr]
+    above, below = figure.subfigures(2, height_ratios=[3, 2])  # type: ignore[misc]
+    premiums_by_group(gaps, above.subplots())
+    premiums_by_year(gaps, below.subplots())
+
+
+def premiums_by_group(gaps: pl.DataFrame, axes: "Axes") -> None:
+    rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
+    # Without the pairs that leave out the reference, which is set against more groups than any other.
+    usual = pl.col("reference") == pl.col("reference").mode().sort().last().over("grouping")
+    rows = rows.filter(usual).sort(pl.col("grouping") != ORIGIN.name, maintain_order=True).head(_MOST_GROUPS)
+    short = (pl.col(name).str.head(30) for name in ("group", "reference"))
+    forest(axes, rows.with_columns(_AS_PERCENT, label=pl.format("{}\nagainst {}", *short)), "label")
+    axes.tick_params(axis="y", labelsize=8)
+    axes.set_xlabel("Valued above like records by, %")
+
+
+def premiums_by_year(gaps: pl.DataFrame, axes: "Axes") -> None:
+    chosen = leading(gaps) | {"scope": "pooled", "grouping": ORIGIN.name, "measure": "adjusted_premium"}
+    rows = gaps.filter(pl.col("stratum").str.starts_with("year="), **chosen).drop_nulls("estimate")
+    rows = rows.filter(pl.col("players") > pl.median("players") / 5)  # a stray few would set the scale
+    rows = rows.with_columns(_AS_PERCENT, year=pl.col("stratum").str.strip_prefix("year=").cast(pl.Int64))
+    for shift, (group, words) in zip((-0.08, 0.08), ORIGIN_WORDS.items(), strict=True):
+        year, middle, low, high = rows.filter(group=group).select("year", _ENDS).sort("year").to_numpy().T
+        axes.errorbar(year + shift, middle, [middle - low, high - middle], marker="o", label=words)
+    axes.axhline(0, color=GREY, linewidth=1)
+    axes.set_xticks(rows["year"].unique().to_list())
+    axes.set_xlabel("Year of the valuation" if rows.height else "No earlier years could be compared")
+    axes.set_ylabel("Above domestic players, %")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=10)
+
+
+def outcomes_by_origin(tests: pl.DataFrame, axes: "Axes") -> None:
+    figure = axes.figure
+    axes.remove()
+    rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).with_columns(
+        label=pl.col("group").replace(ORIGIN_WORDS).str.replace(" (outside|foreigners)", "\n${1}")
+    )
+    for panel, (outcome, (title, unit)) in zip(figure.subplots(2, 2).flat, _OUTCOMES.items(), strict=True):
+        forest(panel, rows.filter(outcome=outcome).with_columns(unit), "label")
+        panel.margins(y=0.5)
+        panel.set_title(title, fontsize=11)
+        if not panel.get_subplotspec().is_first_col():
+            panel.tick_params(labelleft=False)
+    figure.supxlabel("Against domestic players of equal value, age, position and league", fontsize=11)
+
+
 def gaps_by_league(metrics: pl.DataFrame, axes: "Axes") -> None:
     rows = headline(metrics).filter(pl.col("stratum").str.contains("^(all$|league=)"), metric=SIGNED_GAP)
-    name = pl.col("stratum").replace("all", "All leagues").str.strip_prefix("league=")
+    name = pl.col("stratum").replace("all", "All leagues").str.strip_prefix("league=").replace(LEAGUE_NAMES)
     size = pl.when(pl.col("estimate").is_null()).then(pl.lit("too few")).otherwise("non_uefa_players")
     forest(axes, rows.sort("stratum").with_columns(label=pl.format("{} ({})", name, size)), "label")
     axes.set_ylabel("League (non-UEFA players)")

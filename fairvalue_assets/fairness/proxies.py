@@ -1,60 +1,65 @@
-"""How far a model's features stand in for the group. These fits see the group, and no estimate uses them."""
+"""How far a model's features stand in for a group. These fits see the group, and no estimate uses them."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.gap import gap_weight
-from fairvalue_assets.models.algorithm import Parameters
-from fairvalue_assets.models.rows import Rows
-from fairvalue_assets.models.trees import Trees, binned
-from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.fairness.contrasts import NO_GROUP
+from fairvalue_assets.features.encoding import Encoder
 
-_TREES: Parameters = {
-    "rounds": 80,
-    "learning_rate": 0.05,
-    "max_depth": 3,
-    "min_child_weight": 30,
-    "colsample_bytree": 0.5,
-}
+_PENALTY_A_COLUMN = 5  # as if the features explained a sixth of the variance
+_FURTHEST = 4  # in standard deviations, so that no square runs away
+_NEWTON_STEPS = 8
 
 
-def predict_groups(
-    features: pl.DataFrame, players: pl.DataFrame, folds: pl.DataFrame, seed: int
-) -> list[pl.DataFrame]:
-    """Held-out predictions by fold; none unless every fold can train on both groups.
+class Proxies:
+    """Ridge regressions on the features and their squares, held out by `fold`.
 
-    `players` has league and group.
+    What is slow does not depend on the target, so a hundred groupings cost little more than one.
     """
-    known = players.filter(pl.col("group") != UNKNOWN).join(folds, on="player_id").sort("player_id")
-    if any(known.filter(group=group)["fold"].n_unique() < 2 for group in (UEFA, NON_UEFA)):
-        return []
-    targets = known.select("player_id", "fold", is_other=pl.col("group") == NON_UEFA, weight=gap_weight())
-    table = targets.join(features, on="player_id", maintain_order="left")
-    return _cross_fit(Rows(table, features.drop("player_id").columns), seed)
 
+    def __init__(self, rows: pl.DataFrame, features: Sequence[str]) -> None:
+        encoder = Encoder.fit(rows, features)
+        plain = _standard(encoder.matrix(rows)).clip(-_FURTHEST, _FURTHEST)
+        matrix = _standard(np.hstack([plain, plain[:, : len(encoder.medians)] ** 2]))
+        fold = rows["fold"].to_numpy()
+        self._folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
+        self._parts = [matrix[held_out] for held_out in self._folds]
+        grams = np.array([part.T @ part for part in self._parts])
+        penalty = _PENALTY_A_COLUMN * matrix.shape[1] * np.eye(matrix.shape[1])
+        self._inverses = np.linalg.inv(grams.sum(axis=0) - grams + penalty)
 
-def _cross_fit(rows: Rows, seed: int) -> list[pl.DataFrame]:
-    from sklearn.linear_model import LogisticRegression, Ridge
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import FunctionTransformer, StandardScaler
-
-    def predict(fold: int) -> pl.DataFrame:
-        others, players = rows.without(fold), rows.table.filter(fold=fold)
-        held_out = others.encoder.matrix(players)
-        is_other, weight = (others.table[name].to_numpy() for name in ("is_other", "weight"))
-        scaler = StandardScaler().fit(others.matrix)
-        train, test = scaler.transform(others.matrix), scaler.transform(held_out)
-        # The line catches what is smooth, which few trees cannot; the trees catch the rest.
-        # Shrinking the inputs strengthens the penalty, whose own option is changing its name.
-        shrink = FunctionTransformer(lambda inputs: inputs * 0.1**0.5)
-        line = make_pipeline(shrink, LogisticRegression(solver="newton-cholesky")).fit(train, is_other)
-        missed = is_other - line.predict_proba(train)[:, 1]
-        trees = Trees.fit(binned(others.matrix, missed), _TREES, seed)
-        probability = line.predict_proba(test)[:, 1] + trees.predict(held_out)
-        return players.select(
-            "player_id",
-            non_uefa_probability=probability.clip(0, 1),
-            expected_weight=Ridge(alpha=10).fit(train, weight).predict(test),
+    def predict(self, targets: np.ndarray) -> np.ndarray:
+        """For each row of `targets`, which have a mean of zero, the held-out predictions."""
+        moments = np.array(
+            [targets[:, rows] @ part for rows, part in zip(self._folds, self._parts, strict=True)]
         )
+        slopes = (moments.sum(axis=0) - moments) @ self._inverses
+        predicted = np.empty(targets.shape)
+        for rows, part, slope in zip(self._folds, self._parts, slopes, strict=True):
+            predicted[:, rows] = slope @ part.T
+        return predicted
 
-    return side_by_side(predict, rows.folds)
+    def probabilities(self, group: np.ndarray) -> np.ndarray:
+        """For each group that has rows, every row's chance of being in it."""
+        known = group != NO_GROUP
+        members = group == np.unique(group[known])[:, None]
+        scores = self.predict(known * (members - members[:, known].mean(axis=1, keepdims=True)))
+        return np.array([_logistic(*pair, known) for pair in zip(scores, members, strict=True)])
+
+
+def _standard(matrix: np.ndarray) -> np.ndarray:
+    return (matrix - matrix.mean(axis=0)) / matrix.std(axis=0).clip(1e-9)
+
+
+def _logistic(score: np.ndarray, member: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The score as a probability. scikit-learn would take longer to import than a whole audit takes."""
+    design = np.array([np.ones(len(score)), _standard(score)])
+    share = member[known].mean().clip(1e-6, 1 - 1e-6)
+    line = np.array([np.log(share / (1 - share)), 0.0])
+    for _ in range(_NEWTON_STEPS):
+        chance = 0.5 + 0.5 * np.tanh(line @ design / 2)
+        curvature = (design * (known * chance * (1 - chance))) @ design.T + np.eye(2)
+        line += np.linalg.solve(curvature, design @ (known * (member - chance))).clip(-1, 1)
+    return chance

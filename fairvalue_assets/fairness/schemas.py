@@ -7,7 +7,79 @@ from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 from fairvalue_assets.population.schemas import PlayerTable
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.store.contract import Table, column
+from fairvalue_assets.store.contract import Table, column, optional
+
+OUTCOMES = {
+    "next_value": "the change in log value over the next year",
+    "next_minutes": "the next year's club minutes, of those who stay",
+    "next_fee": "the log of fee over value, of those sold within the year",
+    "leaves": "the share with no game on record in the second half of the next year",
+}
+
+
+class Tested(Table):
+    estimate: float = optional("Missing where `reason` says so.")
+    ci_low: float = optional("The lower end of its 95% interval.")
+    ci_high: float = optional("The upper end.")
+    standard_error: float = optional("Of the estimate.", ge=0)
+    detectable_gap: float = optional("The smallest gap found 80% of the time.", ge=0)
+    p_value: float = optional("Two-sided, against no gap.", ge=0, le=1)
+    p_adjusted: float = optional("By Holm's method, over the comparisons made with it.", ge=0, le=1)
+    reason: str = optional("Why the estimate or its interval is missing.")
+
+
+class Contrast(Table):
+    grouping: str = column("A built-in one, or a column of the user's file.")
+    group: str = column("Empty if the grouping has no two groups to compare.")
+    reference: str = column("The group that it is set against.")
+
+
+class Sizes(Table):
+    players: int = column("Players of the group who could be compared.", ge=0)
+    reference_players: int = column("Players of the reference group.", ge=0)
+    valuations: int = optional("Rows of both.", ge=0)
+
+
+class Gap(Table):
+    model: str = column("Whose held-out estimates these are.")
+    measure: str = column("In logs. Lead with the premium.", isin=("adjusted_premium", "signed_gap"))
+    scope: str = column("This snapshot's valuations, or the earlier ones too.", isin=("snapshot", "pooled"))
+    within: str = column("Players are compared within this, and if pooled by date.", isin=("league", "club"))
+    stratum: str = column("`all` for everyone, else a part such as `year=2023`.")
+
+
+class GapsSchema(Tested, Sizes, Gap, Contrast):
+    class Config:
+        unique = ("grouping", "group", "reference", "model", "measure", "scope", "within", "stratum")
+
+
+class Outcome(Table):
+    outcome: str = column(
+        "; ".join(f"`{name}`: {says}" for name, says in OUTCOMES.items()) + ".", isin=[*OUTCOMES]
+    )
+
+
+class OutcomesSchema(Tested, Sizes, Outcome, Contrast):
+    mean: float = optional("The group's outcome, with nothing held equal.")
+    reference_mean: float = optional("The reference group's.")
+    unseen_share: float = optional("The share of the group's valuations that drop out, for want of it.")
+    reference_unseen_share: float = optional("The same of the reference group's.")
+
+    class Config:
+        unique = ("grouping", "group", "reference", "outcome")
+
+
+class OwnGroupsSchema(PlayerTable):
+    grouping: str = column("A column of the file.")
+    group: str = column("His entry in it.")
+
+    class Config:
+        unique = ("grouping", "player_id")
+
+
+class OwnPredictionsSchema(PlayerTable):
+    predicted_value_eur: float = optional("In whole euros.", gt=0)
+    predicted_log_value: float = optional("Their natural log.")
 
 
 class ProxiesSchema(ByModel, PlayerRows):
@@ -18,9 +90,17 @@ class ProxiesSchema(ByModel, PlayerRows):
         unique = ("model", "player_id")
 
 
+PUBLISHED_COLUMNS = {
+    "players": "non_uefa_players",
+    "reference_players": "uefa_players",
+    "value": "non_uefa_value",
+    "reference_value": "uefa_value",
+}
+
+
 class FairnessSchema(ByAlgorithm):
     selected: bool = column("False for the algorithms that the model did not go on with.")
-    metric: str = column("The measure. `signed_gap` is the primary one; gaps are non-UEFA less UEFA.")
+    metric: str = column("The measure. `signed_gap` is the published one; gaps are non-UEFA less UEFA.")
     stratum: str = column("`all` for everyone, else a part such as `league=GB1`.")
     estimate: float = column("Missing where a group is too small.", nullable=True)
     ci_low: float = column("The lower end of its 95% interval.", nullable=True)

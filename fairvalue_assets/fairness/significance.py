@@ -1,28 +1,36 @@
-"""What each comparison could have detected, and its p-value once the other strata are allowed for."""
+"""From standard errors to intervals, adjusted p-values and the smallest detectable gap."""
+
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.fairness.contrasts import Row, margin_of
+from fairvalue_assets.store.contract import Table
+
 _POWER = 0.8
 
 
-def with_significance(rows: pl.DataFrame) -> pl.DataFrame:
-    """Student's t on the standard error. Without `freedom`, the smaller group sets the degrees of freedom."""
+def tested_table(contract: type[Table], found: list[Row], family: list[Any]) -> pl.DataFrame:
+    """By Student's t, on each row's `freedom`. One that has an interval of its own keeps it."""
     from scipy.special import stdtr, stdtrit
 
-    smaller = pl.min_horizontal("uefa_players", "non_uefa_players")
-    freedom = rows.select(pl.coalesce("freedom", smaller - 1)).to_series().to_numpy()
-    error = rows["standard_error"].to_numpy()
+    rows = pl.DataFrame(found, schema=contract.dtypes() | {"freedom": pl.Float64(), "family": pl.String()})
+    estimate, error, freedom = (rows[name].to_numpy() for name in ("estimate", "standard_error", "freedom"))
     with np.errstate(divide="ignore", invalid="ignore"):
-        p_value = 2 * stdtr(freedom, -np.abs(rows["estimate"].to_numpy() / error))
-    detectable = (stdtrit(freedom, 0.975) + stdtrit(freedom, _POWER)) * error
-    family = ["model", "algorithm", "metric", pl.col("stratum") == "all"]
+        p_value = 2 * stdtr(freedom, -np.abs(estimate / error))
+    margin = margin_of(error, freedom)
     return (
-        rows.with_columns(detectable_gap=detectable, p_value=p_value)
+        rows.with_columns(
+            pl.col("ci_low").fill_null(pl.Series(estimate - margin)),
+            pl.col("ci_high").fill_null(pl.Series(estimate + margin)),
+            detectable_gap=margin + stdtrit(freedom, _POWER) * error,
+            p_value=p_value,
+        )
         .fill_nan(None)
         .sort("p_value", nulls_last=True)
-        .with_columns(p_adjusted=_holm(pl.col("p_value")).over(family))
-        .drop("freedom")
+        .with_columns(p_adjusted=_holm(pl.col("p_value")).over("family", *family))
+        .drop("freedom", "family")
     )
 
 

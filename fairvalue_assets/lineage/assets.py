@@ -8,6 +8,7 @@ from fairvalue_assets.lineage.lookup import spell_settings, unusual
 from fairvalue_assets.lineage.timeline import SummarySchema, across_snapshots, summarise
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table
 from fairvalue_assets.settings import PopulationSettings, PricingSettings, Settings
+from fairvalue_assets.store.records import Record
 from fairvalue_assets.store.run import Run
 
 _SHAPING = [
@@ -22,6 +23,7 @@ def snapshot_summary(
     release: pl.DataFrame,
     population_settings: PopulationSettings,
     model_metrics: pl.DataFrame,
+    group_gaps: Record,
     fairness_metrics: pl.DataFrame,
     retraining_decision: pl.DataFrame,
 ) -> pl.DataFrame:
@@ -30,6 +32,7 @@ def snapshot_summary(
         "snapshot": snapshot,
         "release": release["release_id"].item(),
         "settings": spell_settings(unusual({name: run.choices[name] for name in _SHAPING})) or "defaults",
+        **group_gaps.numbers,
         **population_settings.model_dump(),
     }
     return SummarySchema.of([basis | summarise(model_metrics, fairness_metrics, retraining_decision)])

@@ -1,100 +1,104 @@
-"""Splitting a move in RMSE or in the signed gap among the players behind it."""
+"""Splitting a move in an error or in a gap among the players behind it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.gap import gap_weight
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.fairness.contrasts import Estimate, Row, Sample, code_groups
+from fairvalue_assets.fairness.gaps import MEASURES, POOLED, WITHIN
+from fairvalue_assets.fairness.valuations import VALUATION
+from fairvalue_assets.models.metrics import RESIDUAL
 
 PARTS = ("left", "changed_values", "changed_predictions", "entered")
 _NAMED = 5
 _Z_95 = 1.96
-_RESIDUAL = pl.col("log_value") - pl.col("predicted_log_value")
+_PREDICTED = pl.selectors.matches("^(predicted_log_value|proxies)$")
 
 
 @dataclass(frozen=True)
 class Measure:
-    name: str
-    facts: tuple[str, ...]  # what it reads of a player, besides his prediction
-    value: pl.Expr
-    # Each player's term, given both ends of the move: the change in their sum is the move exactly.
-    term: Callable[[float, float], pl.Expr]
-    influence: pl.Expr  # each player's pull on the measure, which gives its sampling error
+    about: Row  # its `metric` and `model`, and whatever else tells it from others
+    key: list[str]
+    facts: tuple[str, ...]  # what it reads of a row, besides the prediction
+    estimate: Callable[[pl.DataFrame], Estimate]
+    # Each row's term, given both ends of the move: the change in their sum is the move exactly.
+    terms: Callable[[pl.DataFrame, Estimate, float, float], np.ndarray]
 
 
-_RMSE = (_RESIDUAL**2).mean().sqrt()
-RMSE = Measure(
-    "log_rmse",
-    facts=("log_value",),
-    value=_RMSE,
-    term=lambda before, after: (_RESIDUAL**2 - before**2) / pl.len() / (before + after),
-    influence=(_RESIDUAL**2 - _RMSE**2) / pl.len() / (2 * _RMSE),
-)
-SIGNED_GAP = Measure(
-    "signed_gap",
-    facts=("log_value", "league", "group"),
-    value=(gap_weight() * _RESIDUAL).sum(),
-    term=lambda before, after: gap_weight() * _RESIDUAL,
-    influence=gap_weight() * (_RESIDUAL - _RESIDUAL.mean().over("league", "group")),
-)
+def rmse(model: str) -> Measure:
+    def estimate(rows: pl.DataFrame) -> Estimate:
+        squares = rows.select(RESIDUAL**2).to_series().to_numpy()
+        error = np.sqrt(squares.mean())
+        return Estimate(error, (squares - error**2) / len(squares) / (2 * error))
+
+    def terms(rows: pl.DataFrame, _: Estimate, before: float, after: float) -> np.ndarray:
+        return rows.select((RESIDUAL**2 - before**2) / pl.len() / (before + after)).to_series().to_numpy()
+
+    return Measure({"metric": "log_rmse", "model": model}, ["player_id"], ("log_value",), estimate, terms)
 
 
-def scored_players(ledger: Ledger, lineage: Mapping[str, Record]) -> pl.DataFrame:
-    """Each model's selected held-out predictions, from one record's ancestors."""
-    players = (
-        ledger.table(lineage["oof_predictions"])
-        .filter("selected")
-        .join(ledger.table(lineage["population"]).select("player_id", "league"), on="player_id")
-        .join(ledger.table(lineage["raw_players"]).select("player_id", "name"), on="player_id")
+def gap(about: Row) -> Measure:
+    """A row of `group_gaps`, over rows that have a `group` and, for the premium, `proxies`."""
+    pooled = about["scope"] == POOLED
+    cells = [WITHIN[about["within"]], *["valuation_date"] * pooled]
+
+    def estimate(rows: pl.DataFrame) -> Estimate:
+        groups, codes = code_groups(rows["group"])
+        proxies = [rows["proxies"].to_numpy().T] if "proxies" in rows else []
+        sample = Sample.of(rows, RESIDUAL, ["predicted_log_value"], cells).grouped(codes, *proxies)
+        pair = [groups.index(about[side]) for side in ("group", "reference") if about[side] in groups]
+        found = MEASURES[about["metric"]](sample, *pair) if len(pair) == 2 else None
+        return found or Estimate(0.0, np.zeros(rows.height))
+
+    def terms(rows: pl.DataFrame, found: Estimate, *_: float) -> np.ndarray:
+        in_group = (rows["group"] == about["group"]).to_numpy()
+        return found.influence + found.value * in_group / in_group.sum()
+
+    return Measure(
+        about, VALUATION if pooled else ["player_id"], ("log_value", cells[0], "group"), estimate, terms
     )
-    if "audit_groups" in lineage:
-        players = players.join(
-            ledger.table(lineage["audit_groups"]).select("player_id", "group"), on="player_id"
-        )
-    return players.sort("player_id")
 
 
 def split_move(measure: Measure, before: pl.DataFrame, after: pl.DataFrame) -> dict[str, Any]:
     """Go from one version to the other in four steps, so that the parts add up whatever the measure."""
-    stayed = before.filter(pl.col("player_id").is_in(after["player_id"].implode()))
-    repredicted = after.filter(pl.col("player_id").is_in(before["player_id"].implode()))
-    revalued = repredicted.with_columns(stayed["predicted_log_value"])
-    values = [
-        stage.select(measure.value).item() or 0.0 for stage in (before, stayed, revalued, repredicted, after)
+    stayed = before.join(after, on=measure.key, how="semi").sort(measure.key)
+    repredicted = after.join(before, on=measure.key, how="semi").sort(measure.key)
+    revalued = repredicted.with_columns(stayed.select(_PREDICTED))
+    first, last = measure.estimate(before), measure.estimate(after)
+    between = [
+        measure.estimate(stage).value if stage.height else 0.0 for stage in (stayed, revalued, repredicted)
     ]
+    start, end = float(first.value), float(last.value)
     counts = [
         before.height - stayed.height,
-        stayed.join(revalued, on=["player_id", *measure.facts], how="anti").height,
+        stayed.join(revalued, on=[*measure.key, *measure.facts], how="anti", nulls_equal=True).height,
         (stayed["predicted_log_value"] != repredicted["predicted_log_value"]).sum(),
         after.height - stayed.height,
     ]
-    start, end = values[0], values[-1]
     moves = pl.concat(
-        players.select(
+        rows.select(
             "player_id",
             "name",
             "league",
-            change=sign * measure.term(start, end),
-            pull=sign * measure.influence,
+            change=sign * measure.terms(rows, found, start, end),
+            pull=sign * found.influence,
         )
-        for sign, players in [(-1, before), (1, after)]
+        for sign, rows, found in [(-1, before, first), (1, after, last)]
     )
     pulls = moves.group_by("player_id", maintain_order=True).agg(pl.col("pull").sum())
     noise = _Z_95 * pulls.select((pl.col("pull") ** 2).sum().sqrt()).item()
+    steps = pairwise([start, *between, end])
     return {
-        "metric": measure.name,
-        "model": after["model"][0],
+        **measure.about,
         "algorithms": [before["algorithm"][0], after["algorithm"][0]],
         "before": start,
         "after": end,
         "change": end - start,
-        "parts": {
-            part: later - earlier for part, (earlier, later) in zip(PARTS, pairwise(values), strict=True)
-        },
+        "parts": {part: float(later - earlier) for part, (earlier, later) in zip(PARTS, steps, strict=True)},
         "players_in_parts": dict(zip(PARTS, counts, strict=True)),
         "changed_fold": (stayed["fold"] != repredicted["fold"]).sum(),
         "players": _largest(moves, "player_id", pl.col("name").last()),

@@ -4,11 +4,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from fairvalue_assets.fairness.attachment import GROUPS
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.sources.releases import list_releases
 from fairvalue_assets.store.home import Home
 
-ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE,)}
+ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE, GROUPS)}
 
 
 class Archived(BaseModel, frozen=True):
@@ -18,6 +19,8 @@ class Archived(BaseModel, frozen=True):
     release: str | None = None
     big_five_source: str | None = None
     big_five: str | None = None
+    groups_source: str | None = None
+    groups: str | None = None
 
     def path_of(self, attachment: str) -> str | None:
         return getattr(self, f"{attachment}_source")

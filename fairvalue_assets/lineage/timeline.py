@@ -7,13 +7,20 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
-from fairvalue_assets.store.contract import Table, column
+from fairvalue_assets.store.contract import Table, column, optional
 from fairvalue_assets.store.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BASIS = ("league_rule", "min_minutes", "model", "algorithm", "settings")
+_PANELS = {
+    "Premium,\nnon-UEFA": [f"premium_non_uefa{end}" for end in ("", "_ci_low", "_ci_high")],
+    "Premium,\nUEFA foreign": [f"premium_uefa_foreign{end}" for end in ("", "_ci_low", "_ci_high")],
+    "Published\nsigned gap": ["signed_gap", "gap_ci_low", "gap_ci_high"],
+    "Log RMSE": ["log_rmse"],
+    "Largest PSI": ["largest_psi"],
+}
 
 
 class SummarySchema(Table):
@@ -26,9 +33,17 @@ class SummarySchema(Table):
     settings: str = column("Those that differ from FairValue's defaults.", nullable=True)
     players: int = column("The population.")
     log_rmse: float = column("The model's held-out error.")
-    signed_gap: float = column("Its non-UEFA less UEFA gap.", nullable=True)
+    signed_gap: float = column("Its published non-UEFA less UEFA gap.", nullable=True)
     gap_ci_low: float = column("The lower end of the gap's 95% interval.", nullable=True)
     gap_ci_high: float = column("The upper end.", nullable=True)
+    premium_non_uefa: float = optional(
+        "The headline: against domestic players, under the best-informed model."
+    )
+    premium_non_uefa_ci_low: float = optional("The lower end of its 95% interval.")
+    premium_non_uefa_ci_high: float = optional("The upper end.")
+    premium_uefa_foreign: float = optional("The same of foreigners from UEFA countries.")
+    premium_uefa_foreign_ci_low: float = optional("The lower end of its 95% interval.")
+    premium_uefa_foreign_ci_high: float = optional("The upper end.")
     largest_psi: float = column("Among the monitored features.", nullable=True)
     decision: str = column("What the retraining policy calls for.")
 
@@ -53,20 +68,20 @@ def across_snapshots(history: pl.DataFrame, axes: "Axes") -> None:
 
     figure = axes.figure
     axes.remove()
-    error, gap, psi = figure.subplots(3, sharex=True)
+    figure.set_size_inches(6.4, 7)  # type: ignore[union-attr]
+    panels = dict(zip(_PANELS, figure.subplots(len(_PANELS), sharex=True), strict=True))
     alike = history.partition_by(_BASIS, maintain_order=True)
     differing = [name for name in _BASIS if history[name].n_unique() > 1]
     for part, color in zip(alike, cycle([BLUE, ORANGE, GREEN, RED, PURPLE, SKY])):
-        style = {"color": color, "marker": "o"}
         basis = ", ".join(str(part[name][0] or "not recorded") for name in differing)
         days = part["snapshot"].to_list()
-        error.plot(days, part["log_rmse"].to_numpy(), label=basis, **style)
-        gap.plot(days, part["signed_gap"].to_numpy(), **style)
-        gap.vlines(days, part["gap_ci_low"].to_numpy(), part["gap_ci_high"].to_numpy(), color=style["color"])
-        psi.plot(days, part["largest_psi"].to_numpy(), **style)
-    gap.axhline(0, color=GREY, linewidth=1)
-    for panel, label in [(error, "Log RMSE"), (gap, "Signed gap"), (psi, "Largest PSI")]:
-        panel.set_ylabel(label)
-    psi.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+        for label, (name, *ends) in _PANELS.items():
+            panels[label].plot(days, part[name].to_numpy(), label=basis, color=color, marker="o")
+            if ends:
+                panels[label].vlines(days, *(part[end].to_numpy() for end in ends), color=color)
+                panels[label].axhline(0, color=GREY, linewidth=1)
+            panels[label].set_ylabel(label, fontsize=9)
+    first, *_, last = panels.values()
+    last.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
     if differing:
-        error.legend(title="Not like for like", fontsize=7, title_fontsize=8)
+        first.legend(title="Not like for like", fontsize=7, title_fontsize=8)

@@ -1,19 +1,19 @@
 """Why a number changed: what moved, the root causes, and the players behind it."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
+import polars as pl
 from pydantic import BaseModel
 
-from fairvalue_assets.lineage.attribution import RMSE, SIGNED_GAP, scored_players, split_move
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.causes import Cause, root_causes
 from fairvalue_assets.lineage.differences import compare
-from fairvalue_assets.lineage.lookup import label
-from fairvalue_assets.settings import MODEL_NAMES
+from fairvalue_assets.lineage.lookup import label, spell_settings
 from fairvalue_assets.store.objects import TABLE
 from fairvalue_assets.store.records import Ledger, Record
 
-_MEASURES = {"model_metrics": RMSE, "oof_predictions": RMSE, "fairness_metrics": SIGNED_GAP}
 _MOST_CELLS = 100
 
 
@@ -25,14 +25,21 @@ class Explanation(BaseModel):
     rows: dict[str, int]  # added, removed and changed
     changes: list[dict[str, Any]]  # key numbers, which have no `row`, and then cells
     causes: list[Cause]
-    attribution: list[dict[str, Any]]  # one a model, Model A first
+    attribution: list[dict[str, Any]]  # one a model or gap, the leading one first
     notes: list[str]
 
 
-def explain(ledger: Ledger, before: Record, after: Record) -> Explanation:
+def explain(
+    ledger: Ledger, before: Record, after: Record, where: Mapping[str, str] | None = None
+) -> Explanation:
+    """`where` narrows it to the rows that have those values."""
+    where = where or {}
     lineages = [ledger.ancestors(before), ledger.ancestors(after)]
     comparable = after.suffix == TABLE and ledger.kept(before) and ledger.kept(after)
-    difference = compare(ledger.table(before), ledger.table(after), after.key_columns) if comparable else None
+    tables = [_picked(ledger.table(record), where) for record in (before, after) if comparable]
+    if where and not any(table.height for table in tables):
+        raise UserError(f"{after.asset} has no row with {spell_settings(dict(where))}.")
+    difference = compare(tables[0], tables[1], after.key_columns) if tables else None
     identical = before.version == after.version
     causes = root_causes(ledger, before, after)
     notes = _notes(ledger, *lineages)
@@ -46,9 +53,10 @@ def explain(ledger: Ledger, before: Record, after: Record) -> Explanation:
         after=label(after),
         identical=identical,
         rows=difference.counts() if difference else {},
-        changes=_key_numbers(before, after) + (difference.cells(_MOST_CELLS) if difference else []),
+        changes=([] if where else _key_numbers(before, after))
+        + (difference.cells(_MOST_CELLS) if difference else []),
         causes=causes,
-        attribution=[] if identical else _attribution(ledger, after.asset, lineages),
+        attribution=[] if identical else _attribution(ledger, after.asset, lineages, where),
         notes=notes,
     )
 
@@ -76,25 +84,24 @@ def _subtract(new: Any, old: Any) -> float | None:
     return new - old if isinstance(new, int | float) and isinstance(old, int | float) else None
 
 
-def _attribution(ledger: Ledger, asset: str, lineages: list[dict[str, Record]]) -> list[dict[str, Any]]:
-    if asset not in _MEASURES:
+def _attribution(
+    ledger: Ledger, asset: str, lineages: list[dict[str, Record]], where: Mapping[str, str]
+) -> list[dict[str, Any]]:
+    from fairvalue_assets.lineage.movers import split_moves  # most commands never need the audit's code
+    from fairvalue_assets.lineage.stored_audit import StoredAudit
+
+    if not all("oof_predictions" in lineage for lineage in lineages):
         return []
-    needed = [
-        "oof_predictions",
-        "population",
-        "raw_players",
-        *["audit_groups"] * (asset == "fairness_metrics"),
-    ]
-    if not all(name in lineage and ledger.kept(lineage[name]) for lineage in lineages for name in needed):
+    try:
+        return list(split_moves(asset, [StoredAudit(ledger, lineage) for lineage in lineages], where))
+    except UserError:  # a table behind it has been pruned
         return []
-    before, after = (scored_players(ledger, lineage) for lineage in lineages)
-    return [
-        split_move(_MEASURES[asset], before.filter(model=model), after.filter(model=model))
-        for model in MODEL_NAMES
-        if model in before["model"] and model in after["model"]
-        # A gap that was withheld on either side has no move to split.
-        if asset != "fairness_metrics" or all(f"signed_gap_{model}" in one[asset].numbers for one in lineages)
-    ]
+
+
+def _picked(table: pl.DataFrame, where: Mapping[str, str]) -> pl.DataFrame:
+    for name in sorted(where.keys() - set(table.columns)):
+        raise UserError(f"There is no column {name!r}, only {', '.join(table.columns)}.")
+    return table.filter(True, *(pl.col(name).cast(pl.String) == value for name, value in where.items()))
 
 
 def _notes(ledger: Ledger, before: dict[str, Record], after: dict[str, Record]) -> list[str]:

@@ -11,8 +11,6 @@ from fairvalue_assets.lineage.why import Explanation
 from fairvalue_assets.terminal import as_lines
 
 _CELLS_SHOWN, _LONGEST_CELL = 8, 90
-_METRICS = {"log_rmse": "log RMSE", "signed_gap": "signed gap (non-UEFA less UEFA)"}
-_FACTS = {"log_rmse": "market value", "signed_gap": "market value, league or group"}
 _PARTS = {
     "left": "players who left the population",
     "entered": "players who entered it",
@@ -26,12 +24,13 @@ def as_text(explanation: Explanation) -> str:
     if explanation.identical:
         return as_lines(*heading, "", "Nothing moved: the two versions are identical.")
     moved = [split for split in explanation.attribution if split["before"] != split["after"]]
+    shown = moved or explanation.attribution
     sections = [
         heading,
         explanation.notes,
         ["What moved", *_moves(explanation)],
         ["Why", *_causes(explanation.causes)],
-        *(list(_split(split)) for split in (moved or explanation.attribution)[:1]),
+        *(list(_split(split)) for split in shown if split["model"] == shown[0]["model"]),
     ]
     return "\n\n".join(as_lines(*section) for section in sections if section)
 
@@ -71,13 +70,20 @@ def _cause(cause: Cause) -> Iterator[str]:
 
 
 def _split(split: dict[str, Any]) -> Iterator[str]:
-    subject = f"The {split['model']} model's {_METRICS[split['metric']]}"
+    subject, facts = f"The {split['model']} model's log RMSE", "market value"
+    if "group" in split:
+        scope = f"{split['scope']}, within {split['within']}s, {split.get('stratum', 'all')}".removesuffix(
+            ", all"
+        )
+        subject = subject.replace("log RMSE", split["metric"].replace("_", " "))
+        subject += f" ({split['group']} less {split['reference']}; {scope})"
+        facts += f", {split['within']} or group"
     if split["before"] == split["after"]:
         yield f"{subject} did not move."
         return
     yield f"{subject} went from {split['before']:.4f} to {split['after']:.4f} ({split['change']:+.4f})"
     for part, words in _PARTS.items():
-        who = words.format(facts=_FACTS[split["metric"]])
+        who = words.format(facts=facts)
         yield f"  {split['parts'][part]:+.4f} from {split['players_in_parts'][part]:,} {who}"
     if len(set(split["algorithms"])) > 1:
         yield f"  The selected algorithm changed from {' to '.join(split['algorithms'])}."

@@ -20,13 +20,19 @@ def profiles_of(players: pl.DataFrame) -> pl.DataFrame:
 
 
 def groups_of(players: pl.DataFrame) -> pl.DataFrame:
-    return with_countries(players).select(
-        "player_id",
-        "confederation",
-        citizenship=pl.coalesce("country", "country_of_citizenship"),
-        group=pl.when(pl.col("confederation") == UEFA)
-        .then(pl.lit(UEFA))
-        .when(pl.col("confederation").is_not_null())
-        .then(pl.lit(NON_UEFA))
-        .otherwise(pl.lit(UNKNOWN)),
+    born = with_countries(players, "country_of_birth").select("player_id", born="country")
+    return (
+        with_countries(players)
+        .join(born, on="player_id")
+        .select(
+            "player_id",
+            "confederation",
+            citizenship=pl.coalesce("country", "country_of_citizenship"),
+            country_of_birth=pl.coalesce("born", "country_of_birth"),
+            group=pl.when(pl.col("confederation") == UEFA)
+            .then(pl.lit(UEFA))
+            .when(pl.col("confederation").is_not_null())
+            .then(pl.lit(NON_UEFA))
+            .otherwise(pl.lit(UNKNOWN)),
+        )
     )

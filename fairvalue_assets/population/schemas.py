@@ -29,7 +29,10 @@ class ProfilesSchema(Attributes):
 class AuditGroupsSchema(PlayerTable):
     citizenship: str = column("His first citizenship, under one spelling.", nullable=True)
     confederation: str = column("Its football confederation.", nullable=True)
-    group: str = column("The group that the audit compares.", isin=(UEFA, NON_UEFA, UNKNOWN))
+    country_of_birth: str = column(
+        "Under the same spellings, or as the state was then called.", nullable=True
+    )
+    group: str = column("The group that the published audit compares.", isin=(UEFA, NON_UEFA, UNKNOWN))
 
 
 class EligibilitySchema(PlayerTable):

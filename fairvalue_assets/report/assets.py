@@ -46,6 +46,8 @@ report = _page(
         models.tier_metrics,
         models.tier_confusion,
         models.interval_coverage,
+        fairness.group_gaps,
+        fairness.outcome_tests,
         fairness.fairness_metrics,
         fairness.study_limits,
         explanations.shap_importance,
@@ -59,7 +61,7 @@ report = _page(
         pricing.market_effects,
         pricing.fee_test,
     ],
-    previous=("model_metrics", "fairness_metrics"),
+    previous=("model_metrics", "group_gaps"),
 )
 model_card = _page(
     "model_card",
@@ -71,6 +73,7 @@ model_card = _page(
         models.model_metrics,
         models.unseen_club_errors,
         models.interval_coverage,
+        fairness.group_gaps,
         fairness.fairness_metrics,
         fairness.study_limits,
     ],

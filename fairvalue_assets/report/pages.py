@@ -10,8 +10,9 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets import __version__
+from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.audit import headline
-from fairvalue_assets.fairness.use import USE
+from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
@@ -102,13 +103,15 @@ def write_page(name: str, results: PageInputs) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"cell": _cell, "percent": findings.percent}
+    pages.filters |= {"cell": _cell, "percent": audit.percent}
     pages.globals |= {
         "results": results,
         "findings": findings,
         "headline": headline,
         "labels": MODEL_LABELS,
+        "audit": audit,
         "use": USE,
+        "no_cause": NO_CAUSE,
     }
     return pages.get_template(f"pages.{name}.html").render()
 

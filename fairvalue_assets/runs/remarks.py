@@ -9,7 +9,13 @@ from fairvalue_assets.lineage.why import baseline, explain
 from fairvalue_assets.lineage.wording import as_text
 from fairvalue_assets.store.records import Ledger, Record
 
-HEADLINE_ASSETS = ("population_funnel", "model_metrics", "fairness_metrics", "retraining_decision")
+HEADLINE_ASSETS = (
+    "population_funnel",
+    "model_metrics",
+    "group_gaps",
+    "fairness_metrics",
+    "retraining_decision",
+)
 
 
 def remarks_on(ledger: Ledger, record: Record) -> dict[str, Any]:

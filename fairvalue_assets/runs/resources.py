@@ -19,7 +19,7 @@ from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
 
-_AT_THE_DOOR = {dg.AssetKey(name) for name in ("release", "fbref_players", "fbref_statistics")}
+_AT_THE_DOOR = {dg.AssetKey(name) for name in ("release", "fbref_players", "fbref_statistics", "own_groups")}
 
 
 class _Overrides(dg.ConfigurableResource):
@@ -53,8 +53,12 @@ class InputsResource(dg.ConfigurableResource):
 
     source: str | None = Field(default=None, description="A folder, zip or URL of Transfermarkt's tables.")
     big_five: str | None = Field(default=None, description="A folder of FBref tables, for the pricing study.")
+    groups: str | None = Field(
+        default=None, description="A file of player_id and a column for each grouping."
+    )
     release: str | None = Field(default=None, description="An archived release's id, instead of a source.")
     big_five_id: str | None = Field(default=None, description="Archived FBref tables, to go with `release`.")
+    groups_id: str | None = Field(default=None, description="Archived groupings, to go with `release`.")
     force: bool = Field(default=False, description="Recompute even what is current.")
 
     def resolve(self, home: Home, *, refresh: bool) -> Archived:

@@ -1,5 +1,7 @@
 """What players are worth, when they are valued, and what clubs pay for them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -16,7 +18,14 @@ VALUE_STEPS_EUR = {0: 25_000, 300_000: 50_000, 1e6: 100_000, 3e6: 500_000, 1e7: 
 SALE_SHARE, UNKNOWN_FEE_SHARE, LOAN_RETURN_SHARE = 0.45, 0.1, 0.3
 
 
-def value_players(rng: np.random.Generator, world: World, history: History, premium: float) -> pl.DataFrame:
+class Premium(NamedTuple):
+    """Added to the log values of these players."""
+
+    non_uefa: float
+    uefa_foreign: float
+
+
+def value_players(rng: np.random.Generator, world: World, history: History, premium: Premium) -> pl.DataFrame:
     """Valuations: nearly everyone in December and at the season's end, and many in one other week."""
     count = len(world.players)
     waves = []
@@ -37,7 +46,7 @@ def value_players(rng: np.random.Generator, world: World, history: History, prem
 
 
 def transfer_players(
-    rng: np.random.Generator, world: World, history: History, premium: float
+    rng: np.random.Generator, world: World, history: History, premium: Premium
 ) -> pl.DataFrame:
     """Every change of club. A loan or a free transfer has a fee of 0, as upstream."""
     before, after = world.club_of[:-1], world.club_of[1:]
@@ -68,7 +77,7 @@ def transfer_players(
 
 
 def _worth(
-    rng: np.random.Generator, world: World, history: History, moments: pl.DataFrame, premium: float
+    rng: np.random.Generator, world: World, history: History, moments: pl.DataFrame, premium: Premium
 ) -> np.ndarray:
     """The unrounded value of each player on a day, at a club. Citizenship enters only through `premium`."""
     players = world.players[moments["player"]]
@@ -91,8 +100,11 @@ def _worth(
     )
     # The very best are worth less than the sum of their parts: the richest buyers' budgets run out.
     log_value -= 0.5 * (log_value - np.log(7e7)).clip(0)
-    is_non_uefa = players["citizenship"].is_in(list(NON_UEFA_COUNTRIES)).fill_null(False).to_numpy()
-    return np.exp(log_value + premium * is_non_uefa)
+    citizenship = players["citizenship"]
+    host = pl.Series([league.country for league in world.leagues]).gather(world.clubs["league"].gather(clubs))
+    is_non_uefa = citizenship.is_in(list(NON_UEFA_COUNTRIES)).fill_null(False).to_numpy()
+    is_uefa_foreign = (citizenship != host).fill_null(False).to_numpy() & ~is_non_uefa
+    return np.exp(log_value + premium.non_uefa * is_non_uefa + premium.uefa_foreign * is_uefa_foreign)
 
 
 def _past_year(lineups: pl.DataFrame, moments: pl.DataFrame, joined: np.ndarray) -> dict[str, np.ndarray]:

@@ -107,7 +107,9 @@ def players_table(
             last_season=last_season,
             current_club_id="club_id",
             player_code=names.slug(pl.col("name")),
-            country_of_birth="citizenship",
+            country_of_birth=pl.when(pl.col("player") % 8 == 0)
+            .then(pl.col("citizenship").shift())
+            .otherwise("citizenship"),
             city_of_birth=world.clubs["town"].gather(rng.integers(len(world.clubs), size=count)),
             country_of_citizenship="citizenship",
             date_of_birth=pl.format("{} 00:00:00", pl.col("born").cast(pl.Date)),

@@ -6,7 +6,8 @@ on them is a finding. Valuations run from July 2021 to 2026-06-12.
 - `scale` multiplies the number of clubs. At 1 there are upstream's 14 leagues and about 5,800 eligible
   players. Smaller releases also have fewer leagues, down to the Big Five with four clubs each.
 - `premium` is added to the log value of every non-UEFA player: 0.1 is about 10.5%. It moves values and
-  fees and nothing else. At 0, citizenship has no effect on value.
+  fees and nothing else. `uefa_foreign_premium` does the same for UEFA citizens who play abroad.
+  With both at 0, citizenship has no effect on value.
 - `seed` picks the world. The same arguments give the same bytes.
 """
 
@@ -23,7 +24,7 @@ from fairvalue_assets.simulation.dirt import add_dirt
 from fairvalue_assets.simulation.fbref_tables import fbref_tables
 from fairvalue_assets.simulation.geography import choose_leagues
 from fairvalue_assets.simulation.mark import SIMULATED_MARK
-from fairvalue_assets.simulation.market import transfer_players, value_players
+from fairvalue_assets.simulation.market import Premium, transfer_players, value_players
 from fairvalue_assets.simulation.match_tables import match_tables
 from fairvalue_assets.simulation.matches import History, play_seasons
 from fairvalue_assets.simulation.pricing_tables import pricing_tables
@@ -43,25 +44,34 @@ TABLE_SUFFIXES = (".csv", ".csv.gz", ".parquet")
 ARCHIVE_TIME = LAST_VALUATION_DAY * 86_400
 
 
-def simulate_tables(*, scale: float = 1.0, premium: float = 0.0, seed: int = 0) -> dict[str, pl.DataFrame]:
+def simulate_tables(
+    *, scale: float = 1.0, premium: float = 0.0, uefa_foreign_premium: float = 0.0, seed: int = 0
+) -> dict[str, pl.DataFrame]:
     """Upstream's eight tables, by name."""
-    _check_options(scale, premium, seed)
+    _check_options(scale, planted := Premium(premium, uefa_foreign_premium), seed)
     rng = np.random.default_rng(seed)
-    return _upstream_tables(rng, *_simulate(rng, scale), premium)
+    return _upstream_tables(rng, *_simulate(rng, scale), planted)
 
 
-def write_release(folder: Path, *, scale: float = 1.0, premium: float = 0.0, seed: int = 0) -> None:
+def write_release(
+    folder: Path,
+    *,
+    scale: float = 1.0,
+    premium: float = 0.0,
+    uefa_foreign_premium: float = 0.0,
+    seed: int = 0,
+) -> None:
     """Write the eight tables into `folder`, and the pricing study's files into its `big-five` subfolder.
 
     An earlier simulated release is replaced. Any other table in the folder stops the write.
     """
-    _check_options(scale, premium, seed)
+    _check_options(scale, planted := Premium(premium, uefa_foreign_premium), seed)
     try:
         _refuse_other_tables(folder)
         (folder / BIG_FIVE_FOLDER).mkdir(parents=True, exist_ok=True)
         rng = np.random.default_rng(seed)
         world, history = _simulate(rng, scale)
-        upstream = _upstream_tables(rng, world, history, premium)
+        upstream = _upstream_tables(rng, world, history, planted)
         big_five = fbref_tables(rng, world, history) | pricing_tables(rng, world, history)
         _write_all(_as_files(folder, upstream) | _as_files(folder / BIG_FIVE_FOLDER, big_five))
     except OSError as error:
@@ -74,7 +84,7 @@ def _simulate(rng: np.random.Generator, scale: float) -> tuple[World, History]:
 
 
 def _upstream_tables(
-    rng: np.random.Generator, world: World, history: History, premium: float
+    rng: np.random.Generator, world: World, history: History, premium: Premium
 ) -> dict[str, pl.DataFrame]:
     competitions = register_tables.competitions_table(world)
     matches = match_tables(rng, world, history, competitions)
@@ -89,10 +99,10 @@ def _upstream_tables(
     return add_dirt(rng, registers | matches)
 
 
-def _check_options(scale: float, premium: float, seed: int) -> None:
+def _check_options(scale: float, planted: Premium, seed: int) -> None:
     if not MIN_SCALE <= scale <= MAX_SCALE:
         raise UserError(f"The scale must be from {MIN_SCALE:g} to {MAX_SCALE:g}, not {scale:g}.")
-    if not abs(premium) <= MAX_PREMIUM:
+    for premium in (size for size in planted if not abs(size) <= MAX_PREMIUM):
         raise UserError(
             f"The premium must be from {-MAX_PREMIUM:g} to {MAX_PREMIUM:g}, not {premium:g}. "
             "It is in log points: 0.1 is about 10%."

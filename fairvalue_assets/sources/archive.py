@@ -34,7 +34,7 @@ from fairvalue_assets.store.objects import digest
 
 log = logging.getLogger("fairvalue")
 
-_RECORDED = ("current_club_id", "player_club_domestic_competition_id")
+_OPTIONAL = ("current_club_id", "player_club_domestic_competition_id", "country_of_birth")
 _MAY_BE_EMPTY = ("transfers", "game_events", "clubs")
 _TIDY = {
     "players": [
@@ -72,7 +72,7 @@ def read_raw(name: str, path: File) -> Parsed:
     only = None
     if name == "game_events":
         only = (pl.col("type").str.to_lowercase() == "substitutions") & pl.col("player_in_id").is_not_null()
-    table, set_aside = read_table(path, RAW_SCHEMAS[name], optional=_RECORDED, only=only)
+    table, set_aside = read_table(path, RAW_SCHEMAS[name], optional=_OPTIONAL, only=only)
     if table.is_empty() and name not in _MAY_BE_EMPTY:
         raise UserError(f"{path.name} has a header but no rows.")
     return Parsed(table.with_columns(_TIDY.get(name, [])), set_aside)

@@ -45,7 +45,9 @@ def _manifest(release: pl.DataFrame, run: Run) -> Release:
 
 def _raw_table(name: str) -> Asset:
     def raw(release: pl.DataFrame, run: Run) -> pl.DataFrame:
-        return run.ledger.home.objects.table(_manifest(release, run).tables[name])
+        archived = run.ledger.home.objects.table(_manifest(release, run).tables[name])
+        # A release archived before a column came to be read has it empty.
+        return pl.concat([RAW_SCHEMAS[name].no_rows(), archived], how="diagonal")
 
     def no_rows_were_set_aside(_: pl.DataFrame, release: pl.DataFrame, run: Run) -> Verdict:
         count = _manifest(release, run).set_aside[name]

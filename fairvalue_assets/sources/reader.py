@@ -83,16 +83,22 @@ def read_table(
     return Parsed(contract.conform(table), set_aside)
 
 
+def further_columns(path: File, contract: type[Table]) -> list[str]:
+    """The header's names beyond the contract's, but for a column of row numbers that has none."""
+    header, _ = _header(open_sheet(path), list(contract.dtypes()), ())
+    named = (
+        name for name in header if not re.fullmatch(r"\W*|unnamed:_\d+|\.\.\.\d+|__index_level_\d+__", name)
+    )
+    return [name for name in dict.fromkeys(named) if name not in contract.dtypes()]
+
+
 def column_name(heading: str) -> str:
     """`Player ID` is `player_id`."""
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
-def _named_batches(
-    sheet: Sheet, names: list[str], optional: Collection[str], only: pl.Expr | None
-) -> Iterator[pl.DataFrame]:
-    """The wanted columns as text, without the title, the header and empty rows."""
-    wanted = list(dict.fromkeys([*names, *([] if only is None else only.meta.root_names())]))
+def _header(sheet: Sheet, wanted: list[str], optional: Collection[str]) -> tuple[list[str], int]:
+    """Its names and its row."""
     rows = [[column_name(cell) for cell in row] for row in sheet.head]
     header = max(rows, key=lambda row: len(set(row).intersection(wanted)))
     row = rows.index(header) + 1
@@ -100,7 +106,15 @@ def _named_batches(
         raise UserError(f"{sheet.path.name}, row {row}: the header has no column {', '.join(missing)}.")
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise UserError(f"{sheet.path.name}, row {row}: the header has column {twice[0]} twice.")
+    return header, row
 
+
+def _named_batches(
+    sheet: Sheet, names: list[str], optional: Collection[str], only: pl.Expr | None
+) -> Iterator[pl.DataFrame]:
+    """The wanted columns as text, without the title, the header and empty rows."""
+    wanted = list(dict.fromkeys([*names, *([] if only is None else only.meta.root_names())]))
+    header, row = _header(sheet, wanted, optional)
     present = [name for name in wanted if name in header]
     absent = [pl.lit(None, pl.String).alias(name) for name in wanted if name not in header]
     yield pl.DataFrame(schema={ROW: pl.UInt32} | dict.fromkeys(names, pl.String))

@@ -9,6 +9,7 @@ class PlayersSchema(Table):
     player_id: int = column("Transfermarkt's id.")
     name: str = column("As Transfermarkt shows it.", nullable=True)
     country_of_citizenship: str = column("For the audit alone.", nullable=True)
+    country_of_birth: str = column("For the audit alone.", nullable=True)
     date_of_birth: date = column("Date of birth.", nullable=True)
     position: str = column("As of the last scrape.", nullable=True)
     sub_position: str = column("As of the last scrape.", nullable=True)

@@ -1,53 +1,92 @@
-"""The audit's own error rate, on simulated populations with a planted premium.
+"""The audit's own error rate: on simulated panels with planted premiums, and on a home's real errors.
 
-`python -m fairvalue_tests.benchmarks.audit_calibration [POPULATIONS]`
+`python -m fairvalue_tests.benchmarks.audit_calibration simulated [PANELS]`
+`python -m fairvalue_tests.benchmarks.audit_calibration placebo [GROUPINGS]`, on the home's latest snapshot
 """
 
 import sys
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.adjusted import adjusted_measures
-from fairvalue_assets.fairness.bootstrap import compare_groups
-from fairvalue_assets.fairness.measures import error_measures
-from fairvalue_assets.settings import FairnessSettings
-from fairvalue_tests.fairness.populations import draw_population, with_estimates
+from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, measure_gaps
+from fairvalue_assets.fairness.groupings import DOMESTIC, UEFA_FOREIGN, Grouping
+from fairvalue_assets.lineage.lookup import find_record
+from fairvalue_assets.lineage.stored_audit import StoredAudit
+from fairvalue_assets.models.cross_validation import predict_panel, train_folds
+from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.population.people import NON_UEFA
+from fairvalue_assets.settings import TrainingSettings
+from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.records import Ledger
+from fairvalue_tests.fairness.populations import ORIGIN, as_scored, draw_population, estimated
 
-PREMIUMS = (0.0, 0.10)
-_SHOWN = ("signed_gap", "signed_gap_club_refit", "adjusted_premium")
+PREMIUMS = {NON_UEFA: 0.10, UEFA_FOREIGN: 0.0, DOMESTIC: 0.0}
+_QUESTION = ("measure", "scope", "within")
 
 
-def measure(populations=500, *, first_seed=0, algorithm="xgboost", replicates=2000, **sizes):
-    """One row a premium and measure. Each population is priced, and its models refitted, at both premiums.
+def overall(scored, groupings):
+    return measure_gaps(scored, groupings, 10, strata={})
 
-    `coverage` is of the planted premium. `own_coverage` is of the measure's mean over the populations,
-    which tells a wrong width from a wrong centre.
-    """
-    rows = []
-    for seed in range(first_seed, first_seed + populations):
-        settings = FairnessSettings(seed=seed, bootstrap_replicates=replicates)
-        priced = with_estimates(draw_population(seed, **sizes), PREMIUMS, algorithm)
-        for premium, players in zip(PREMIUMS, priced, strict=True):
-            found = compare_groups(players, error_measures(), settings) + adjusted_measures(players, settings)
-            auc = next(row["estimate"] for row in found if row["metric"] == "proxy_auc")
-            rows += [{**row, "premium": premium, "auc": auc} for row in found if row["metric"] in _SHOWN]
-    estimate = pl.col("estimate")
-    summary = (
-        pl.DataFrame(rows)
-        .group_by("premium", "metric", maintain_order=True)
+
+def simulated(panels=300, *, first_seed=0, premiums=PREMIUMS, **sizes):
+    """One row a measure, scope and pair of groups. `coverage` is of the planted premium."""
+    found = []
+    for seed in range(first_seed, first_seed + panels):
+        panel = estimated(draw_population(seed, years=3, **sizes), premiums)
+        found += [overall(as_scored(panel, scope), [ORIGIN]) for scope in (SNAPSHOT, POOLED)]
+    truth = pl.col("group").replace_strict(premiums) - pl.col("reference").replace_strict(premiums)
+    return (
+        pl.concat(found)
+        .group_by(*_QUESTION, "group", "reference")
         .agg(
-            populations=pl.len(),
-            bias=(estimate - pl.col("premium")).mean(),
-            coverage=pl.col("premium").is_between("ci_low", "ci_high").mean(),
-            own_coverage=estimate.mean().is_between("ci_low", "ci_high").mean(),
-            spread=estimate.std(),
+            truth=truth.first(),
+            bias=(pl.col("estimate") - truth).mean(),
+            coverage=truth.is_between("ci_low", "ci_high").mean(),
+            spread=pl.std("estimate"),
             standard_error=pl.mean("standard_error"),
-            proxy_auc=pl.mean("auc"),
         )
+        .sort(*_QUESTION, "group", "reference")
     )
-    return summary.to_dicts()
+
+
+def at_random(players, count, seed=0):
+    """Groupings that mean nothing, of a twentieth to a half of the players."""
+    random, ids = np.random.default_rng(seed), players.unique().sort()
+    chosen = (ids.filter(random.random(len(ids)) < random.uniform(0.05, 0.5)) for _ in range(count))
+    return [
+        Grouping(f"random {number}", pl.col("player_id").is_in(some.implode()), "false")
+        for number, some in enumerate(chosen)
+    ]
+
+
+def false_alarms(audit, count=400, model="enriched"):
+    groupings = at_random(audit.valuations["player_id"], count)
+    found = pl.concat(overall(audit.scored(model, scope), groupings) for scope in (SNAPSHOT, POOLED))
+    return found.group_by(_QUESTION).agg(alarms=(pl.col("p_value") < 0.05).mean()).sort(_QUESTION)
+
+
+def planted(audit, premium=0.1, model="enriched", seed=1):
+    """The gaps of one random group: as the values are, and with a premium in them and the model refitted."""
+    (grouping,) = at_random(audit.valuations["player_id"], 1, seed)
+    paid = pl.col("log_value") + premium * grouping.label
+    rows = MODELS[model].rows(audit.table(f"training_rows_{model}").with_columns(paid))
+    refitted = predict_panel(pl.DataFrame(train_folds(model, rows, TrainingSettings())), rows)
+    after = audit.scored(model, POOLED, refitted.rename({"valued_on": "valuation_date"}))
+    versions = {0.0: audit.scored(model, POOLED), premium: replace(after, rows=after.rows.with_columns(paid))}
+    return pl.concat(
+        overall(scored, [grouping]).select(*_QUESTION, "estimate", "ci_low", "ci_high", planted=size)
+        for size, scored in versions.items()
+    )
 
 
 if __name__ == "__main__":
-    with pl.Config(tbl_cols=-1, tbl_width_chars=160, float_precision=4):
-        print("Simulated data", pl.DataFrame(measure(*map(int, sys.argv[1:]))))
+    part, *count = sys.argv[1:]
+    with pl.Config(tbl_cols=-1, tbl_rows=-1, tbl_width_chars=160, float_precision=4):
+        if part == "simulated":
+            print("Simulated data", simulated(*map(int, count)))
+        else:
+            ledger = Ledger(Home.open())
+            stored = StoredAudit(ledger, ledger.ancestors(find_record(ledger, "oof_predictions")))
+            print(false_alarms(stored, *map(int, count)), planted(stored))

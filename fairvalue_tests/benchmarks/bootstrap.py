@@ -9,6 +9,7 @@ import numpy as np
 from fairlearn.metrics import MetricFrame
 
 from fairvalue_assets.fairness.bootstrap import compare_groups
+from fairvalue_assets.fairness.groupings import PUBLISHED_PAIR
 from fairvalue_assets.fairness.measures import error_measures
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import FairnessSettings
@@ -38,7 +39,9 @@ def measure(replicates=2000, players=None):
         players = with_noisy_estimates(draw_population(0, leagues=14, clubs=16))
 
     def ours():
-        rows = compare_groups(players, error_measures(), FairnessSettings(bootstrap_replicates=replicates))
+        rows = compare_groups(
+            players, PUBLISHED_PAIR, error_measures(), FairnessSettings(bootstrap_replicates=replicates)
+        )
         return next(row["estimate"] for row in rows if row["metric"] == "mae_gap")
 
     def fairlearn():

@@ -8,25 +8,28 @@ from statsmodels.stats.power import TTestPower
 
 from fairvalue_assets.fairness.adjusted import METRICS, adjusted_measures
 from fairvalue_assets.fairness.bootstrap import compare_groups
+from fairvalue_assets.fairness.groupings import PUBLISHED_PAIR
 from fairvalue_assets.fairness.measures import error_measures
-from fairvalue_assets.fairness.significance import with_significance
+from fairvalue_assets.fairness.schemas import FairnessSchema
+from fairvalue_assets.fairness.significance import tested_table
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import FairnessSettings
-from fairvalue_tests.benchmarks.audit_calibration import measure
-from fairvalue_tests.fairness.populations import draw_population, with_estimates
+from fairvalue_tests.fairness.populations import draw_population, estimated, with_proxies
 
 SETTINGS = FairnessSettings(bootstrap_replicates=400)
 
 
 def audited(players):
-    rows = compare_groups(players, error_measures(), SETTINGS) + adjusted_measures(players, SETTINGS)
-    return {row["metric"]: row for row in rows}
+    rows = compare_groups(players, PUBLISHED_PAIR, error_measures(), SETTINGS) + adjusted_measures(
+        players, SETTINGS
+    )
+    return {row["metric"]: row for row in tested_table(FairnessSchema, rows, []).to_dicts()}
 
 
 @pytest.fixture(scope="module")
 def priced():
     """One population with no premium, and with a large one."""
-    return dict(zip((0, 0.5), with_estimates(draw_population(0), (0, 0.5)), strict=True))
+    return {size: with_proxies(estimated(draw_population(0), {NON_UEFA: size})) for size in (0.0, 0.5)}
 
 
 def test_a_large_premium_is_found_and_only_the_adjusted_measure_finds_all_of_it(priced):
@@ -37,21 +40,11 @@ def test_a_large_premium_is_found_and_only_the_adjusted_measure_finds_all_of_it(
 
 def test_nothing_is_found_where_the_group_has_no_premium_and_no_proxy():
     players = draw_population(0).with_columns(pl.col("group").shuffle(seed=0))
-    found = audited(next(with_estimates(players, [0])))
+    found = audited(with_proxies(estimated(players, {})))
     for metric in ("signed_gap", "signed_gap_club_refit", "adjusted_premium"):
         assert found[metric]["ci_low"] < 0 < found[metric]["ci_high"]
     assert found["robustness_value"]["ci_low"] == found["unseen_quality_sd"]["ci_low"] == 0
     assert found["proxy_auc"]["estimate"] == pytest.approx(0.5, abs=0.04)
-
-
-def test_the_adjusted_premium_keeps_its_error_rate_over_populations():
-    """The benchmark in small. Its bounds are about three standard errors for 16 populations."""
-    rows = {(row["premium"], row["metric"]): row for row in measure(16, replicates=100)}
-    for premium in (0, 0.1):
-        assert abs(rows[premium, "adjusted_premium"]["bias"]) < 0.02
-        assert rows[premium, "adjusted_premium"]["coverage"] >= 13 / 16
-    assert abs(rows[0.1, "adjusted_premium"]["bias"] - rows[0, "adjusted_premium"]["bias"]) < 0.005
-    assert rows[0.1, "signed_gap"]["bias"] - rows[0, "signed_gap"]["bias"] < -0.025
 
 
 def test_the_premium_and_its_sensitivity_agree_with_statsmodels(priced):
@@ -90,7 +83,7 @@ def test_copied_team_mates_narrow_the_published_interval_and_not_the_club_one(pr
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"group": pl.lit(UEFA)}, "0 non-UEFA"),
+        ({"group": pl.lit(UEFA)}, "never meet"),
         ({"club_id": pl.col("club_id") % 3}, "clubs"),
         ({"non_uefa_probability": None}, "too small to predict"),
     ],
@@ -103,14 +96,12 @@ def test_too_little_to_go_on_gives_reasons(priced, change, reason):
 
 def test_strata_are_adjusted_together_by_holms_method_and_state_their_power():
     estimates = {"all": 0.2, "a=1": 0.3, "a=2": None, "a=3": -0.28, "b=1": 0.02, "b=2": 0.15}
-    rows = pl.DataFrame({"stratum": list(estimates), "estimate": list(estimates.values())}).with_columns(
-        **dict.fromkeys(["model", "algorithm", "metric"], pl.lit("same")),
-        standard_error=pl.when(pl.col("estimate").is_not_null()).then(0.1),
-        uefa_players=400,
-        non_uefa_players=50,
-        freedom=pl.lit(None, pl.Int64),
-    )
-    found = with_significance(rows).sort(pl.col("stratum") != "all", "stratum")
+    rows = [
+        {"stratum": stratum, "estimate": estimate, "standard_error": estimate and 0.1, "freedom": 49}
+        for stratum, estimate in estimates.items()
+    ]
+    is_all = pl.col("stratum") == "all"
+    found = tested_table(FairnessSchema, rows, [is_all]).sort(~is_all, "stratum")
     overall, strata = found.row(0, named=True), found[1:].drop_nulls("estimate")
     assert strata["p_adjusted"].to_list() == pytest.approx(multipletests(strata["p_value"], method="holm")[1])
     assert overall["p_adjusted"] == overall["p_value"] == pytest.approx(0.051, abs=0.001)

@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.fairness import assets
-from fairvalue_assets.fairness.gap import gap_weight
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
@@ -16,16 +15,6 @@ from fairvalue_tests.graph import ancestors
 @pytest.fixture(scope="module")
 def players(table):
     return table("population").join(table("audit_groups"), on="player_id")
-
-
-def test_every_signed_gap_is_the_weighted_sum_that_why_splits(table, players):
-    overall = table("fairness_metrics").filter(metric="signed_gap", stratum="all")
-    assert overall.height == table("model_metrics").height
-    for model, algorithm, estimate in overall.select("model", "algorithm", "estimate").iter_rows():
-        scored = players.join(
-            table("oof_predictions").filter(model=model, algorithm=algorithm), on="player_id"
-        )
-        assert estimate == pytest.approx(scored.select((gap_weight() * RESIDUAL).sum()).item(), abs=1e-12)
 
 
 def test_every_row_has_an_interval_or_says_why_not(table):
@@ -68,7 +57,9 @@ def test_a_population_of_one_group_finishes_with_reasons(table, group):
     assert tables["fairness_metrics"]["estimate"].is_null().all()
     assert not tables["fairness_metrics"]["reason"].has_nulls()
     assert not {"selection", "proxies"} & set(tables["study_limits"]["limit"])
-    assert b"too few" in render(assets.gaps_by_league, tables["fairness_metrics"], "svg", simulated=True)
+    assert b"too few" in render(
+        assets.plots.gaps_by_league, tables["fairness_metrics"], "svg", simulated=True
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scipy import stats
 
 from fairvalue_assets.fairness import measures
 from fairvalue_assets.fairness.bootstrap import compare_groups
-from fairvalue_assets.fairness.gap import gap_weight
+from fairvalue_assets.fairness.groupings import PUBLISHED_PAIR
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
@@ -19,7 +19,7 @@ PLAYERS = with_noisy_estimates(draw_population(1, leagues=3, clubs=12))
 
 def compare(players, comparisons=None, **settings):
     settings = FairnessSettings(**{"bootstrap_replicates": 100, **settings})
-    rows = compare_groups(players, list(comparisons or measures.error_measures()), settings)
+    rows = compare_groups(players, PUBLISHED_PAIR, list(comparisons or measures.error_measures()), settings)
     return {(row["metric"], row["stratum"]): row for row in rows}
 
 
@@ -40,8 +40,7 @@ def test_leagues_count_by_their_share_of_non_uefa_players_however_small():
     )
     gap = compare(players, min_group_size=2)["signed_gap", "all"]
     assert gap["estimate"] == pytest.approx((3 * 1 + 1 * 5) / 4)
-    assert gap["estimate"] == pytest.approx(players.select((gap_weight() * RESIDUAL).sum()).item())
-    assert (gap["uefa_players"], gap["non_uefa_players"]) == (3, 4)
+    assert (gap["reference_players"], gap["players"]) == (3, 4)
 
 
 def test_error_gaps_agree_with_fairlearn():
@@ -73,9 +72,7 @@ def test_tier_rates_agree_with_fairlearn(tier):
     ours = compare(PLAYERS, measures.tier_measures())
     for metric in rates:
         row = ours[metric, f"tier={tier}"]
-        assert [row["uefa_value"], row["non_uefa_value"]] == pytest.approx(
-            list(theirs[metric][[UEFA, NON_UEFA]])
-        )
+        assert [row["reference_value"], row["value"]] == pytest.approx(list(theirs[metric][[UEFA, NON_UEFA]]))
 
 
 def test_under_tier_follows_the_tiers_order_and_not_the_alphabet():
@@ -131,7 +128,9 @@ def test_a_small_or_empty_group_gives_a_reason_and_no_number(others):
     players = by_hand(("A1", UEFA, range(30)), ("A1", NON_UEFA, range(others)))
     for row in compare(players).values():
         assert not {"estimate", "ci_low", "ci_high"} & row.keys()
-        assert f"{others} non-UEFA" in row["reason"]
+        assert (
+            f"Only {others} players against 30" if others or row["reference_players"] else "never meet"
+        ) in row["reason"]
 
 
 def test_a_measure_that_never_varies_gets_no_interval():

@@ -54,7 +54,7 @@ def test_a_planted_column_fails_the_run_and_trains_nothing(planted, home, small_
 
 @pytest.mark.parametrize("asset", BLIND_ASSETS)
 def test_no_feature_or_model_asset_is_near_a_demographic_column(asset):
-    assert "audit_groups" not in ancestors(asset)
+    assert not {"audit_groups", "own_groups"} & ancestors(asset)
     for name in CALCULATIONS[asset].inputs.values():
         if name != "raw_competitions":  # its `name` is a competition's
             reasons = map(reason_to_refuse, CALCULATIONS[name].contract.dtypes())
@@ -72,7 +72,7 @@ def test_shuffling_citizenship_and_every_current_column_changes_no_feature_or_pr
         small_release,
         tmp_path / "shuffled",
         players=shuffled(
-            "country_of_citizenship", "name", "^current_.*$", "contract_expiration_date", "^.*market_value.*$"
+            "^country_of_.*$", "name", "^current_.*$", "contract_expiration_date", "^.*market_value.*$"
         ),
         appearances=shuffled("player_current_club_id"),
         player_valuations=shuffled("current_club_id", "player_club_domestic_competition_id"),

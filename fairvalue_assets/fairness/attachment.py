@@ -1,0 +1,16 @@
+"""The user's file of groupings, as an input that the home archives."""
+
+from pathlib import Path
+
+import polars as pl
+
+from fairvalue_assets.sources.attachments import Attachment
+
+
+def _read(path: Path) -> dict[str, pl.DataFrame]:
+    from fairvalue_assets.fairness.own_files import read_groups  # slow to import, and `show` only looks
+
+    return {"groups": read_groups(path)}
+
+
+GROUPS = Attachment("groups", "groupings", _read)

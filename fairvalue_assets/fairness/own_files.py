@@ -1,0 +1,85 @@
+"""The user's groupings, and someone else's predictions."""
+
+import logging
+import math
+from pathlib import Path
+
+import polars as pl
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.fairness.groupings import BUILT_IN
+from fairvalue_assets.fairness.schemas import OwnGroupsSchema, OwnPredictionsSchema
+from fairvalue_assets.models.metrics import RESIDUAL
+from fairvalue_assets.population.schemas import PlayerTable
+from fairvalue_assets.sources.reader import further_columns, read_table
+
+log = logging.getLogger("fairvalue")
+MOST_GROUPINGS = 500
+_UNITS = ("predicted_value_eur", "predicted_log_value")
+_OFF_FOR_MOST, _OFF_FOR_ONE = math.log(5), math.log(5000)
+_LEAST_CORRELATION = 0.1
+
+
+def read_groups(path: Path) -> pl.DataFrame:
+    """As `own_groups`. An empty cell, or one that spells a missing value, puts a player in no group."""
+    names = further_columns(path, PlayerTable)
+    if not 0 < len(names) <= MOST_GROUPINGS:
+        raise UserError(
+            f"{path.name} needs player_id, and 1 to {MOST_GROUPINGS} columns of groups; it has {len(names)}."
+        )
+    for taken in sorted({grouping.name for grouping in BUILT_IN}.intersection(names)):
+        raise UserError(f"{path.name}: `{taken}` is a built-in grouping. Give that column another name.")
+    wide = read_table(path, PlayerTable.with_columns(dict.fromkeys(names, str)), strict=True).table
+    for column in wide.drop("player_id"):
+        if column.null_count() == wide.height:
+            raise UserError(f"{path.name}, column {column.name}: it puts nobody in a group.")
+    spelt = pl.col("group").str.replace(r"^(-?\d+)[.,]0+$", "${1}").str.replace_all(r"\s+", " ")
+    commonest = pl.col("group").mode().min().over("grouping", pl.col("group").str.to_lowercase())
+    long = pl.concat(
+        wide.select("player_id", grouping=pl.lit(name), group=wide[name]).drop_nulls() for name in names
+    )
+    return OwnGroupsSchema.conform(long.with_columns(spelt).with_columns(commonest))
+
+
+def read_predictions(path: Path) -> pl.DataFrame:
+    """`player_id` and `predicted_log_value`."""
+    table = read_table(path, OwnPredictionsSchema, optional=_UNITS).table
+    euros, logs = (pl.col(name) for name in _UNITS)
+    for player in table.filter((euros.log() - logs).abs() > 0.01)["player_id"]:
+        raise UserError(f"{path.name}: {' and '.join(_UNITS)} disagree for player {player}. Keep one column.")
+    found = table.select("player_id", predicted_log_value=pl.coalesce(logs, euros.log())).drop_nulls()
+    if found.is_empty():
+        raise UserError(f"{path.name} needs player_id, and numbers under {' or '.join(_UNITS)}.")
+    return found
+
+
+def count_matches(name: str, given: pl.DataFrame, rows: pl.DataFrame, fewest: int) -> None:
+    """Say how many of a file's players are among the audited rows, and refuse it if hardly any are."""
+    theirs, ours = given["player_id"].unique(), rows["player_id"].unique()
+    matched = theirs.is_in(ours.implode()).sum()
+    counts = f"{name}: {matched:,} of its {len(theirs):,} players are among the {len(ours):,} audited"
+    if matched < fewest:
+        raise UserError(f"{counts}. player_id must be Transfermarkt's id, as in `fairvalue show population`.")
+    log.info("%s.", counts)
+
+
+def refuse_impossible(name: str, scored: pl.DataFrame) -> None:
+    """Predictions in other units, or joined to the wrong players."""
+    typical, predicted = scored.select(pl.median("log_value"), pl.median("predicted_log_value")).row(0)
+    if abs(typical - predicted) > _OFF_FOR_MOST:
+        raise UserError(
+            f"{name}: the units cannot be right. Its median, as a natural log of euros, is {predicted:,.1f}; "
+            f"the players' is {typical:.1f} (€{math.exp(typical):,.0f}). "
+            "Give whole euros, not thousands or millions, or their natural log."
+        )
+    if (wild := scored.filter(RESIDUAL.abs() > _OFF_FOR_ONE)).height:
+        raise UserError(
+            f"{name}: the units cannot be right in {wild.height:,} rows, "
+            f"such as player {wild['player_id'][0]}'s, which are out by thousands of times."
+        )
+    correlation = scored.select(pl.corr("log_value", "predicted_log_value")).item()
+    if correlation < _LEAST_CORRELATION:
+        raise UserError(
+            f"{name}: the ids cannot be right, as its predictions have nothing to do with "
+            f"these players' values (correlation {correlation:.2f}). Was one column sorted alone?"
+        )

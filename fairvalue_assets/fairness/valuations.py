@@ -1,0 +1,69 @@
+"""What the audit knows of each valuation, this snapshot's and the earlier ones."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from fairvalue_assets.population.football import YEAR, age_on
+
+VALUATION = ["player_id", "valuation_date"]
+_SETTLED_YEARS = 4
+
+
+def _bands(name: str, edges: dict[float, str], last: str) -> pl.Expr:
+    return pl.coalesce(
+        *(pl.when(pl.col(name) < edge).then(pl.lit(band)) for edge, band in edges.items()),
+        pl.when(pl.col(name).is_not_null()).then(pl.lit(last)),
+    )
+
+
+STRATA = {
+    "league": pl.col("league"),
+    "position": pl.col("position"),
+    "age": _bands("age", {22: "15-21", 26: "22-25", 30: "26-29"}, "30+"),
+    "years_covered": _bands("years_covered", {1.5: "0-1.5", _SETTLED_YEARS: "1.5-4"}, "4+"),
+}
+POOLED_STRATA = STRATA | {"year": pl.col("valuation_date").dt.year()}
+
+
+@dataclass(frozen=True)
+class People:
+    population: pl.DataFrame
+    earlier_populations: pl.DataFrame
+    player_profiles: pl.DataFrame
+    audit_groups: pl.DataFrame
+    raw_appearances: pl.DataFrame
+
+
+def describe_valuations(people: People) -> pl.DataFrame:
+    rows = pl.concat([people.population, people.earlier_populations.select(people.population.columns)])
+    day = pl.col("valuation_date")
+    years = (day - pl.col("debut")).dt.total_days() / 365.25
+    return (
+        rows.join(people.audit_groups, on="player_id")
+        .join(people.player_profiles.select("player_id", "position", "date_of_birth"), on="player_id")
+        .join(_debuts(people.raw_appearances, rows["league"].unique()), on="player_id", how="left")
+        .with_columns(
+            age=age_on(day),
+            log_value=pl.col("market_value_eur").log(),
+            years_covered=pl.when(years >= 0, ~pl.col("may_be_earlier") | (years >= _SETTLED_YEARS)).then(
+                years
+            ),
+        )
+        .sort(VALUATION)
+    )
+
+
+def _debuts(appearances: pl.DataFrame, leagues: pl.Series) -> pl.DataFrame:
+    """Each player's first game in these leagues. In the first year of a league's record, it need not be."""
+    day = pl.col("date")
+    return (
+        appearances.lazy()
+        .filter(pl.col("competition_id").is_in(leagues.implode()))
+        .group_by("player_id", "competition_id")
+        .agg(day.min())
+        .with_columns(early=day < day.min().over("competition_id") + YEAR)
+        .group_by("player_id")
+        .agg(debut=day.min(), may_be_earlier=pl.col("early").filter(day == day.min()).any())
+        .collect()
+    )

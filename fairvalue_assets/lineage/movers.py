@@ -1,0 +1,86 @@
+"""Which of an asset's numbers can be traced to players, and the stored rows behind each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from fairvalue_assets.fairness.contrasts import NO_GROUP, Row
+from fairvalue_assets.fairness.gaps import SNAPSHOT, Split
+from fairvalue_assets.fairness.groupings import BUILT_IN, PUBLISHED, PUBLISHED_PAIR, own_groupings
+from fairvalue_assets.fairness.headline import headline_rows
+from fairvalue_assets.fairness.schemas import GapsSchema
+from fairvalue_assets.fairness.valuations import POOLED_STRATA
+from fairvalue_assets.lineage.attribution import gap, rmse, split_move
+from fairvalue_assets.lineage.stored_audit import StoredAudit
+from fairvalue_assets.models.registry import MODELS
+
+_MOST_GAPS = 4
+
+
+def split_moves(
+    asset: str, versions: Sequence[StoredAudit], where: Mapping[str, str]
+) -> Iterator[dict[str, Any]]:
+    """`where` picks rows of `group_gaps`, in place of the headline's."""
+    if asset == "group_gaps":
+        for about in _gaps_asked(versions, where):
+            yield split_move(gap(about), *(_rows_of_gap(version, about) for version in versions))
+    elif asset in ("model_metrics", "oof_predictions", "fairness_metrics"):
+        before, after = map(_players, versions)
+        for model in (name for name in MODELS if name in before["model"] and name in after["model"]):
+            rows = [players.filter(model=model) for players in (before, after)]
+            if asset != "fairness_metrics":
+                yield split_move(rmse(model), *rows)
+            elif all(f"signed_gap_{model}" in one.lineage[asset].numbers for one in versions):  # not withheld
+                about = {"metric": "signed_gap", "model": model, "scope": SNAPSHOT, "within": "league"}
+                about |= dict(zip(("group", "reference"), PUBLISHED_PAIR, strict=True))
+                yield split_move(gap(about), *(one.filter(PUBLISHED.label.is_not_null()) for one in rows))
+
+
+def _players(version: StoredAudit) -> pl.DataFrame:
+    """Each model's selected held-out predictions."""
+    players = version.table("oof_predictions").filter("selected")
+    for asset, columns in [
+        ("population", ["league", "club_id"]),
+        ("raw_players", ["name"]),
+        ("audit_groups", ["group"]),
+    ]:
+        players = players.join(version.table(asset).select("player_id", *columns), on="player_id")
+    return players.sort("player_id")
+
+
+def _gaps_asked(versions: Sequence[StoredAudit], where: Mapping[str, str]) -> list[Row]:
+    before, after = (version.table("group_gaps").drop_nulls("estimate") for version in versions)
+    asked = (
+        after.filter(pl.col(name) == value for name, value in where.items())
+        if where
+        else headline_rows(after)
+    )
+    asked = asked.join(before, on=GapsSchema.key(), how="semi", maintain_order="left").select(
+        GapsSchema.key()
+    )
+    return (
+        asked.sort(pl.col("stratum") != "all", maintain_order=True)
+        .head(_MOST_GAPS)
+        .rename({"measure": "metric"})
+        .to_dicts()
+    )
+
+
+def _rows_of_gap(version: StoredAudit, about: Row) -> pl.DataFrame:
+    known = [*BUILT_IN, *own_groupings(version.table("own_groups"))]
+    grouping = next(one for one in known if one.name == about["grouping"])
+    scored = version.scored(about["model"], about["scope"])
+    split = Split.of(grouping, scored.rows, version.lineage["group_gaps"].choices["min_group_size"])
+    algorithm = version.table("oof_predictions").filter("selected", model=about["model"])["algorithm"][0]
+    rows = scored.rows.with_columns(
+        scored.inputs["fold"],
+        group=grouping.label,
+        proxies=pl.Series(scored.proxies.probabilities(split.codes).T),
+        algorithm=pl.lit(algorithm),
+    ).filter(split.codes != NO_GROUP)
+    stratum, _, value = about["stratum"].partition("=")
+    inside = rows.filter(POOLED_STRATA[stratum].cast(pl.String) == value) if value else rows
+    return inside.join(
+        version.table("raw_players").select("player_id", "name"), on="player_id", maintain_order="left"
+    )
