@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from fairvalue_assets.cli.main import main
 
+LIGHT = 'models = ["context"]\nalgorithms = ["ridge"]\nbootstrap_replicates = 50\n'
 QUICK = "trials = 3\nbootstrap_replicates = 200\ncounterfactual_players = 4\nearlier_snapshots = 2\n"
 
 

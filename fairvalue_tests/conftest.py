@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import settings
 
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
-from fairvalue_tests.commands import QUICK, fairvalue
+from fairvalue_tests.commands import LIGHT, QUICK, fairvalue
 from fairvalue_tests.tables import raw_tables
 
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
@@ -72,3 +73,18 @@ def real_tables_2025(shared_data, tmp_path_factory):
 @pytest.fixture(scope="session")
 def small_tables(small_release, tmp_path_factory):
     return raw_tables(Home.open(tmp_path_factory.mktemp("small")), small_release)
+
+
+@pytest.fixture(scope="session")
+def audited_once(small_release, tmp_path_factory):
+    home = Home.open(tmp_path_factory.mktemp("audited"))
+    (home.folder / "settings.toml").write_text(LIGHT)
+    fairvalue(home, "run", "--source", small_release, "--select", "fairness_metrics,model_metrics")
+    return home
+
+
+@pytest.fixture
+def audited(audited_once, tmp_path, monkeypatch):
+    """A home of this test's own, with ridge's metrics and audit built."""
+    monkeypatch.setenv("FAIRVALUE_HOME", str(shutil.copytree(audited_once.folder, tmp_path / "audited")))
+    return Home.open()

@@ -8,8 +8,7 @@ import dagster as dg
 from fairvalue_assets.cli.execution import resolved_job
 from fairvalue_assets.store.objects import content_hash
 from fairvalue_assets.store.records import Ledger
-from fairvalue_tests.commands import fairvalue
-from fairvalue_tests.lineage.conftest import LIGHT
+from fairvalue_tests.commands import LIGHT, fairvalue
 from fairvalue_tests.processes import fairvalue_process
 
 SELECT = ["--select", "model_metrics"]
@@ -39,6 +38,7 @@ def test_ctrl_c_stops_every_snapshot_without_a_traceback(audited):
         rest = run.stderr.read()
     assert "Aborted" in rest
     assert not any(word in rest for word in ("2025-06-30", "Traceback", "Stack"))
+    assert audited.instance.get_runs(limit=1)[0].status == dg.DagsterRunStatus.CANCELED
 
 
 def test_two_runs_on_one_new_home_keep_their_settings_apart(home, audited_once, small_release):

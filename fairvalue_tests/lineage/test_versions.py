@@ -2,10 +2,11 @@ import os
 import shutil
 
 import polars as pl
+import pytest
 
+from fairvalue_assets.notebook import load
 from fairvalue_assets.store.records import Ledger
-from fairvalue_tests.commands import as_json, fairvalue
-from fairvalue_tests.lineage.conftest import LIGHT
+from fairvalue_tests.commands import LIGHT, as_json, fairvalue
 from fairvalue_tests.tables import edited_release
 
 
@@ -35,6 +36,9 @@ def test_a_new_bootstrap_size_retrains_nothing_and_the_old_one_is_still_there(au
     newer, older = as_json(audited, "history", "fairness_metrics")
     assert as_json(audited, "show", "fairness_metrics", "--run", older["run"]) == first
     assert as_json(audited, "show", "fairness_metrics", "--run", newer["run"]) != first
+    with pytest.warns(UserWarning) as warned:
+        load("fairness_metrics")
+    assert "from a run with bootstrap_replicates=60" in str(warned[-1].message)
     assert computed(audited, *select) == set()
     assert as_json(audited, "show", "fairness_metrics") == first
 

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import dagster as dg
 import polars as pl
 import pytest
 
@@ -62,10 +63,14 @@ def test_one_changed_setting_is_traced_to_it_and_shown_in_the_ui(audited):
         assert why["causes"][0]["path"][1:] == ["eligibility", "population", "oof_predictions", asset]
         assert sum(split["parts"].values()) == pytest.approx(moved["change"], abs=1e-12)
         assert split["players_in_parts"]["left"] > split["players_in_parts"]["entered"] == 0
-    event = audited.instance.get_latest_materialization_event(
-        audited.instance.get_asset_keys(["model_metrics"])[0]
-    )
-    assert "min_minutes changed: 450 → 900" in event.asset_materialization.metadata["why it changed"].value
+
+    def in_the_ui():
+        event = audited.instance.get_latest_materialization_event(dg.AssetKey("model_metrics"))
+        return event.asset_materialization.metadata["why it changed"].value
+
+    assert "min_minutes changed: 450 → 900" in in_the_ui()
+    fairvalue(audited, "run", *BOTH, "--set", "min_minutes=900", "--set", "league_rule=fixtures")
+    assert in_the_ui().startswith("Nothing moved")
 
 
 def test_one_changed_feature_function_is_traced_to_its_module(audited, tmp_path):
@@ -103,3 +108,11 @@ def test_two_snapshots_are_told_apart_by_their_date(audited):
     assert all(split["players_in_parts"].values())
     assert sum(league["change"] for league in split["leagues"]) == pytest.approx(split["change"])
     assert "The snapshot date changed: 2025-01-31 → 2026-06-12." in fairvalue(audited, *arguments).stdout
+
+
+def test_the_first_models_change_is_not_traced_through_anothers_assets(audited):
+    both = ["run", "--select", "model_metrics", "--set", "models=context,performance"]
+    fairvalue(audited, *both)
+    fairvalue(audited, *both, "--set", "seed=1")
+    (cause,) = as_json(audited, "why", "model_metrics")["causes"]
+    assert not [asset for asset in cause["path"] if "performance" in asset]

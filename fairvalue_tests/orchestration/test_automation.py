@@ -10,10 +10,10 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.definitions import defs
-from fairvalue_assets.runs.automation import monthly_snapshot, source_changed
+from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, source_changed
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
-from fairvalue_tests.commands import QUICK, as_json
+from fairvalue_tests.commands import QUICK, as_json, fairvalue
 from fairvalue_tests.processes import running, wait_for
 from fairvalue_tests.tables import edited_release
 
@@ -31,21 +31,64 @@ def test_both_start_stopped():
     assert source_changed.default_status == dg.DefaultSensorStatus.STOPPED
 
 
-def test_the_schedule_skips_with_a_reason_when_all_is_current(copy):
-    skipped = monthly_snapshot(dg.build_schedule_context(instance=copy.instance))
-    assert "Every snapshot up to 2026-06-12 is current" in skipped.skip_message
+def schedule_tick(home):
+    context = dg.build_schedule_context(home.instance, repository_def=defs.get_repository_def())
+    return monthly_snapshot.evaluate_tick(context)
 
 
-def test_a_changed_source_launches_its_new_date_and_the_stale_one_once(copy, small_release, tmp_path):
+def sensor_tick(sensor, home, cursor=None):
+    return sensor.evaluate_tick(dg.build_sensor_context(home.instance, cursor, definitions=defs))
+
+
+def give_a_newer_source(home, release, folder):
     def with_a_later_valuation(table):
         return pl.concat([table, table.tail(1).with_columns(date=pl.lit("2026-06-20"))])
 
-    source = edited_release(small_release, tmp_path / "newer", player_valuations=with_a_later_valuation)
-    copy.remember("inputs", copy.recall("inputs") | {"source": str(source)})
-    context = dg.build_sensor_context(instance=copy.instance, definitions=defs)
-    assert [request.partition_key for request in source_changed(context)] == ["2026-06-20", "2026-06-12"]
-    assert Ledger(copy).snapshots() == [date(2026, 6, 12), date(2026, 6, 20)]
-    assert "still holds" in source_changed(context).skip_message
+    source = edited_release(release, folder, player_valuations=with_a_later_valuation)
+    home.remember("inputs", home.recall("inputs") | {"source": str(source)})
+
+
+def test_the_schedule_skips_what_is_current_and_builds_every_snapshot_that_is_not(
+    copy, small_release, tmp_path
+):
+    assert "Every snapshot up to 2026-06-12 is current" in schedule_tick(copy).skip_message
+    give_a_newer_source(copy, small_release, tmp_path / "newer")
+    requests = schedule_tick(copy).run_requests
+    assert [request.partition_key for request in requests] == ["2026-06-20", "2026-06-12"]
+    assert len({request.run_key for request in requests}) == 2
+
+
+def test_the_sensor_returns_to_a_snapshot_until_its_run_succeeds(audited, small_release, tmp_path):
+    give_a_newer_source(audited, small_release, tmp_path / "newer")
+    job, keys, cursor = defs.resolve_job_def("build_snapshot"), [], None
+
+    def tick(*ends):
+        """The dates asked for. Their runs end as told."""
+        nonlocal cursor
+        result = sensor_tick(source_changed, audited, cursor)
+        cursor = result.cursor
+        for request, end in zip(result.run_requests, ends, strict=True):
+            keys.append(request.run_key)
+            audited.instance.create_run_for_job(job, tags=request.tags, status=dg.DagsterRunStatus(end))
+        return [request.partition_key for request in result.run_requests]
+
+    assert tick("SUCCESS", "CANCELED") == ["2026-06-20", "2026-06-12"]
+    assert tick("FAILURE") == ["2026-06-12"]
+    assert tick("STARTED") == ["2026-06-12"]
+    assert tick() == []
+    assert len(set(keys)) == 4
+    assert Ledger(audited).snapshots() == [date(2026, 6, 12), date(2026, 6, 20)]
+
+
+def test_the_ui_is_told_of_a_changed_source_when_show_is(audited, small_release, tmp_path):
+    def observed():
+        return [event.tags for event in sensor_tick(files_observed, audited).asset_events]
+
+    fresh = observed()
+    assert fresh == observed()
+    give_a_newer_source(audited, small_release, tmp_path / "newer")
+    assert "STALE" in fairvalue(audited, "show", "release").stderr
+    assert observed() != fresh
 
 
 def test_the_real_daemon_reruns_a_stale_snapshot_and_why_sees_it(copy):

@@ -1,8 +1,12 @@
 import re
+from datetime import date
 
+import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 from fairvalue_assets.fairness.headline import finding, percent
+from fairvalue_assets.lineage.timeline import across_snapshots
 from fairvalue_assets.store.records import Ledger
 
 
@@ -36,3 +40,14 @@ def test_the_history_holds_each_snapshots_headlines(table):
         table("population").height,
     )
     assert row["gap_ci_low"] < row["signed_gap"] < row["gap_ci_high"]
+
+
+def test_no_trend_joins_snapshots_that_are_not_like_for_like(table):
+    first = table("snapshot_history")
+    later = first.with_columns(snapshot=date(2027, 1, 1))
+    for algorithm, lines in [(first["algorithm"].item(), [2]), ("another", [1, 1])]:
+        figure = Figure()
+        across_snapshots(
+            pl.concat([first, later.with_columns(algorithm=pl.lit(algorithm))]), figure.subplots()
+        )
+        assert [len(line.get_xdata()) for line in figure.axes[-1].lines] == lines

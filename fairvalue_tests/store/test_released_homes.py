@@ -1,0 +1,54 @@
+"""A home that a released FairValue built opens whole."""
+
+import io
+import subprocess
+import tarfile
+
+import pytest
+
+from fairvalue_assets import notebook
+from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.objects import TABLE, content_hash
+from fairvalue_assets.store.records import Ledger
+from fairvalue_tests.commands import as_json, fairvalue
+from fairvalue_tests.processes import fairvalue_process
+from fairvalue_tests.reference import ROOT
+
+FORMATS = {1: "ce085fa"}
+QUICKEST = (
+    'algorithms = ["ridge"]\nbootstrap_replicates = 50\ncounterfactual_players = 1\nearlier_snapshots = 1\n'
+)
+
+
+@pytest.mark.filterwarnings("ignore:.*(simulated data|is stale)")
+@pytest.mark.parametrize("commit", FORMATS.values())
+def test_everything_stored_is_read_and_a_run_goes_on_from_it(commit, small_release, tmp_path):
+    archive = subprocess.run(["git", "archive", commit, "fairvalue_assets"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("this checkout lacks the project's history")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
+        source.extractall(tmp_path, filter="data")
+    home = Home(tmp_path / "home")
+    home.folder.mkdir()
+    (home.folder / "settings.toml").write_text(QUICKEST)
+    run = ["run", "--source", small_release, "--big-five", small_release / "big-five"]
+    with fairvalue_process(home, *run, cwd=tmp_path) as released:
+        assert released.wait() == 0
+
+    ledger = Ledger(home)
+    records = ledger.newest()
+    assert {record.code.fairvalue for record in records.values()} == {"0.1.0"}
+    for asset, record in records.items():
+        if record.suffix == TABLE:
+            assert content_hash(ledger.table(record)) == record.version
+        else:
+            assert fairvalue(home, "show", asset).stdout.strip() == str(ledger.path(record))
+    assert {row["asset"] for row in as_json(home, "show") if row["state"] != "missing"} == set(records)
+    player = notebook.load("player_estimates", home=home.folder).row(0, named=True)
+    assert player["name"] in fairvalue(home, "player", player["player_id"]).stdout
+    assert as_json(home, "shortlist")
+
+    old = records["release"].choices["release"]
+    fairvalue(home, "run", "--release", old, "--select", "population_funnel", "--set", "min_minutes=900")
+    assert "min_minutes" in [cause["name"] for cause in as_json(home, "why", "population_funnel")["causes"]]
+    assert len(as_json(home, "history", "population_funnel")) == 2
