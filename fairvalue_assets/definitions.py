@@ -20,8 +20,9 @@ from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, s
 from fairvalue_assets.runs.executor import executor
 from fairvalue_assets.runs.resources import InputsResource, SettingsResource, home_io_manager
 from fairvalue_assets.sources import assets as sources
+from fairvalue_assets.store.records import prefix_of
 
-__all__ = ["CALCULATIONS", "STAGES", "defs", "snapshots"]
+__all__ = ["CALCULATIONS", "STAGES", "definitions_of", "defs", "snapshots"]
 
 STAGES = (sources, population, features, models, fairness, explanations, drift, pricing, lineage, report)
 
@@ -46,3 +47,9 @@ defs = dg.Definitions(
     resources={"settings": SettingsResource(), "inputs": InputsResource(), "io_manager": home_io_manager},
     executor=executor(),
 )
+
+
+def definitions_of(experiment: str) -> dg.Definitions:
+    """The same assets under keys of the experiment's own, so that the main results stay as they are."""
+    assets = dg.load_assets_from_modules(STAGES, key_prefix=prefix_of(experiment), include_specs=True)
+    return dg.Definitions(assets, jobs=defs.jobs, resources=defs.resources, executor=defs.executor)

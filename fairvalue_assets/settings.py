@@ -4,7 +4,8 @@ Each stage reads only its own group, so a change rebuilds only what it can affec
 """
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,6 +17,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    create_model,
     model_validator,
 )
 
@@ -145,11 +147,25 @@ class Settings(
 
 
 def parse_settings(values: Mapping[str, Any]) -> Settings:
-    for name in sorted(values.keys() - Settings.model_fields.keys()):
+    with _explaining(values):
+        return Settings(**values)
+
+
+def typed_setting(name: str, value: Any) -> Any:
+    """As its setting would hold it, whatever the other settings are."""
+    with _explaining([name]):
+        field: Any = Settings.model_fields[name]
+        alone: Any = {name: (field.annotation, field)}
+        return getattr(create_model("Alone", __base__=Group, **alone)(**{name: value}), name)
+
+
+@contextmanager
+def _explaining(names: Iterable[str]) -> Iterator[None]:
+    for name in sorted(set(names) - Settings.model_fields.keys()):
         known = get_close_matches(name, Settings.model_fields) or sorted(Settings.model_fields)
         raise UserError(f"There is no setting {name!r}. Try: {', '.join(known)}.")
     try:
-        return Settings(**values)
+        yield
     except ValidationError as error:
         first = error.errors()[0]
         which = f"Setting {first['loc'][0]}={first['input']!r}" if first["loc"] else "Settings"

@@ -6,13 +6,12 @@ from typing import Any
 
 import click
 
-from fairvalue_assets.cli.options import format_option, snapshot_option
+from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_table
 from fairvalue_assets.fairness.use import NO_CAUSE
+from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.stored_audit import StoredAudit
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SHOWN = (
@@ -37,12 +36,13 @@ _SHOWN = (
 @click.option("--pooled", is_flag=True, help="Over the earlier years too.")
 @snapshot_option
 @format_option("table", "csv", "json")
-def command(snapshot: date | None, format_: str, **question: Any) -> None:
+@experiment_option
+def command(experiment: str | None, snapshot: date | None, format_: str, **question: Any) -> None:
     """Ask whether a group is valued above its record. It refits nothing, and changes no result.
 
     Built-in groupings: origin, uefa, confederation, birthplace and birth_half.
     """
-    ledger = Ledger(Home.open())
+    ledger = open_ledger(experiment)
     record = find_record(ledger, "oof_predictions", snapshot)
     note_origin(ledger, record)
     gaps = StoredAudit(ledger, ledger.ancestors(record)).ask(**question)

@@ -9,25 +9,28 @@ import dagster as dg
 
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.cli.progress import progress_logger, step_progress
-from fairvalue_assets.definitions import defs
+from fairvalue_assets.definitions import definitions_of, defs
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.experiments import experiment_names
 from fairvalue_assets.runs.automation import snapshot_job
-from fairvalue_assets.runs.plan import Node
+from fairvalue_assets.runs.plan import Node, name_of
 from fairvalue_assets.runs.resources import run_config
+from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
 
 _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
-def resolved_job() -> dg.JobDefinition:
+def resolved_job(experiment: str | None = None) -> dg.JobDefinition:
     """At the module's top, where a cluster's workers can find it."""
-    logged = dg.Definitions.merge(defs, dg.Definitions(loggers={"progress": progress_logger}))
+    chosen = definitions_of(experiment) if experiment else defs
+    logged = dg.Definitions.merge(chosen, dg.Definitions(loggers={"progress": progress_logger}))
     return logged.resolve_job_def(snapshot_job.name)
 
 
 def execute(run: Run, nodes: Sequence[Node]) -> None:
-    instance = run.ledger.home.instance
-    launch = {"fairvalue/launch": uuid4().hex}
+    instance, experiment = run.ledger.home.instance, run.ledger.experiment
+    launch = {"fairvalue/launch": uuid4().hex} | ({"fairvalue/experiment": experiment} if experiment else {})
     partition = {}
     if run.snapshot and any(node.is_partitioned for node in nodes):
         run.ledger.add_snapshot(run.snapshot)
@@ -39,11 +42,11 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
                 ThreadPoolExecutor()
                 .submit(
                     dg.execute_job,
-                    dg.reconstructable(resolved_job),
+                    dg.build_reconstructable_job(__name__, resolved_job.__name__, (experiment,)),
                     instance=instance,
                     run_config=run_config(run) | {"loggers": {"progress": {}}},
                     tags=launch | partition,
-                    asset_selection=[node.key for node in nodes],
+                    asset_selection=[run.ledger.key(name_of(node)) for node in nodes],
                 )
                 .result()
             )
@@ -54,7 +57,8 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
         os._exit(_INTERRUPTED)  # a fit in progress cannot be interrupted, and no file is ever half-written
     if result.success:
         return
-    if run.snapshot and not run.ledger.latest("snapshot_window", run.snapshot):
+    ledgers = (Ledger(run.ledger.home, name) for name in [None, *experiment_names(run.ledger.home)])
+    if run.snapshot and not any(ledger.latest("snapshot_window", run.snapshot) for ledger in ledgers):
         run.ledger.drop_snapshot(run.snapshot)  # an unusable date would clutter the UI's list
     messages = [_message(event) for event in result.get_step_failure_events()]
     lines = "\n".join(messages).splitlines()

@@ -13,6 +13,8 @@ def print_headlines(ledger: Ledger, records: Mapping[str, Record]) -> None:
     snapshot = next(filter(None, (record.snapshot for record in records.values())), None)
     lines = [f"  {label:<11}{text}" for label, text in _headlines(ledger, records)]
     if lines:
+        if experiment := next(iter(records.values())).experiment:
+            say(f"Experiment {experiment}")
         simulated = any(record.simulated for record in records.values())
         say(f"Snapshot {snapshot}" + (", on SIMULATED DATA: these are not findings" if simulated else ""))
         say(*lines)

@@ -5,20 +5,20 @@ from datetime import date
 import click
 import polars as pl
 
-from fairvalue_assets.cli.options import format_option, snapshot_option
+from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note_origin, print_table
+from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.lineage.lookup import SHORT_RUN, find_record, settings_of, versions
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 
 
 @click.command("history")
 @click.argument("asset")
 @snapshot_option
 @format_option("table", "csv", "json")
-def command(asset: str, snapshot: date | None, format_: str) -> None:
+@experiment_option
+def command(experiment: str | None, asset: str, snapshot: date | None, format_: str) -> None:
     """List ASSET's kept versions, newest first. `fairvalue show ASSET --run ID` opens one."""
-    ledger = Ledger(Home.open())
+    ledger = open_ledger(experiment)
     latest = find_record(ledger, asset, snapshot)
     note_origin(ledger, latest)
     rows = [

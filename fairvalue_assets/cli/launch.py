@@ -21,11 +21,12 @@ def build_snapshot(
     snapshot: date | None,
     nodes: Sequence[Node],
     *,
-    force: bool,
+    force: bool = False,
+    experiment: str | None = None,
 ) -> dict[str, Record]:
     """Bring the assets up to date, by default at the release's last valuation, and return their records."""
     snapshot = snapshot or load_release(home, inputs.release or "").last_valuation
-    run = describe_run(home, inputs, settings, snapshot, force=force)
+    run = describe_run(home, inputs, settings, snapshot, force=force, experiment=experiment)
     with home.in_use():
         pending, records = pending_assets(nodes, run)
         if pending:

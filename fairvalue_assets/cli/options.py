@@ -20,15 +20,31 @@ class IsoDate(click.ParamType):
 
 
 snapshot_option = click.option("--snapshot", type=IsoDate(), help="Its date. Default: the one built last.")
+experiment_option = click.option("--experiment", metavar="NAME", help="Default: the main results.")
 set_option = click.option(
     "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting, for this run."
 )
+
+
+def file_options(command: Any) -> Any:
+    """The release's source, and the files that can be given beside it."""
+    for name, kind, says in [
+        ("--groups", "FILE", "player_id and a column for each grouping. '' forgets it."),
+        ("--big-five", "DIR", "FBref tables, for the pricing study. '' forgets them."),
+        ("--source", "DIR|ZIP|URL", "Default: the home's, else the public bucket."),
+    ]:
+        command = click.option(name, metavar=kind, help=says)(command)
+    return command
 
 
 def format_option(*formats: str) -> Callable[[Any], Any]:
     return click.option(
         "--format", "format_", type=click.Choice(formats), default=formats[0], show_default=True
     )
+
+
+def names_in(options: Iterable[str]) -> list[str]:
+    return ",".join(options).replace(",", " ").split()
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:

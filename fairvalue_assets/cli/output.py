@@ -39,7 +39,11 @@ def note_origin(ledger: Ledger, record: Record) -> None:
             if name in record.overrides
         ]
         again = " ".join(
-            ["fairvalue run", *[f"--snapshot {record.snapshot}"] * bool(record.snapshot), *given]
+            [
+                "fairvalue run",
+                *[f"--snapshot {record.snapshot}"] * bool(record.snapshot),
+                *([f"--experiment {record.experiment}"] if record.experiment else given),
+            ]
         )
         note(f"STALE: {reason}. `{'fairvalue demo' if is_demo(ledger.home) else again}` rebuilds it.")
 

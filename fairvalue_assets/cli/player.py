@@ -4,15 +4,15 @@ from datetime import date
 
 import click
 
-from fairvalue_assets.cli.options import format_option, parse_pairs, snapshot_option
+from fairvalue_assets.cli.options import experiment_option, format_option, parse_pairs, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_json, say
 from fairvalue_assets.cli.player_text import describe
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.directory import listing
 from fairvalue_assets.estimates.profiles import Inputs, parse_changes
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.store.home import Home
 
 
 @click.command("player")
@@ -23,12 +23,18 @@ from fairvalue_assets.store.home import Home
     "--what-if", "pairs", multiple=True, metavar="KEY=VALUE", help="An input to change, as in goals=20."
 )
 @format_option("table", "json")
+@experiment_option
 def command(
-    words: tuple[str, ...], snapshot: date | None, model: str | None, pairs: tuple[str, ...], format_: str
+    experiment: str | None,
+    words: tuple[str, ...],
+    snapshot: date | None,
+    model: str | None,
+    pairs: tuple[str, ...],
+    format_: str,
 ) -> None:
     """Print a player's estimates, why they are what they are, and his route to the next tier."""
     changes = _changes(pairs)
-    served = ServedSnapshot.open(Home.open(), snapshot)
+    served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_origin(served.tables.ledger, served.tables.record)
     player_id, others = served.directory.identify(" ".join(words))
     if others.height:

@@ -2,16 +2,19 @@
 
 import click
 
+from fairvalue_assets.lineage.experiments import delete_experiment, open_ledger
 from fairvalue_assets.lineage.prune import prune
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 
 
 @click.command("prune")
 @click.option("--keep", type=click.IntRange(min=1), default=3, show_default=True, help="Versions to keep.")
-def command(keep: int) -> None:
+@click.option("--experiment", metavar="NAME", help="Delete this experiment too.")
+def command(keep: int, experiment: str | None) -> None:
     """Delete all but each asset's latest versions. What they were built from, and all releases, stay."""
     home = Home.open()
     with home.alone():
-        files, size = prune(Ledger(home), keep)
+        if (ledger := open_ledger(experiment, home)).experiment:
+            delete_experiment(ledger)
+        files, size = prune(home, keep)
     click.echo(f"Deleted {files:,} old outputs, {size / 1e6:,.1f} MB.")

@@ -2,59 +2,71 @@
 
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import click
 
-from fairvalue_assets.cli.options import IsoDate, parse_pairs, set_option
+from fairvalue_assets.cli.options import IsoDate, file_options, names_in, parse_pairs, set_option
 from fairvalue_assets.errors import UserError
 
 
 @click.command("run")
-@click.option("--source", metavar="DIR|ZIP|URL", help="Default: the home's, else the public bucket.")
+@file_options
 @click.option("--release", metavar="ID", help="An archived release, instead of the source's.")
-@click.option("--big-five", metavar="DIR", help="FBref tables, for the pricing study. '' forgets them.")
-@click.option("--groups", metavar="FILE", help="player_id and a column for each grouping. '' forgets it.")
 @click.option(
     "--snapshot", "snapshots", type=IsoDate(), multiple=True, help="Default: the last valuation date."
 )
 @click.option("--select", "selection", multiple=True, metavar="ASSET", help="Only this and its ancestors.")
 @set_option
 @click.option("--settings", "settings_file", type=click.Path(path_type=Path), help="A TOML file of settings.")
+@click.option(
+    "--experiment", metavar="NAME", help="Build beside the main results. The name remembers the rest."
+)
 @click.option("--force", is_flag=True, help="Recompute even what is current.")
 def command(
-    source: str | None,
-    release: str | None,
     snapshots: tuple[date, ...],
     selection: tuple[str, ...],
     pairs: tuple[str, ...],
     settings_file: Path | None,
+    experiment: str | None,
     force: bool,
-    **attached: str | None,
+    **files: str | None,
 ) -> None:
     """Build what is missing or stale. The home remembers --source, --big-five and --groups."""
     from fairvalue_assets.cli.headlines import print_headlines
     from fairvalue_assets.cli.launch import build_snapshot
     from fairvalue_assets.definitions import defs
+    from fairvalue_assets.lineage.current import current_inputs
+    from fairvalue_assets.lineage.experiments import MAIN, recalled_options, remember_options
     from fairvalue_assets.runs.inputs import take_inputs
     from fairvalue_assets.runs.plan import with_ancestors
     from fairvalue_assets.settings import read_settings_file
     from fairvalue_assets.store.home import Home
     from fairvalue_assets.store.records import Ledger
 
-    if source is not None and release:
+    if files["source"] is not None and files["release"]:
         raise UserError("Give --source or --release, not both.")
-    home = Home.open()
-    settings = home.settings(
-        (read_settings_file(settings_file) if settings_file else {}) | parse_pairs(pairs)
+    home, experiment = Home.open(), None if experiment == MAIN else experiment
+    given: dict[str, Any] = (read_settings_file(settings_file) if settings_file else {}) | parse_pairs(pairs)
+    given = {name: value for name, value in files.items() if value is not None} | (
+        {"settings": given} if given else {}
     )
-    nodes = with_ancestors(defs.resolve_asset_graph(), ",".join(selection).replace(",", " ").split())
-    inputs = take_inputs(home, source, release, once=False, **attached)
+    if experiment is not None:
+        given = recalled_options(home, experiment, given)
+    settings = home.settings(given.get("settings"))
+    nodes = with_ancestors(defs.resolve_asset_graph(), names_in(selection))
+    named = {name: given[name] for name in files if name in given}
+    inputs = take_inputs(home, **named, once=bool(experiment and named and current_inputs(home).release))
+    if experiment:
+        paths = {name: inputs.path_of(name) or "" for name in named if name != "release"}
+        remember_options(home, experiment, given | paths)
     failures = []
     for snapshot in sorted(set(snapshots)) or (None,):
         try:
-            print_headlines(
-                Ledger(home), build_snapshot(home, inputs, settings, snapshot, nodes, force=force)
+            records = build_snapshot(
+                home, inputs, settings, snapshot, nodes, force=force, experiment=experiment
             )
+            print_headlines(Ledger(home), records)
         except UserError as error:  # one unusable date does not cost the others
             failures.append(str(error))
     if failures:

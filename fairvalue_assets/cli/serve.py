@@ -7,11 +7,11 @@ from datetime import date
 import click
 import uvicorn
 
-from fairvalue_assets.cli.options import snapshot_option
+from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.store.home import Home
+from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.studio.app import HOST, create_app
 
 
@@ -20,9 +20,10 @@ from fairvalue_assets.studio.app import HOST, create_app
     "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks a free one."
 )
 @snapshot_option
-def command(port: int, snapshot: date | None) -> None:
+@experiment_option
+def command(experiment: str | None, port: int, snapshot: date | None) -> None:
     """Serve the HTTP API and the studio on loopback, from the results as they stand at the start."""
-    served = ServedSnapshot.open(Home.open(), snapshot)
+    served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_origin(served.tables.ledger, served.tables.record)
     app = create_app(served)
     try:

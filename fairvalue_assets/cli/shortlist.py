@@ -5,12 +5,11 @@ import re
 import click
 import polars as pl
 
-from fairvalue_assets.cli.options import format_option
+from fairvalue_assets.cli.options import experiment_option, format_option
 from fairvalue_assets.cli.output import note, note_origin, print_table
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.pricing.statistics import LEAGUES, plain
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 
 _POSITIONS = {"DF": "defender", "MF": "midfielder", "FW": "forward"}
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6}
@@ -27,7 +26,9 @@ _AT_A_GLANCE = ["rank", "name", "club", "league", "position"]
 @click.option("--budget", metavar="EUR", help="The highest market value, as 15000000, 15m or 500k.")
 @click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="How many to list.")
 @format_option("table", "csv", "json")
+@experiment_option
 def command(
+    experiment: str | None,
     positions: tuple[str, ...],
     leagues: tuple[str, ...],
     min_age: int | None,
@@ -45,7 +46,7 @@ def command(
         pl.col("age").floor().is_between(min_age or 0, float("inf") if max_age is None else max_age),
         pl.col("market_value_eur") <= (float("inf") if budget is None else _euros(budget)),
     ]
-    ledger = Ledger(Home.open())
+    ledger = open_ledger(experiment)
     record = ledger.latest("shortlist")
     if record is None or record.choices["big_five"] is None:
         raise UserError("There is no shortlist yet. `fairvalue run --big-five DIR` or `demo` builds it.")

@@ -5,12 +5,12 @@ from datetime import date
 import click
 import polars as pl
 
-from fairvalue_assets.cli.options import format_option, snapshot_option
+from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_table, say
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.experiments import experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import find_record, label, spell_settings, unusual_settings
 from fairvalue_assets.lineage.staleness import Staleness
-from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.objects import TABLE
 from fairvalue_assets.store.records import Ledger
 
@@ -20,13 +20,18 @@ from fairvalue_assets.store.records import Ledger
 @snapshot_option
 @click.option("--run", metavar="ID", help="The version that this run made; see `fairvalue history`.")
 @format_option("table", "csv", "json")
-def command(asset: str | None, snapshot: date | None, run: str | None, format_: str) -> None:
+@experiment_option
+def command(
+    experiment: str | None, asset: str | None, snapshot: date | None, run: str | None, format_: str
+) -> None:
     """Print ASSET's latest table, or with no ASSET the state of every asset."""
-    ledger = Ledger(Home.open())
+    ledger = open_ledger(experiment)
     if asset is None:
         if run:
             raise UserError("--run needs an asset: fairvalue show ASSET --run ID.")
         print_table(_states(ledger, snapshot), format_)
+        if others := [name for name in experiment_names(ledger.home) if name != experiment]:
+            note(f"Experiments, for --experiment: {', '.join(others)}.")
         return
     record = find_record(ledger, asset, snapshot, run)
     latest = ledger.latest(asset, record.snapshot)

@@ -4,34 +4,59 @@ from datetime import date
 
 import click
 
-from fairvalue_assets.cli.options import IsoDate, format_option, parse_pairs, snapshot_option
+from fairvalue_assets.cli.options import (
+    IsoDate,
+    experiment_option,
+    format_option,
+    parse_pairs,
+    snapshot_option,
+)
 from fairvalue_assets.cli.output import note, note_origin, print_json, say
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.experiments import MAIN, experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
-from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger, Record
 
 
 @click.command("why")
 @click.argument("asset")
 @snapshot_option
-@click.option("--against", metavar="DATE|RUN", help="Default: the previous different version.")
+@experiment_option
+@click.option("--against", metavar="DATE|RUN|EXPERIMENT", help="Default: the previous different version.")
 @click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Only these rows.")
+@click.option(
+    "--player", metavar="NAME|ID", help="Split his estimate's move between his inputs and the refit."
+)
+@click.option("--isolate", is_flag=True, help="Build each combination of causes, and give each its share.")
 @format_option("table", "json")
 def command(
-    asset: str, snapshot: date | None, against: str | None, where: tuple[str, ...], format_: str
+    asset: str,
+    snapshot: date | None,
+    experiment: str | None,
+    against: str | None,
+    where: tuple[str, ...],
+    player: str | None,
+    isolate: bool,
+    format_: str,
 ) -> None:
     """Say which of ASSET's numbers moved, and trace them to their root causes."""
-    ledger = Ledger(Home.open())
+    ledger = open_ledger(experiment)
     after = find_record(ledger, asset, snapshot)
     before = _other(ledger, after, against) if against else ledger.previous(after)
+    if before is None and ledger.experiment:
+        before = Ledger(ledger.home).latest(asset, after.snapshot)
     note_origin(ledger, after)
     if before is None:
         advice = " `--against DATE` compares it with another snapshot." if after.snapshot else ""
         note(f"{asset} has had no other version here.{advice}")
-    explanation = explain(ledger, before or after, after, parse_pairs(where))
+    rows = parse_pairs(where) | ({"player_id": _identify(ledger, after, player)} if player else {})
+    explanation = explain(ledger, before or after, after, rows)
+    if isolate:
+        from fairvalue_assets.experiments import isolate as exact
+
+        explanation.shares = exact.isolate(ledger, before or after, after, explanation.causes, rows)
     if format_ == "json":
         print_json(explanation.model_dump())
     else:
@@ -39,8 +64,17 @@ def command(
 
 
 def _other(ledger: Ledger, record: Record, against: str) -> Record:
-    if against[4:5] in ("-", "/", "."):  # no run's id has a separator there
+    if against in (MAIN, *experiment_names(ledger.home)):
+        return find_record(open_ledger(against, ledger.home), record.asset, record.snapshot)
+    if against[:4].isdigit() and against[4:5] in ("-", "/", "."):  # no run's id has a separator there
         if record.snapshot is None:
             raise UserError(f"{record.asset} is the same for every snapshot. Give --against a run's id.")
         return find_record(ledger, record.asset, IsoDate().convert(against, None, None))
     return find_record(ledger, record.asset, run=against)
+
+
+def _identify(ledger: Ledger, record: Record, words: str) -> str:
+    from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+    from fairvalue_assets.estimates.served_tables import ServedTables
+
+    return str(ServedSnapshot(ServedTables(ledger, record)).directory.identify(words)[0])

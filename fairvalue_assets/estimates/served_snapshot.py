@@ -22,7 +22,6 @@ from fairvalue_assets.lineage.lookup import SHORT_RUN, find_record
 from fairvalue_assets.models.model import Use
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 
 _COMPARABLES = 5
@@ -35,8 +34,8 @@ class ServedSnapshot:
     _estimators: dict[str, Estimator] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, home: Home, snapshot: date | None = None) -> Self:
-        return cls(ServedTables(Ledger(home), find_record(Ledger(home), "served_models", snapshot)))
+    def open(cls, ledger: Ledger, snapshot: date | None = None) -> Self:
+        return cls(ServedTables(ledger, find_record(ledger, "served_models", snapshot)))
 
     @cached_property
     def directory(self) -> PlayerDirectory:

@@ -11,7 +11,7 @@ from fairvalue_assets.fairness.bootstrap import Comparison, compare_groups
 from fairvalue_assets.fairness.contrasts import Row
 from fairvalue_assets.fairness.groupings import PUBLISHED_PAIR
 from fairvalue_assets.fairness.schemas import PUBLISHED_COLUMNS, FairnessSchema
-from fairvalue_assets.fairness.significance import tested_table
+from fairvalue_assets.fairness.significance import with_significance
 from fairvalue_assets.models.plots import headline_model
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.tiers import PROBABILITIES
@@ -40,7 +40,9 @@ def audit(tables: AuditTables, settings: FairnessSettings) -> pl.DataFrame:
         for row in _audit_model(model, players.sort("player_id"), tables, settings)
     ]
     named = [{PUBLISHED_COLUMNS.get(name, name): value for name, value in row.items()} for row in rows]
-    return tested_table(FairnessSchema, named, ["model", "algorithm", "metric", pl.col("stratum") == "all"])
+    return with_significance(
+        FairnessSchema, named, ["model", "algorithm", "metric", pl.col("stratum") == "all"]
+    )
 
 
 def headline(metrics: pl.DataFrame) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from fairvalue_assets.fairness.contrasts import NO_GROUP, Row, Sample, code_grou
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.fairness.proxies import Proxies
 from fairvalue_assets.fairness.schemas import GapsSchema
-from fairvalue_assets.fairness.significance import tested_table
+from fairvalue_assets.fairness.significance import with_significance
 from fairvalue_assets.fairness.valuations import POOLED_STRATA, STRATA, VALUATION
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.models.registry import MODELS
@@ -173,4 +173,4 @@ def measure_gaps(
 
     of_model = {"model": scored.model, "scope": scored.scope}
     rows = [row | of_model for one in groupings for row in rows_of(Split.of(one, scored.rows, fewest))]
-    return tested_table(GapsSchema, rows, ["measure", "within", pl.col("stratum") == "all"])
+    return with_significance(GapsSchema, rows, ["measure", "within", pl.col("stratum") == "all"])

@@ -11,7 +11,7 @@ from fairvalue_assets.fairness.contrasts import NO_GROUP, Row, Sample
 from fairvalue_assets.fairness.gaps import Split
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.fairness.schemas import OUTCOMES, OutcomesSchema
-from fairvalue_assets.fairness.significance import tested_table
+from fairvalue_assets.fairness.significance import with_significance
 from fairvalue_assets.fairness.valuations import VALUATION
 from fairvalue_assets.population.football import YEAR, club_appearances
 from fairvalue_assets.sources.vocabulary import POSITIONS
@@ -88,4 +88,4 @@ def compare_outcomes(followed: pl.DataFrame, groupings: Sequence[Grouping], fewe
                 yield row | {"outcome": outcome}
 
     rows = [row for one in groupings for row in rows_of(Split.of(one, followed, fewest))]
-    return tested_table(OutcomesSchema, rows, [])
+    return with_significance(OutcomesSchema, rows, [])

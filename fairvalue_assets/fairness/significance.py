@@ -11,7 +11,7 @@ from fairvalue_assets.store.contract import Table
 _POWER = 0.8
 
 
-def tested_table(contract: type[Table], found: list[Row], family: list[Any]) -> pl.DataFrame:
+def with_significance(contract: type[Table], found: list[Row], family: list[Any]) -> pl.DataFrame:
     """By Student's t, on each row's `freedom`. One that has an interval of its own keeps it."""
     from scipy.special import stdtr, stdtrit
 

@@ -22,8 +22,8 @@ class Archived(BaseModel, frozen=True):
     groups_source: str | None = None
     groups: str | None = None
 
-    def path_of(self, attachment: str) -> str | None:
-        return getattr(self, f"{attachment}_source")
+    def path_of(self, option: str) -> str | None:
+        return getattr(self, f"{option}_source" if option in ATTACHMENTS else option)
 
 
 def current_inputs(home: Home) -> Archived:

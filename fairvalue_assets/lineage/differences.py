@@ -35,8 +35,8 @@ class Difference:
             *(f"removed {name(row)}" for row in self.removed.head(_EXAMPLES).to_dicts()),
         ]
 
-    def cells(self, most: int) -> list[dict[str, Any]]:
-        """The changed cells that moved furthest, for the size of their column's values."""
+    def cells(self, most: int, leading: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """The cells that moved furthest, for the size of their column's values; `leading` columns first."""
         found = []
         for column in self.compared:
             after, before = pl.col(column), pl.col(column + _BEFORE)
@@ -57,7 +57,7 @@ class Difference:
                 )
                 .to_dicts()
             )
-        found.sort(key=lambda cell: -cell.pop("_size"))
+        found.sort(key=lambda cell: (cell["name"] not in leading, -cell.pop("_size")))
         return found[:most]
 
 

@@ -21,7 +21,8 @@ def find_record(ledger: Ledger, asset: str, snapshot: date | None = None, run: s
         advice = (
             f"Did you mean {' or '.join(close)}?" if close else "`fairvalue run` or `demo` builds assets."
         )
-        raise UserError(f"No asset {asset!r} has been built in {ledger.home.folder}. {advice}")
+        place = f"experiment {ledger.experiment}" if ledger.experiment else ledger.home.folder
+        raise UserError(f"No asset {asset!r} has been built in {place}. {advice}")
     records = ledger.records(asset, snapshot if latest.snapshot else None)
     if found := next((record for record in records if record.run_id.startswith(run or "")), None):
         return found
@@ -63,6 +64,7 @@ def spell(value: Any) -> str:
 def label(record: Record) -> str:
     release, settings = record.choices.get("release"), spell_settings(unusual_settings(record))
     parts = [
+        record.experiment and f"experiment {record.experiment}",
         record.snapshot and f"snapshot {record.snapshot}",
         release and f"release {release}",
         f"run {record.run_id[:SHORT_RUN]}",

@@ -40,7 +40,7 @@ class StoredAudit:
         if asset == "audit_groups":  # no ancestor of a prediction
             return groups_of(self.table("raw_players"))
         predictions = self.lineage["oof_predictions"]
-        for record in self.ledger.records(asset, predictions.snapshot):
+        for record in self.ledger.of(predictions).records(asset, predictions.snapshot):
             if any(link.version == predictions.version for link in record.inputs):
                 return self.ledger.table(record)
         raise UserError(

@@ -11,10 +11,12 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.causes import Cause, root_causes
 from fairvalue_assets.lineage.differences import compare
 from fairvalue_assets.lineage.lookup import label, spell_settings
+from fairvalue_assets.lineage.names import name_players
 from fairvalue_assets.store.objects import TABLE
 from fairvalue_assets.store.records import Ledger, Record
 
 _MOST_CELLS = 100
+_LEADING = ("estimate_eur", "estimate", "predicted_log_value")  # their intervals only follow them
 
 
 class Explanation(BaseModel):
@@ -27,6 +29,8 @@ class Explanation(BaseModel):
     causes: list[Cause]
     attribution: list[dict[str, Any]]  # one a model or gap, the leading one first
     notes: list[str]
+    player: dict[str, Any] | None = None  # if one was asked about
+    shares: list[dict[str, Any]] | None = None  # if the causes were isolated
 
 
 def explain(
@@ -36,10 +40,12 @@ def explain(
     where = where or {}
     lineages = [ledger.ancestors(before), ledger.ancestors(after)]
     comparable = after.suffix == TABLE and ledger.kept(before) and ledger.kept(after)
-    tables = [_picked(ledger.table(record), where) for record in (before, after) if comparable]
+    tables = [picked(ledger.table(record), where) for record in (before, after) if comparable]
     if where and not any(table.height for table in tables):
         raise UserError(f"{after.asset} has no row with {spell_settings(dict(where))}.")
     difference = compare(tables[0], tables[1], after.key_columns) if tables else None
+    cells = difference.cells(_MOST_CELLS, _LEADING) if difference else []
+    name_players(ledger, lineages[1], cells)
     identical = before.version == after.version
     causes = root_causes(ledger, before, after)
     notes = _notes(ledger, *lineages)
@@ -53,8 +59,8 @@ def explain(
         after=label(after),
         identical=identical,
         rows=difference.counts() if difference else {},
-        changes=([] if where else _key_numbers(before, after))
-        + (difference.cells(_MOST_CELLS) if difference else []),
+        changes=([] if where else _key_numbers(before, after)) + cells,
+        player=_one_player(ledger, lineages, where),
         causes=causes,
         attribution=[] if identical else _attribution(ledger, after.asset, lineages, where),
         notes=notes,
@@ -98,7 +104,18 @@ def _attribution(
         return []
 
 
-def _picked(table: pl.DataFrame, where: Mapping[str, str]) -> pl.DataFrame:
+def _one_player(
+    ledger: Ledger, lineages: list[dict[str, Record]], where: Mapping[str, str]
+) -> dict[str, Any] | None:
+    if not ("player_id" in where and all("oof_predictions" in lineage for lineage in lineages)):
+        return None
+    from fairvalue_assets.lineage.one_player import split_estimate
+    from fairvalue_assets.lineage.stored_audit import StoredAudit
+
+    return split_estimate(int(where["player_id"]), *(StoredAudit(ledger, lineage) for lineage in lineages))
+
+
+def picked(table: pl.DataFrame, where: Mapping[str, str]) -> pl.DataFrame:
     for name in sorted(where.keys() - set(table.columns)):
         raise UserError(f"There is no column {name!r}, only {', '.join(table.columns)}.")
     return table.filter(True, *(pl.col(name).cast(pl.String) == value for name, value in where.items()))

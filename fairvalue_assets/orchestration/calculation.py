@@ -77,11 +77,12 @@ class Calculation:
                 "simulated": simulated,  # plots carry the mark
             }
         )
-        noted = None if run.force else home.cached(f"memo/{key}")
-        shown: Any = noted and Shown(**noted)
-        if not (reused := bool(shown and run.ledger.kept(shown))):
-            shown = self._compute(self._arguments(inputs, run), run, simulated)
-            home.cache(f"memo/{key}", shown.model_dump(mode="json"))
+        with home.only_one(key):  # a second process waits, and then finds it made
+            noted = None if run.force else home.cached(f"memo/{key}")
+            shown: Any = noted and Shown(**noted)
+            if not (reused := bool(shown and run.ledger.kept(shown))):
+                shown = self._compute(self._arguments(inputs, run), run, simulated)
+                home.cache(f"memo/{key}", shown.model_dump(mode="json"))
         facts = {"origin": self.origin, "code": self.code, "inputs": links, "reads_snapshot": reads_snapshot}
         return run.record(
             shown, parents, self.choices, asset=asset, reused=reused, simulated=simulated, **facts

@@ -108,13 +108,15 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
     )
     def materialise(context: dg.AssetExecutionContext) -> Iterator[Any]:
         try:
-            record, metadata = context.resources.io_manager.build(context, name, calculation)
+            record, metadata = context.resources.io_manager.build(context, calculation)
         except (UserError, OSError) as error:
             if isinstance(error, ContractError) and contract:
                 yield from _results(context, {CONTRACT: Verdict(passed=False, message=str(error))}, "ERROR")
             raise dg.Failure(str(error), allow_retries=isinstance(error, OSError)) from None
         if context.selected_asset_keys:
-            yield dg.MaterializeResult(spec.key, metadata, data_version=dg.DataVersion(record.version))
+            yield dg.MaterializeResult(
+                context.assets_def.key, metadata, data_version=dg.DataVersion(record.version)
+            )
         yield from _results(context, record.checks | {CONTRACT: Verdict(passed=True)}, "WARN")
 
     attributes = materialise.get_attributes_dict()

@@ -13,7 +13,7 @@ from fairvalue_assets.orchestration.calculation import Calculation
 from fairvalue_assets.orchestration.metadata import Shown, materialisation
 from fairvalue_assets.store.code import code_of
 from fairvalue_assets.store.objects import TABLE
-from fairvalue_assets.store.records import Record, parse_snapshot
+from fairvalue_assets.store.records import Ledger, Record, parse_snapshot, split_key
 from fairvalue_assets.store.run import Run
 
 
@@ -22,22 +22,26 @@ class HomeIOManager(dg.IOManager):
     """Inputs are chosen by the run's release and settings, so that runs in flight stay apart."""
 
     run: Callable[[], Run]  # called within a step, so that a bad source or setting is that step's message
-    remarks: Callable[[Record], dict[str, Any]]  # more metadata for a new record
+    remarks: Callable[[Ledger, Record], dict[str, Any]]  # more metadata for a new record
 
     def build(
-        self, context: dg.AssetExecutionContext, asset: str, calculation: Calculation
+        self, context: dg.AssetExecutionContext, calculation: Calculation
     ) -> tuple[Record, dict[str, Any]]:
-        run = self._at(context.partition_key if context.assets_def.partitions_def else None)
-        partitioned = _partitioned(context.job_def, calculation.inputs.values())
+        assets = context.assets_def
+        run, asset = self._at(assets.key, context.partition_key if assets.partitions_def else None)
+        partitioned = _partitioned(context.job_def, run, calculation.inputs.values())
         inputs = {name: run.require(name, partitioned=partitioned[name]) for name in partitioned}
         record, shown = calculation.build(asset, inputs, run)
-        return record, materialisation(record, shown, run.ledger, calculation.contract, self.remarks(record))
+        return record, materialisation(
+            record, shown, run.ledger, calculation.contract, self.remarks(run.ledger, record)
+        )
 
     def load_input(self, context: dg.InputContext) -> Any:
         partitioned = context.has_asset_partitions
         # A reader without a snapshot of its own gets them all, stacked.
-        run = self._at(context.partition_key if partitioned and context.has_partition_key else None)
-        records = run.require(context.asset_key.to_user_string(), partitioned=partitioned)
+        partition = context.partition_key if partitioned and context.has_partition_key else None
+        run, asset = self._at(context.asset_key, partition)
+        records = run.require(asset, partitioned=partitioned)
         if records[-1].suffix != TABLE:
             stored = run.ledger.home.objects.read(records[-1].version, records[-1].suffix)
             return json.loads(stored) if records[-1].suffix == ".json" else stored.decode()
@@ -47,28 +51,33 @@ class HomeIOManager(dg.IOManager):
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         if obj is None:
             return
-        run = self._at(context.asset_partition_key if context.has_asset_partitions else None)
-        names = [dep.asset_key.to_user_string() for dep in context.asset_spec.deps]
-        partitioned = _partitioned(context.step_context.job_def, names)
+        partition = context.asset_partition_key if context.has_asset_partitions else None
+        run, asset = self._at(context.asset_key, partition)
+        names = [split_key(dep.asset_key)[1] for dep in context.asset_spec.deps]
+        partitioned = _partitioned(context.step_context.job_def, run, names)
         parents = [record for name in names for record in run.find(name, partitioned=partitioned[name])]
         shown = _store(obj, run)
         record = run.record(
             shown,
             parents,
             (),
-            asset=context.asset_key.to_user_string(),
+            asset=asset,
             code=code_of(context.op_def.compute_fn.decorated_fn),  # type: ignore[union-attr]
             inputs=[parent.link() for parent in parents],
             simulated=any(parent.simulated for parent in parents),
         )
-        context.add_output_metadata(materialisation(record, shown, run.ledger, None, self.remarks(record)))
+        context.add_output_metadata(
+            materialisation(record, shown, run.ledger, None, self.remarks(run.ledger, record))
+        )
 
-    def _at(self, partition: str | None) -> Run:
-        return replace(self.run(), snapshot=parse_snapshot(partition) if partition else None)
+    def _at(self, key: dg.AssetKey, partition: str | None) -> tuple[Run, str]:
+        (experiment, asset), run = split_key(key), self.run()
+        snapshot = parse_snapshot(partition) if partition else None
+        return replace(run, ledger=Ledger(run.ledger.home, experiment), snapshot=snapshot), asset
 
 
-def _partitioned(job: dg.JobDefinition, assets: Iterable[str]) -> dict[str, bool]:
-    return {name: job.asset_layer.get(dg.AssetKey.from_user_string(name)).is_partitioned for name in assets}
+def _partitioned(job: dg.JobDefinition, run: Run, assets: Iterable[str]) -> dict[str, bool]:
+    return {name: job.asset_layer.get(run.ledger.key(name)).is_partitioned for name in assets}
 
 
 def _is_pandas(kind: Any) -> bool:

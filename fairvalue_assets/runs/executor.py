@@ -7,8 +7,12 @@ import dagster as dg
 from fairvalue_assets.errors import UserError
 
 
+def on_cluster() -> bool:
+    return bool(os.environ.get("FAIRVALUE_BROKER"))
+
+
 def executor() -> dg.ExecutorDefinition:
-    if not os.environ.get("FAIRVALUE_BROKER"):
+    if not on_cluster():
         # A process for each step would spend longer importing than working. Steps use threads inside.
         return dg.in_process_executor
     try:

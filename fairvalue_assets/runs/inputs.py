@@ -81,11 +81,12 @@ def describe_run(
     *,
     id_: str = "",
     force: bool = False,
+    experiment: str | None = None,
 ) -> Run:
     choices = settings.model_dump() | input_choices(home, inputs)
     defaults = default_choices(home)
     return Run(
-        Ledger(home),
+        Ledger(home, experiment),
         id_,
         snapshot,
         choices,

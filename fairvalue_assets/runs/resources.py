@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from functools import cache, partial
+from functools import cache
 from typing import Any, Optional, get_args, get_origin
 
 import dagster as dg
@@ -16,7 +16,6 @@ from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
 
 _AT_THE_DOOR = {dg.AssetKey(name) for name in ("release", "fbref_players", "fbref_statistics", "own_groups")}
@@ -90,7 +89,7 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
         )
 
     with home.in_use() if launched else nullcontext():
-        yield HomeIOManager(run, partial(remarks_on, Ledger(home)))
+        yield HomeIOManager(run, remarks_on)
 
 
 def run_config(run: Run) -> dict[str, Any]:

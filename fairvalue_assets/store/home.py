@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count
@@ -96,6 +96,12 @@ class Home:
             time.sleep(0.5)
         with held:
             yield
+
+    def only_one(self, key: str) -> AbstractContextManager[Any]:
+        """Held by one process at a time. The system frees it if that one dies."""
+        from filelock import FileLock
+
+        return FileLock(self.folder / "memo" / "locks" / key)
 
     def _lock(self) -> "ReadWriteLock":
         from filelock import ReadWriteLock

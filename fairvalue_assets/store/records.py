@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 from pydantic import BaseModel
@@ -15,8 +15,12 @@ from fairvalue_assets.store.code import Code
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.objects import TABLE
 
+if TYPE_CHECKING:
+    import dagster as dg
+
 LINEAGE = "lineage"
 SNAPSHOTS = "snapshot"
+EXPERIMENTS = "experiments"  # the first part of their assets' keys
 
 # Data and settings are where a change starts; everything else is derived from them.
 Origin = Literal["data", "setting", "derived"]
@@ -46,12 +50,14 @@ class Link(BaseModel):
     version: str
     event: int
     previous: bool = False
+    experiment: str | None = None
 
 
 class Record(Output):
     asset: str
     snapshot: date | None
     run_id: str
+    experiment: str | None = None
     reused: bool = False
     origin: Origin = "derived"
     reads_snapshot: bool = False
@@ -73,12 +79,24 @@ class Record(Output):
             version=self.version,
             event=self.event,
             previous=previous,
+            experiment=self.experiment,
         )
 
 
 @dataclass(frozen=True)
 class Ledger:
+    """The main results, or one experiment's."""
+
     home: Home
+    experiment: str | None = None
+
+    def of(self, found: Record | Link) -> "Ledger":
+        return Ledger(self.home, found.experiment)
+
+    def key(self, asset: str) -> "dg.AssetKey":
+        import dagster as dg
+
+        return dg.AssetKey([*prefix_of(self.experiment), *asset.split("/")])
 
     def snapshots(self) -> list[date]:
         return sorted(date.fromisoformat(key) for key in self._partitions() if _is_date(key))
@@ -95,7 +113,8 @@ class Ledger:
         events = (
             found.asset_entry.last_materialization_record for found in self.home.instance.get_asset_records()
         )
-        return {record.asset: record for record in map(_parse, filter(None, events)) if record}
+        records = map(_parse, filter(None, events))
+        return {record.asset: record for record in records if record and record.experiment == self.experiment}
 
     def assets(self) -> list[str]:
         return sorted(self.newest())
@@ -128,12 +147,14 @@ class Ledger:
 
     def before(self, record: Record) -> Iterator[Record]:
         """Newest first, and real if it is."""
-        earlier = (old for old in self.records(record.asset, record.snapshot) if old.event < record.event)
+        earlier = (
+            old for old in self.of(record).records(record.asset, record.snapshot) if old.event < record.event
+        )
         return (old for old in earlier if old.simulated == record.simulated)
 
     def follow(self, link: Link) -> Record | None:
         """The record behind a link, unless its run has been deleted."""
-        found = self._fetch(link.asset, 1, None, storage_ids=[link.event]).records
+        found = self.of(link)._fetch(link.asset, 1, None, storage_ids=[link.event]).records
         return _parse(found[0]) if found else None
 
     def ancestors(self, *records: Record) -> dict[str, Record]:
@@ -162,8 +183,20 @@ class Ledger:
     def _fetch(self, asset: str, limit: int, cursor: str | None, **filters: Any) -> Any:
         import dagster as dg
 
-        wanted = dg.AssetRecordsFilter(asset_key=dg.AssetKey.from_user_string(asset), **filters)
+        wanted = dg.AssetRecordsFilter(asset_key=self.key(asset), **filters)
         return self.home.instance.fetch_materializations(wanted, limit=limit, cursor=cursor)
+
+
+def prefix_of(experiment: str | None) -> list[str]:
+    return [EXPERIMENTS, experiment] if experiment else []
+
+
+def split_key(key: "dg.AssetKey") -> tuple[str | None, str]:
+    """The experiment, if any, and the asset."""
+    first, *rest = key.path
+    return (
+        (rest[0], "/".join(rest[1:])) if first == EXPERIMENTS and rest[1:] else (None, key.to_user_string())
+    )
 
 
 def _parse(event: Any) -> Record | None:

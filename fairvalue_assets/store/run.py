@@ -55,6 +55,7 @@ class Run:
             **output.model_dump(include=set(Output.model_fields)),
             snapshot=self.snapshot,
             run_id=self.id,
+            experiment=self.ledger.experiment,
             choices={name: self.choices[name] for name in names},
             overrides=[name for name in names if name in self.overrides],
             **facts,

@@ -9,6 +9,7 @@ import httpx
 import numpy as np
 
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.studio.server import serving
 
 _WARM_UP = 10
@@ -22,7 +23,7 @@ def milliseconds(client, path, model, body):
 
 def measure(home, snapshot=None, requests=300):
     """One row per model and kind of request. Both kinds of single prediction include SHAP."""
-    features = ServedSnapshot.open(home, snapshot).tables.table("player_features")
+    features = ServedSnapshot.open(Ledger(home), snapshot).tables.table("player_features")
     players = features.sample(requests + _WARM_UP, seed=0, with_replacement=True)
     profiles = players.drop("player_id").to_dicts()
     kinds = {

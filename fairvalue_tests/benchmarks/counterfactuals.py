@@ -15,6 +15,7 @@ from fairvalue_assets.explanations.counterfactuals import ask_dice
 from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.settings import CounterfactualSettings
+from fairvalue_assets.store.records import Ledger
 
 MINUTES_STEP = 45
 
@@ -41,7 +42,7 @@ def timed(questions, method):
 
 def measure(home, snapshot=None, stock_queries=60):
     """One row a model. The grid is run on every query that the search left unsolved."""
-    tables = ServedSnapshot.open(home, snapshot).tables
+    tables = ServedSnapshot.open(Ledger(home), snapshot).tables
     features, sample = tables.table("player_features"), tables.table("counterfactual_sample")
     rows = []
     for stored in tables.table("served_models").join(sample, on="model", how="semi").to_dicts():

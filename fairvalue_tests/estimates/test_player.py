@@ -120,7 +120,9 @@ def test_a_later_partial_run_is_not_mixed_in(built, table, tmp_path):
 
     assert "STALE" in result.stderr
     assert result.stdout == fairvalue(built, "player", fringe).stdout
-    assert ServedSnapshot.open(home).tables.table("population_funnel").equals(table("population_funnel"))
+    assert (
+        ServedSnapshot.open(Ledger(home)).tables.table("population_funnel").equals(table("population_funnel"))
+    )
 
 
 def test_the_default_falls_back_to_a_model_that_was_built(built, ids):

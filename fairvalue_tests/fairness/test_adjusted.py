@@ -11,7 +11,7 @@ from fairvalue_assets.fairness.bootstrap import compare_groups
 from fairvalue_assets.fairness.groupings import PUBLISHED_PAIR
 from fairvalue_assets.fairness.measures import error_measures
 from fairvalue_assets.fairness.schemas import FairnessSchema
-from fairvalue_assets.fairness.significance import tested_table
+from fairvalue_assets.fairness.significance import with_significance
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import FairnessSettings
 from fairvalue_tests.fairness.populations import draw_population, estimated, with_proxies
@@ -23,7 +23,7 @@ def audited(players):
     rows = compare_groups(players, PUBLISHED_PAIR, error_measures(), SETTINGS) + adjusted_measures(
         players, SETTINGS
     )
-    return {row["metric"]: row for row in tested_table(FairnessSchema, rows, []).to_dicts()}
+    return {row["metric"]: row for row in with_significance(FairnessSchema, rows, []).to_dicts()}
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +101,7 @@ def test_strata_are_adjusted_together_by_holms_method_and_state_their_power():
         for stratum, estimate in estimates.items()
     ]
     is_all = pl.col("stratum") == "all"
-    found = tested_table(FairnessSchema, rows, [is_all]).sort(~is_all, "stratum")
+    found = with_significance(FairnessSchema, rows, [is_all]).sort(~is_all, "stratum")
     overall, strata = found.row(0, named=True), found[1:].drop_nulls("estimate")
     assert strata["p_adjusted"].to_list() == pytest.approx(multipletests(strata["p_value"], method="holm")[1])
     assert overall["p_adjusted"] == overall["p_value"] == pytest.approx(0.051, abs=0.001)

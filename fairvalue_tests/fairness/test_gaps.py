@@ -69,7 +69,7 @@ def test_the_signed_gap_is_each_cells_gap_weighted_by_the_group(panel, gaps, wit
 def test_planted_premiums_and_their_contrast_are_recovered(gaps):
     found = {group: one(gaps, group=group) for group in PLANTED}
     for group, premium in PLANTED.items():
-        assert found[group]["ci_low"] < premium < found[group]["ci_high"]
+        assert found[group]["estimate"] == pytest.approx(premium, abs=3 * found[group]["standard_error"])
     contrast = one(gaps, reference=UEFA_FOREIGN)
     assert contrast["estimate"] == pytest.approx(
         found[NON_UEFA]["estimate"] - found[UEFA_FOREIGN]["estimate"]

@@ -75,6 +75,7 @@ def followed(snapshot, games, fee=3_000_000.0):
         ),
         pl.DataFrame({"player_id": [1], "transfer_date": date(2023, 1, 5), "transfer_fee": fee}),
     )
+    later = Afterwards(*(table.cast({"player_id": pl.Int64}) for table in vars(later).values()))
     outcomes = follow_up(described(), later, snapshot)
     return outcomes.select(pl.col("next_value", "next_fee").exp().round(6), "next_minutes", "leaves").rows()
 

@@ -60,7 +60,13 @@ def test_one_changed_setting_is_traced_to_it_and_shown_in_the_ui(audited):
             next(change for change in why["changes"] if change["name"] == number),
             why["attribution"][0],
         )
-        assert why["causes"][0]["path"][1:] == ["eligibility", "population", "oof_predictions", asset]
+        assert why["causes"][0]["path"][1:] == [
+            "eligibility",
+            "population",
+            "training_rows_context",
+            "oof_predictions",
+            asset,
+        ]
         assert sum(split["parts"].values()) == pytest.approx(moved["change"], abs=1e-12)
         assert split["players_in_parts"]["left"] > split["players_in_parts"]["entered"] == 0
 

@@ -1,0 +1,30 @@
+"""`fairvalue export`."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from fairvalue_assets.cli.options import experiment_option, snapshot_option
+from fairvalue_assets.cli.output import note_origin, say
+from fairvalue_assets.experiments.export import MANIFEST, export
+from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.lookup import find_record
+
+
+@click.command("export")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@snapshot_option
+@experiment_option
+@click.option(
+    "--raw", is_flag=True, help="The input tables and fitted models too. Others keep rights in the data."
+)
+def command(folder: Path, snapshot: date | None, experiment: str | None, raw: bool) -> None:
+    """Write a snapshot's tables, figures, LaTeX and report into DIR, with a manifest for `reproduce`."""
+    ledger = open_ledger(experiment)
+    note_origin(ledger, find_record(ledger, "population", snapshot))
+    manifest = export(ledger, folder, snapshot, raw=raw)
+    say(
+        f"Wrote {len(manifest.files)} files to {folder}.",
+        f"`fairvalue reproduce {folder / MANIFEST}` rebuilds them.",
+    )

@@ -1,0 +1,62 @@
+"""`fairvalue sweep`."""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from fairvalue_assets.cli.options import IsoDate, format_option, names_in, parse_pairs, set_option
+from fairvalue_assets.cli.output import note, print_table
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.experiments.curve import specification_curve
+from fairvalue_assets.experiments.sweep import sweep
+from fairvalue_assets.store.files import write_bytes
+from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.plots import render
+
+
+@click.command("sweep")
+@click.option(
+    "--vary", multiple=True, metavar="KEY=A,B", help="A setting and its values. Join a list's items with +."
+)
+@set_option
+@click.option("--snapshot", "snapshots", type=IsoDate(), multiple=True, help="Default: the one built last.")
+@click.option("--source", metavar="DIR|ZIP|URL", help="Default: the home's.")
+@click.option(
+    "--select",
+    "selection",
+    multiple=True,
+    metavar="ASSET",
+    help="Whose key numbers. Default: errors and gaps.",
+)
+@click.option(
+    "--figure", type=click.Path(dir_okay=False, path_type=Path), help="An SVG file. Default: in the home."
+)
+@format_option("table", "csv", "json")
+def command(
+    vary: tuple[str, ...],
+    pairs: tuple[str, ...],
+    snapshots: tuple[date, ...],
+    source: str | None,
+    selection: tuple[str, ...],
+    figure: Path | None,
+    format_: str,
+) -> None:
+    """Build every combination of settings and dates, and print one row for each. The main results stay."""
+    varied: dict[str, list[str]] = {}
+    for name, values in (parse_pairs([pair]).popitem() for pair in vary):
+        varied.setdefault(name, []).extend(value.replace("+", ",") for value in names_in([values]))
+    if not varied and not snapshots:
+        raise UserError("Give something to vary, as in --vary min_minutes=450,900, or a --snapshot.")
+    home = Home.open()
+    record = sweep(home, varied, parse_pairs(pairs), snapshots, names_in(selection), source)
+    table = home.objects.table(record.version)
+    figure = figure or home.folder / "sweeps" / f"{record.version}.svg"
+    write_bytes(figure, render(specification_curve, table, "svg", record.simulated))
+    print_table(table, format_)
+    for row in table.drop_nulls("refused").to_dicts():
+        note(f"Refused, {' '.join(f'{name}={row[name]}' for name in record.key_columns)}: {row['refused']}")
+    note(
+        f"{'SIMULATED DATA. ' * record.simulated}The specification curve is {figure}.",
+        "`fairvalue show sweep` prints this table again.",
+    )
