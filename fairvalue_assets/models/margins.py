@@ -18,8 +18,8 @@ SEGMENTS = {
     "predicted_tier": tier_of(pl.col("predicted_log_value").exp()),
 }
 _PASSES = 2
-_CAUTION = 30  # a part with this many players goes half of the way to its own quantile on each pass
-_FEWEST = 60  # fewer players give too noisy a quantile
+_CAUTION = 200  # a part with this many players goes half of the way to its own quantile on each pass
+_FEWEST = 30  # fewer players give too noisy a quantile
 _SPLITS = 5
 
 
