@@ -76,13 +76,15 @@ def _decays(table: pl.DataFrame) -> Numbers:
 
 
 @snapshot_table(DecaySchema, numbers=_decays, reads=ROWS)
-def model_decay(years: TwoYears, fold_settings: SeedSettings, **tables: pl.DataFrame) -> pl.DataFrame:
+def model_decay(
+    years: TwoYears, snapshot: date, fold_settings: SeedSettings, **tables: pl.DataFrame
+) -> pl.DataFrame:
     """One row per model, and always for Model A: how far its error rises a year after it was fitted."""
     if years.reference_population.is_empty():
         return DecaySchema.no_rows()
     rows, seed = rows_in(tables), fold_settings.seed
     found = (
-        decay_with_history(model, rows[name], seed)
+        decay_with_history(model, rows[name], snapshot - YEAR, seed)
         if model.source.earlier
         else decay_of_one_year(model, years, seed)
         for name, model in MODELS.items()

@@ -1,6 +1,7 @@
 """How much worse a model of the reference year does a year on."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -41,20 +42,22 @@ def decay_of_one_year(model: Model, years: TwoYears, seed: int) -> dict[str, Any
     return _compare(model, pl.concat(held_out), a_year_on, seed)
 
 
-def decay_with_history(model: Model, rows: Rows, seed: int) -> dict[str, Any] | None:
-    """Its rows of a year ago and before. Each half of the players is scored in both years by the other's fit.
+def decay_with_history(model: Model, rows: Rows, reference: date, seed: int) -> dict[str, Any] | None:
+    """Its rows up to the reference date. Each half of the players is scored in both years by the other's fit.
 
     A fit that had a player's earlier rows would recall his value, and hide the decay.
     """
     halved = rows.table.with_columns(fold=pl.col("player_id").rank("dense") % 2)
-    then = model.rows(halved.with_columns(pl.col("years_ago") - 1).filter(pl.col("years_ago") >= 0))
+    # By date, since a valuation that stayed a player's latest is filed under a later snapshot.
+    known = pl.col("valued_on") <= reference
+    then = model.rows(halved.filter(known).with_columns((pl.col("years_ago") - 1).clip(0)))
     if then.table.filter(CURRENT).height < FEWEST_PLAYERS:
         return None
-    scored = halved.filter(pl.col("years_ago").is_in([0.0, 1.0]))
+    scored = halved.filter(CURRENT | known & (pl.col("years_ago") <= 1))
     found = pl.concat(
         _estimates(model, [(then.without(half), scored.filter(fold=half)) for half in (0, 1)], seed)
     )
-    return _compare(model, found.filter(~CURRENT), found.filter(CURRENT), seed)
+    return _compare(model, found.filter(known), found.filter(CURRENT), seed)
 
 
 def _estimates(model: Model, splits: list[tuple[Rows, pl.DataFrame]], seed: int) -> list[pl.DataFrame]:

@@ -107,8 +107,8 @@ def test_the_known_answers(shared_data, home):
     arguments = ["--snapshot", "2024-06-12", "--select", "retraining_decision"]
     fairvalue(home, "run", "--source", shared_data / "release-2024", *arguments)
     (decision,) = as_json(home, "show", "retraining_decision")
-    assert (decision["reference_date"], decision["reference_players"]) == ("2023-06-13", 2527)
-    assert decision["decision"] == "NO ACTION"
+    assert (decision["reference_date"], decision["reference_players"]) == ("2023-06-13", 2366)
+    assert (decision["decision"], decision["published_decision"]) == ("NO ACTION", "WARN")
     monitored = {row["feature"]: row["psi"] for row in as_json(home, "show", "drift_psi") if row["monitored"]}
-    known = {"age": 0.006, "minutes": 0.028, "goal_contributions_per90": 0.008, "log_value": 0.013}
-    assert monitored == pytest.approx(known | {"club_points_per_game": 0.088}, abs=0.001)
+    known = {"age": 0.006, "minutes": 0.030, "goal_contributions_per90": 0.007, "log_value": 0.024}
+    assert monitored == pytest.approx(known | {"club_points_per_game": 0.119}, abs=0.001)

@@ -24,13 +24,22 @@ def test_a_decay_at_the_limit_seldom_passes_it_and_one_far_over_nearly_always_do
     assert share_over(1.45) > 0.95
 
 
-def test_last_years_fit_knows_nothing_of_later_values(table):
-    rows = table("training_rows_enriched")
-    inflated = rows.with_columns(pl.col("log_value") + 3 * (pl.col("years_ago") < 1))
-    found, stored = (
-        decay_with_history(ENRICHED, ENRICHED.rows(inflated), 0),
-        table("model_decay").filter(model="enriched"),
-    )
+@pytest.fixture
+def decay_of(table):
+    reference = table("retraining_decision")["reference_date"].item()
+    return lambda rows: decay_with_history(ENRICHED, ENRICHED.rows(rows), reference, 0)
+
+
+def test_last_years_fit_knows_nothing_of_later_values(table, decay_of):
+    rows, stored = table("training_rows_enriched"), table("model_decay").filter(model="enriched")
+    later = pl.col("valued_on") > table("retraining_decision")["reference_date"].item()
+    found = decay_of(rows.with_columns(pl.col("log_value") + 3 * later))
     assert found["reference_log_rmse"] == pytest.approx(stored["reference_log_rmse"].item())
     assert found["current_log_rmse"] == pytest.approx(3, abs=0.4)
-    assert decay_with_history(ENRICHED, ENRICHED.rows(rows.filter(CURRENT)), 0) is None
+    assert decay_of(rows.filter(CURRENT)) is None
+
+
+def test_reference_rows_count_though_a_missing_winter_round_files_them_later(table, decay_of):
+    refiled = table("training_rows_enriched").with_columns(pl.col("years_ago").replace(1.0, 0.5))
+    stored = table("model_decay").filter(model="enriched")
+    assert decay_of(refiled)["decay"] == pytest.approx(stored["decay"].item())
