@@ -4,7 +4,7 @@ import dagster as dg
 import polars as pl
 
 from fairvalue_assets.orchestration.decorators import release_table, stage_settings
-from fairvalue_assets.pricing import hypotheses, plots, schemas, summaries
+from fairvalue_assets.pricing import checks, hypotheses, plots, schemas, summaries
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.pricing.contracts import contracts_in_releases
 from fairvalue_assets.pricing.features import season_features
@@ -38,7 +38,13 @@ def fbref_players(run: Run) -> pl.DataFrame:
     return _archived(run, "players", schemas.FbrefPlayersSchema)
 
 
-@release_table(schemas.FbrefStatisticsSchema, origin="data", deps=[fbref_files], choices=_FILES)
+@release_table(
+    schemas.FbrefStatisticsSchema,
+    origin="data",
+    deps=[fbref_files],
+    choices=_FILES,
+    checks=[checks.every_column_is_read, checks.every_row_is_read],
+)
 def fbref_statistics(run: Run) -> pl.DataFrame:
     """One row per player, club and season: FBref's statistics per 90, and his league's revenue."""
     return _archived(run, "statistics", schemas.FbrefStatisticsSchema)
@@ -54,7 +60,7 @@ def contracts_and_injuries(run: Run) -> pl.DataFrame:
     return pl.concat([_archived(run, "records", schemas.RecordsSchema), *seen]).unique()
 
 
-@release_table(schemas.MatchesSchema, numbers=summaries.of_matches, checks=[summaries.regulars_are_matched])
+@release_table(schemas.MatchesSchema, numbers=summaries.of_matches, checks=[checks.regulars_are_matched])
 def player_matches(
     fbref_players: pl.DataFrame,
     raw_players: pl.DataFrame,
@@ -70,7 +76,7 @@ def player_matches(
 
 
 @release_table(
-    schemas.SeasonPopulationSchema, numbers=summaries.of_population, checks=[summaries.seasons_are_whole]
+    schemas.SeasonPopulationSchema, numbers=summaries.of_population, checks=[checks.seasons_are_whole]
 )
 def season_population(
     player_matches: pl.DataFrame,
@@ -84,7 +90,9 @@ def season_population(
     """One row per FBref row: the market value that it is set against, or why it is left out."""
     if player_matches.is_empty():
         return schemas.SeasonPopulationSchema.no_rows()
-    rows = fbref_statistics.join(player_matches.select("row_id", "player_id", "club_id"), on="row_id")
+    rows = fbref_statistics.join(
+        player_matches.select("row_id", "player_id", "club_id", "method"), on="row_id"
+    )
     games = settle_games(raw_games, raw_competitions)
     return value_seasons(rows, raw_players, raw_player_valuations, games, pricing_settings)
 
@@ -110,7 +118,11 @@ def player_seasons(
     )
 
 
-@release_table(schemas.PruningSchema, numbers=summaries.of_pruning, checks=[summaries.rows_are_enough])
+@release_table(
+    schemas.PruningSchema,
+    numbers=summaries.of_pruning,
+    checks=[checks.rows_are_enough, checks.statistics_are_filled],
+)
 def vif_pruning(player_seasons: pl.DataFrame, pricing_settings: PricingSettings) -> pl.DataFrame:
     """One row per feature of the linear models: dropped or kept, on the training seasons alone, and why."""
     rows = study_rows(player_seasons, pricing_settings)

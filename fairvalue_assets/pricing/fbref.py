@@ -1,50 +1,65 @@
-"""One FBref file, in worldfootballR's layout, soccerdata's or FBref's own, as a table with our column names.
+"""One FBref file, as FBref, Stathead, worldfootballR or soccerdata saves it, with our column names.
 
 Only the columns named here and in statistics.csv are taken, so `Nation` never leaves the file.
 """
 
-import logging
 import re
-from itertools import accumulate
+from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.pricing.statistics import BY_HEADER, LEAGUES, POSITIONS, SEASON, STATISTICS, plain
+from fairvalue_assets.pricing.headers import are_groups, is_needless, spelling, statistics_in, under_groups
+from fairvalue_assets.pricing.losses import COLUMNS, ROWS, Losses, some
+from fairvalue_assets.pricing.statistics import LEAGUES, POSITIONS, SEASON, STATISTICS, plain
 from fairvalue_assets.sources.cells import ROW
 from fairvalue_assets.sources.columns import BLANKS, AmbiguousCell, parse_numbers
 from fairvalue_assets.sources.reader import read_cells
 
-log = logging.getLogger("fairvalue")
-
+FBREF_ID = "fbref_id"
 _IDENTITY = {
     **{"seasonendyear": SEASON, "season": SEASON, "comp": "league", "league": "league"},
     **{"squad": "squad", "team": "squad", "player": "player", "pos": "position", "born": "born"},
 }
+_ID_HEADERS = ("url", "playerurl", "playerhref", "playeradditional", "9999", "additional", "9999additional")
+_ID_IN_CELL = r"(?:^|/players/)([0-9a-f]{8})(?:/|$)"
 _HEADER_ROWS = 30
 _LEAGUE_IN_CELL = "(eng|esp?|ita?|de|ger|fra?)?(fussball)?{}"  # not 2. Bundesliga, nor BRA-Serie A
 _SEASON_IN_NAME = r"(?<!\d)20\d\d(?:[-_–](?:20)?\d\d)?(?![-_]?\d)"
 
 
-def read_fbref(path: Path) -> pl.DataFrame:
+def read_fbref(path: Path, losses: Losses) -> pl.DataFrame:
     """One row a player, club and season, with the row's number in the file."""
     cells = read_cells(path).select(pl.all().replace(BLANKS, None))
-    head = [[plain(cell or "") for cell in row] for row in cells.head(_HEADER_ROWS).iter_rows()]
-    header, columns = _find_columns(head, path)
-    names = [name for name in columns if name in STATISTICS]
+    head = [[cell or "" for cell in row] for row in cells.head(_HEADER_ROWS).iter_rows()]
+    header, labels, known = _find_columns(head, path)
+    columns = {name: at for at, name in sorted(known.items(), reverse=True)}  # a total comes before its rate
+    names = [name for name in STATISTICS if name in columns]
+    ids = [at for at, label in enumerate(labels) if spelling(label) in _ID_HEADERS]
+    fbref_id = pl.coalesce(*(pl.nth(at).str.extract(_ID_IN_CELL) for at in ids), pl.lit(None, pl.String))
     text = (
-        cells.select(pl.nth(at).alias(name) for name, at in columns.items())
+        cells.select(*(pl.nth(at).alias(name) for name, at in columns.items()), fbref_id.alias(FBREF_ID))
         .with_row_index(ROW, 1)
         .slice(header + 1)
         # FBref repeats its header down the page; titles and notes fill a single cell.
         .filter(
-            pl.col("player").str.to_lowercase() != "player", pl.any_horizontal(pl.col(names).is_not_null())
+            pl.col("player").str.to_lowercase().ne_missing("player"),
+            pl.any_horizontal(pl.col(names).is_not_null()),
+            pl.col("player").is_not_null() | pl.any_horizontal(pl.col(names).str.contains(r"^[\d.,]+$")),
         )
     )
+    nameless = text.filter(pl.col("player").is_null())[ROW]
+    losses.of_rows(path.name, "name no player, and are left out", [f"row {row}" for row in nameless])
+    text = text.drop_nulls("player")
     if text.is_empty():
         raise UserError(f"{path.name} has a header but no players.")
-    text = _in_the_five_leagues(_with_columns_from_name(text, path), path)
+    text = _in_the_five_leagues(_with_columns_from_name(text, path), path, losses)
+    unread = [
+        label for at, label in enumerate(labels) if not (at in known or at in ids or is_needless(label))
+    ]
+    if unread and not is_of_goalkeepers(text):
+        losses.add(COLUMNS, f"{path.name}: unknown or ambiguous columns are not read: {some(unread, 40)}.")
     positions = text["position"].str.slice(0, 2).str.to_uppercase()
     _refuse(text, "squad", text["squad"].is_null(), "names no club", path)
     _refuse(text, "position", ~positions.is_in(POSITIONS), f"is none of {', '.join(POSITIONS)}", path)
@@ -57,6 +72,11 @@ def read_fbref(path: Path) -> pl.DataFrame:
         player=tidy(pl.col("player").str.replace(r"\\.*", "")),  # older exports add \a-slug
         squad=tidy(pl.col("squad")),
     )
+
+
+def is_of_goalkeepers(table: pl.DataFrame) -> bool:
+    """By the majority, as an outfielder sometimes goes in goal."""
+    return (table["position"] == "GK").sum() > table.height / 2
 
 
 def tidy(names: pl.Expr) -> pl.Expr:
@@ -87,17 +107,18 @@ def _league_in(words: str, pattern: str = _LEAGUE_IN_CELL) -> str | None:
     return next((league for league in LEAGUES if re.fullmatch(pattern.format(plain(league)), letters)), None)
 
 
-def _in_the_five_leagues(text: pl.DataFrame, path: Path) -> pl.DataFrame:
+def _in_the_five_leagues(text: pl.DataFrame, path: Path, losses: Losses) -> pl.DataFrame:
     """Other competitions are left out, unless the file holds nothing else, which is then refused."""
     others = sorted(cell for cell in text["league"].drop_nulls().unique() if _league_in(cell) is None)
     kept = text.filter(~pl.col("league").is_in(others).fill_null(False))
     if others and kept.height:
-        log.warning("%s: rows outside the five leagues are left out (%s).", path.name, ", ".join(others))
+        losses.add(ROWS, f"{path.name}: rows outside the five leagues are left out ({some(others)}).")
     return kept if kept.height else text
 
 
-def _find_columns(head: list[list[str]], path: Path) -> tuple[int, dict[str, int]]:
-    """The row that names the player column, and the position of every column that we know."""
+def _find_columns(cells: list[list[str]], path: Path) -> tuple[int, list[str], dict[int, str]]:
+    """The row that names the player column, each column's label, and our name for those that we know."""
+    head = [[spelling(cell) for cell in row] for row in cells]
     header = next((at for at, row in enumerate(head) if "player" in row), None)
     if header is None and any({"squad", "team"} & set(row) for row in head):
         if any({"pos", "born"} & set(row) for row in head):
@@ -106,37 +127,25 @@ def _find_columns(head: list[list[str]], path: Path) -> tuple[int, dict[str, int
             f"{path.name} is a squad table: it has one row a club. The study needs FBref's player tables; "
             "replace it with one, or move it out of the folder."
         )
-    if header is not None:
-        around = head[max(header - 2, 0) : header + 2]
-        layouts = [_known(head[header], BY_HEADER), *map(_under_groups, around, around[1:])]
-        statistics = max(layouts, key=len)
-        identity = {
-            name: at for row in [*around[:-1], head[header]] for name, at in _known(row, _IDENTITY).items()
-        }
-        if "nineties" in statistics or "minutes" in statistics:
-            if "squad" not in identity:
-                raise UserError(f"{path.name}, row {header + 1}: the header has no column Squad.")
-            return header, identity | statistics
-    raise UserError(
-        f"{path.name} is not an FBref player table with its header rows as they were saved, and is not named "
-        "contracts, injuries, league_revenue or match_overrides. Save it again, or move it out of the folder."
-    )
-
-
-def _known(headers: list[str], names: dict[str, str]) -> dict[str, int]:
-    """Where a name occurs twice, the first is the season's total."""
-    return {names[header]: at for at, header in reversed(list(enumerate(headers))) if header in names}
-
-
-def _under_groups(groups: list[str], headers: list[str]) -> dict[str, int]:
-    """Columns under two header rows. A lone label has no group, unless a merged cell hides it."""
-    groups, headers = ([re.sub("^unnamed:.*", "", cell) for cell in row] for row in (groups, headers))
-    spread: accumulate[str] = accumulate(groups, lambda before, group: group or before)
-    labels = [
-        label if (label := f"{above}/{header}") in BY_HEADER or (group and header) else f"/{group or header}"
-        for above, group, header in zip(spread, groups, headers, strict=True)
-    ]
-    return _known(labels, BY_HEADER)
+    if header is None:
+        raise UserError(
+            f"{path.name} is not an FBref player table, as it has no column Player, and is not named "
+            "contracts, injuries, league_revenue or match_overrides. Save it again, or move it out of the folder."
+        )
+    first = max(header - 2, 0)
+    around = cells[first : header + 2]
+    grouped = [under_groups(*rows) for rows in pairwise(around) if are_groups(rows[0])]
+    labels = max(grouped or [cells[header]], key=lambda layout: len(statistics_in(layout)))
+    known = statistics_in(labels) | {
+        at: _IDENTITY[cell]
+        for row in head[first : header + 1]
+        for at, cell in enumerate(row)
+        if cell in _IDENTITY
+    }
+    for needed, shown in (({"squad"}, "Squad"), ({"minutes", "nineties"}, "Min or 90s")):
+        if needed.isdisjoint(known.values()):
+            raise UserError(f"{path.name}, row {header + 1}: the header has no column {shown}.")
+    return header, labels, known
 
 
 def _with_columns_from_name(text: pl.DataFrame, path: Path) -> pl.DataFrame:

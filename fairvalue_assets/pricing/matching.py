@@ -14,6 +14,10 @@ _SQUAD = [SEASON, "league", "squad"]
 _CANDIDATE = [SEASON, "club_id", "player_id"]
 _SAME_NAME, _LIKE_NAME = 85, 60  # RapidFuzz scores, out of 100
 _TELLING_MINUTES = 270  # below this, team-mates often have the same minutes by chance
+OTHER_SEASON = "unmatched: the season's minutes disagree"
+REGULAR_MINUTES = 900
+# Of the regulars found, nearly all agree on minutes in the right season, and about one in eight in another.
+_FEWEST_JUDGED, _LEAST_IN_SQUAD, _LEAST_IN_LEAGUE = 5, 0.5, 0.75
 
 _name, _like_name = pl.col("name_score") >= _SAME_NAME, pl.col("name_score") >= _LIKE_NAME
 _born = pl.col("born") == pl.col("birth_year")
@@ -66,7 +70,7 @@ def match_players(rows: pl.DataFrame, players: pl.DataFrame, played: pl.DataFram
         pairs = _without(pairs, certain)
 
     matched = rows.join(pl.concat(found), on="row_id", how="left")
-    return _explain(matched, pairs, people, namesakes)
+    return _explain(_without_other_seasons(matched), pairs, people, namesakes)
 
 
 def _refuse_unknown_ids(rows: pl.DataFrame, players: pl.DataFrame) -> None:
@@ -107,6 +111,21 @@ def _pairs(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
 
 def _without(pairs: pl.DataFrame, taken: pl.DataFrame) -> pl.DataFrame:
     return pairs.join(taken, on="row_id", how="anti").join(taken, on=_CANDIDATE, how="anti")
+
+
+def _without_other_seasons(matched: pl.DataFrame) -> pl.DataFrame:
+    """Names and birth years fit any season that a player spent at the club, so minutes judge the label."""
+    judged = (pl.col("minutes") >= REGULAR_MINUTES) & pl.col("method").is_in(list(RULES))
+    agrees = judged & (pl.col("method") != "name and birth year")
+
+    def fails(group: list[str], least: float) -> pl.Expr:
+        return ((judged.sum() >= _FEWEST_JUDGED) & (agrees.sum() < least * judged.sum())).over(group)
+
+    wrong = fails(_SQUAD, _LEAST_IN_SQUAD) | fails([SEASON, "league"], _LEAST_IN_LEAGUE)
+    return matched.with_columns(
+        player_id=pl.when(~wrong).then("player_id"),
+        method=pl.when(wrong).then(pl.lit(OTHER_SEASON)).otherwise("method"),
+    )
 
 
 def _explain(

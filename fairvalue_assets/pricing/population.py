@@ -4,6 +4,7 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.population.football import age_on
+from fairvalue_assets.pricing.matching import OTHER_SEASON
 from fairvalue_assets.pricing.statistics import LEAGUES, SEASON, season_label
 from fairvalue_assets.settings import PricingSettings
 
@@ -30,6 +31,8 @@ def value_seasons(
     excluded = (
         pl.when(pl.col(SEASON).is_in(unfinished[SEASON].implode()))
         .then(pl.lit(PART_SEASON))
+        .when(pl.col("method") == OTHER_SEASON)
+        .then(pl.lit(OTHER_SEASON))
         .when(pl.col("position") == "GK")
         .then(pl.lit("goalkeeper"))
         .when(pl.col("minutes") < settings.min_season_minutes)
@@ -92,6 +95,10 @@ def _refuse_unusable_split(valued: pl.DataFrame, unfinished: pl.DataFrame, setti
         elif PART_SEASON in reasons:
             part = unfinished.filter(pl.col(SEASON) == season).row(0, named=True)
             fault = f"is a part season: {part['league']} has {part['played']:.0f} of {part['rounds']} rounds"
+        elif OTHER_SEASON in reasons:
+            fault = (
+                "has other minutes in the FBref tables than in the release: its rows may be another season's"
+            )
         else:
             fault = f"has no player left to study ({'; '.join(reasons.unique().sort())})"
         raise UserError(f"{season_label(season)} {fault}. {advice}.")

@@ -27,18 +27,13 @@ class Statistic(NamedTuple):
 
 
 def plain(header: str) -> str:
-    """A header without the spaces, dots and underscores that R and pandas swap for one another."""
+    """A name without its case, spaces, dots and underscores."""
     return re.sub(r"[\s._]", "", header).lower()
 
 
 _LINES = Path(__file__).with_suffix(".csv").read_text(encoding="utf-8").splitlines()
 STATISTICS = {row["name"]: Statistic(**row) for row in csv.DictReader(_LINES)}
 FEATURES = [statistic.feature for name, statistic in STATISTICS.items() if name != "nineties"]
-BY_HEADER = {
-    plain(header): statistic.name
-    for statistic in STATISTICS.values()
-    for header in f"{statistic.fbref}|{statistic.worldfootballr}".split("|")
-}
 
 
 def season_label(end_year: int) -> str:

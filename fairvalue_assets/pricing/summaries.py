@@ -1,13 +1,8 @@
-"""What the pricing steps say of their tables: key numbers, and claims that warn when they fail."""
+"""The key numbers of the pricing study's tables."""
 
 import polars as pl
 
-from fairvalue_assets.pricing.population import PART_SEASON
-from fairvalue_assets.pricing.predictions import FEWEST_TEST_ROWS, FEWEST_TRAINING_ROWS
-from fairvalue_assets.pricing.statistics import SEASON, season_label
-from fairvalue_assets.store.records import Numbers, Verdict
-
-_REGULAR_MINUTES, _MOST_UNMATCHED = 900, 0.01
+from fairvalue_assets.store.records import Numbers
 
 
 def of_matches(matches: pl.DataFrame) -> Numbers:
@@ -35,24 +30,3 @@ def of_hypotheses(tests: pl.DataFrame) -> Numbers:
 
 def of_rolling(tests: pl.DataFrame) -> Numbers:
     return {"tested": tests["holds"].count(), "held": tests.filter("holds").height}
-
-
-def regulars_are_matched(matches: pl.DataFrame) -> Verdict:
-    regulars = matches.filter(pl.col("minutes") >= _REGULAR_MINUTES)
-    unmatched = regulars["player_id"].null_count()
-    message = (
-        f"{unmatched:,} of {regulars.height:,} rows of {_REGULAR_MINUTES} minutes or more are unmatched."
-    )
-    return Verdict(passed=unmatched <= _MOST_UNMATCHED * regulars.height, message=message)
-
-
-def seasons_are_whole(population: pl.DataFrame) -> Verdict:
-    seasons = ", ".join(map(season_label, population.filter(excluded=PART_SEASON)[SEASON].unique().sort()))
-    return Verdict(passed=not seasons, message=seasons and f"Left out as a part season: {seasons}.")
-
-
-def rows_are_enough(log: pl.DataFrame, player_seasons: pl.DataFrame) -> Verdict:
-    if log.height or player_seasons.is_empty():
-        return Verdict(passed=True)
-    needed = f"{FEWEST_TRAINING_ROWS} training rows and {FEWEST_TEST_ROWS} test rows"
-    return Verdict(passed=False, message=f"No model or shortlist was built: they need {needed}.")

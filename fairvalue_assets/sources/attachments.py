@@ -62,6 +62,9 @@ class Attachment:
             )
         return home.objects.table(self._versions(home, content_id)[name])
 
+    def holds(self, home: Home, content_id: str, name: str) -> bool:
+        return name in self._versions(home, content_id)
+
     def archived_versions(self, home: Home) -> set[str]:
         notes = home.folder.glob(f"{self.option}/*.json")
         return {version for note in notes for version in self._versions(home, note.stem).values()}

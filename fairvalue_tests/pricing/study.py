@@ -1,5 +1,7 @@
 """The pricing steps without Dagster: each table is computed when it is first asked for."""
 
+import inspect
+
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.settings import PricingSettings
@@ -24,6 +26,11 @@ class Study(dict):
     def but(self, **tables):
         """The same study, with these tables in place of its own."""
         return Study(self.run, self.given | tables)
+
+    def verdict(self, name, check):
+        [claim] = [found for found in CALCULATIONS[name].checks if found.__name__ == check]
+        others = [*inspect.signature(claim).parameters][1:]
+        return claim(self[name], *(self.run if other == "run" else self[other] for other in others))
 
     def __missing__(self, name):
         step = CALCULATIONS[name]

@@ -75,3 +75,35 @@ def test_a_release_without_these_leagues_matches_nobody(study):
     assert elsewhere["player_matches"]["method"].unique().to_list() == ["unmatched: club not in the release"]
     with pytest.raises(UserError, match=r"2021-22 has no player left to study.*unmatched"):
         elsewhere["season_population"]
+
+
+def relabelled(study, *where):
+    """The study with 2022-23's rows in place of 2021-22's, wherever `where` holds."""
+    season, players = pl.col("season_end_year"), study["fbref_players"]
+    gone, moved = (players.filter(season == year, *where)["row_id"].implode() for year in (2022, 2023))
+
+    def edited(table):
+        copies = table.filter(pl.col("row_id").is_in(moved)).with_columns(
+            season - 1, pl.col("row_id") + 10**6
+        )
+        return pl.concat([table.filter(~pl.col("row_id").is_in(gone)), copies])
+
+    return study.but(**{name: edited(study[name]) for name in ("fbref_players", "fbref_statistics")})
+
+
+def test_a_training_season_with_the_rows_of_another_is_refused_by_name(study):
+    with pytest.raises(UserError, match=r"2021-22 has other minutes.*another season's"):
+        relabelled(study)["season_population"]
+
+
+def test_one_league_with_the_rows_of_another_season_is_left_out_and_named(study):
+    wrong = relabelled(study, pl.col("league") == "Serie A")
+    kept = study["player_seasons"].filter(
+        (pl.col("season_end_year") != 2022) | (pl.col("league") != "Serie A")
+    )
+    columns = ["season_end_year", "player_id", "goals_per90"]
+    assert wrong["player_seasons"].select(columns).equals(kept.select(columns))
+    verdict = wrong.verdict("player_matches", "regulars_are_matched")
+    assert not verdict.passed
+    assert verdict.message.startswith("2021-22 (Serie A)")
+    assert study.verdict("player_matches", "regulars_are_matched").passed

@@ -1,4 +1,3 @@
-import shutil
 import unicodedata
 
 import polars as pl
@@ -8,6 +7,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.pricing import folder as folder_module
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.pricing.fbref import read_fbref
+from fairvalue_assets.pricing.losses import Losses
 
 WORLDFOOTBALLR = """\
 Season_End_Year,Squad,Comp,Player,Nation,Pos,Age,Born,MP_Playing,Min_Playing,Gls,Ast,xAG_Expected,Gls_Per
@@ -46,19 +46,6 @@ KEEPERS = "Season_End_Year,Squad,Comp,Player,Pos,Born,Mins_Per_90\n2024,Brookby,
 OVERRIDES = "season_end_year,player,squad,player_id\n"
 
 
-@pytest.fixture
-def take(home, tmp_path):
-    def take(**files):
-        folder = tmp_path / "big-five"
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        for name, text in files.items():
-            (folder / f"{name}.csv").write_text(text, encoding="utf-8")
-        return BIG_FIVE.take(home, folder)
-
-    return take
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -71,8 +58,10 @@ def take(home, tmp_path):
         WORLDFOOTBALLR.replace("ENG", "BRA"),
     ],
 )
-def test_every_layout_gives_the_same_tables(take, text):
-    assert take(standard_2023_2024=text) == take(anything=WORLDFOOTBALLR)
+def test_every_layout_gives_the_same_tables(take, home, text):
+    found, expected = take(standard_2023_2024=text), take(anything=WORLDFOOTBALLR)
+    for name in ("players", "statistics"):
+        assert BIG_FIVE.table(home, found, name).equals(BIG_FIVE.table(home, expected, name))
 
 
 def test_counts_become_rates_and_rates_stay(take, home):
@@ -87,7 +76,10 @@ def test_counts_become_rates_and_rates_stay(take, home):
     [
         ({"standard": SQUADS}, "standard.csv is a squad table"),
         ({"standard": None, "keepers": KEEPERS}, r"no standard table.*keepers.csv \(a goalkeeper table\)"),
-        ({"standard": None, "defence": DEFENCE}, "no standard table"),
+        ({"standard": None, "defence": DEFENCE}, r"no standard table.*defence.csv \(no MP, Min, Gls, Ast\)"),
+        ({"standard": WORLDFOOTBALLR.replace(",Ast,", ",Assists,")}, r"standard.csv \(no Ast\)"),
+        ({"standard": WORLDFOOTBALLR.replace("Min_Playing", "Time")}, "no column Min or 90s"),
+        ({"defence": DEFENCE.replace("2024", "2022")}, "Add the standard table of 2021-22"),
         ({"standard": FBREF}, "does not say which season"),
         ({"standard": WORLDFOOTBALLR.replace("Player", "Who")}, "no column Player"),
         ({"standard": WORLDFOOTBALLR.replace(",10,", ",0.5,")}, "goals, row 2: '0.5' is not a whole number"),
@@ -129,7 +121,7 @@ def test_a_folder_is_read_again_only_when_it_changes(take, home, tmp_path, monke
 def test_files_as_people_saved_them(shared_data, take):
     squads, keepers, standard = sorted((shared_data / "fbref-layouts").iterdir())
     with pytest.raises(UserError, match="squad table"):
-        read_fbref(squads)
+        read_fbref(squads, Losses())
     with pytest.raises(UserError, match="a goalkeeper table"):
         take(keepers=keepers.read_text(encoding="utf-8"))
-    assert read_fbref(standard).select(pl.len(), pl.n_unique("squad")).row(0) == (2852, 96)
+    assert read_fbref(standard, Losses()).select(pl.len(), pl.n_unique("squad")).row(0) == (2852, 96)
