@@ -130,7 +130,8 @@ def _find_columns(cells: list[list[str]], path: Path) -> tuple[int, list[str], d
     if header is None:
         raise UserError(
             f"{path.name} is not an FBref player table, as it has no column Player, and is not named "
-            "contracts, injuries, league_revenue or match_overrides. Save it again, or move it out of the folder."
+            "contracts, injuries, league_revenue or match_overrides. "
+            "Save it again, or move it out of the folder."
         )
     first = max(header - 2, 0)
     around = cells[first : header + 2]

@@ -24,7 +24,8 @@ TABLES = [
     "|Carries:Carries,TotDist,PrgDist,PrgC,1/3,CPA,Mis,Dis|Receiving:Rec,PrgR",
     "Playing Time:MP,Min,Mn/MP,Min%,90s|Starts:Starts,Mn/Start,Compl|Subs:Subs,Mn/Sub,unSub"
     "|Team Success:PPM,onG,onGA,+/-,+/-90,On-Off|Team Success (xG):onxG,onxGA,xG+/-,xG+/-90,On-Off",
-    ":90s|Performance:CrdY,CrdR,2CrdY,Fls,Fld,Off,Crs,Int,TklW,PKwon,PKcon,OG,Recov|Aerial Duels:Won,Lost,Won%",
+    ":90s|Performance:CrdY,CrdR,2CrdY,Fls,Fld,Off,Crs,Int,TklW,PKwon,PKcon,OG,Recov"
+    "|Aerial Duels:Won,Lost,Won%",
 ]
 WHO = ":Rk,Player,Nation,Pos,Squad,Age,Born"
 BY_LABEL = {label: name for name, statistic in STATISTICS.items() for label in statistic.fbref.split("|")}
