@@ -2,8 +2,14 @@
 
 import polars as pl
 
+
+def _r2(error: pl.Expr, actual: pl.Expr) -> pl.Expr:
+    return pl.when(actual.n_unique() > 1).then(1 - (error**2).mean() / actual.var(ddof=0))
+
+
 RESIDUAL = pl.col("log_value") - pl.col("predicted_log_value")
 LOG_RMSE = (RESIDUAL**2).mean().sqrt()
+LOG_R2 = _r2(RESIDUAL, pl.col("log_value"))
 _ACTUAL_EUR = pl.col("log_value").exp()
 _ERROR_EUR = _ACTUAL_EUR - pl.col("predicted_log_value").exp()
 _MINUTE_BANDS = {900: "under 900", 1800: "900 to 1,799", 3600: "1,800 to 3,599"}
@@ -25,7 +31,7 @@ def regression_metrics(predictions: pl.DataFrame) -> pl.DataFrame:
             players=pl.len(),
             log_rmse=LOG_RMSE,
             log_mae=RESIDUAL.abs().mean(),
-            log_r2=_r2(RESIDUAL, pl.col("log_value")),
+            log_r2=LOG_R2,
             rmse_eur=(_ERROR_EUR**2).mean().sqrt(),
             mae_eur=_ERROR_EUR.abs().mean(),
             eur_r2=_r2(_ERROR_EUR, _ACTUAL_EUR),
@@ -63,7 +69,3 @@ def errors_by_segment(
         for segment in SEGMENTS
         for (model, value), part in players.group_by("model", segment)
     )
-
-
-def _r2(error: pl.Expr, actual: pl.Expr) -> pl.Expr:
-    return pl.when(actual.var() > 0).then(1 - (error**2).mean() / actual.var(ddof=0))

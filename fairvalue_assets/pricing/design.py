@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.pricing.features import CONTEXT
 from fairvalue_assets.pricing.statistics import FEATURES
 
@@ -60,9 +61,7 @@ def held_on_both_sides(features: pl.DataFrame, train: Mask) -> list[str]:
 
 
 def imputed(features: pl.DataFrame, train: Mask) -> Array:
-    medians = features.filter(train).median().fill_null(0).row(0)
-    values: Array = features.to_numpy(order="c")
-    return np.where(np.isnan(values), medians, values)
+    return Encoder.fit(features.filter(train), features.columns).matrix(features)
 
 
 def standardised(features: pl.DataFrame, train: Mask, names: Sequence[str]) -> Array:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import polars as pl
 
+from fairvalue_assets.models.metrics import LOG_R2
 from fairvalue_assets.pricing.design import held_on_both_sides, indicators, linear_features
 from fairvalue_assets.pricing.models import Problem, ridge
-from fairvalue_assets.pricing.predictions import are_enough, r2
+from fairvalue_assets.pricing.predictions import are_enough
 from fairvalue_assets.pricing.regression import FEWEST_ROWS, Regression, Row, regress
 from fairvalue_assets.pricing.scale import percent
 from fairvalue_assets.pricing.statistics import SEASON
@@ -177,7 +178,9 @@ def _rolling_r2(seasons: pl.DataFrame, season: int) -> float | None:
         return None
     train = rows["train"].to_numpy()
     problem = Problem(rows, train, held_on_both_sides(linear_features(rows, train), train), seed=0)
-    return r2(rows.with_columns(predicted_log_value=ridge(problem)).filter(~train))
+    return (
+        rows.with_columns(predicted_log_value=ridge(problem)).filter(~train).rechunk().select(LOG_R2).item()
+    )
 
 
 def with_percentages(table: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.models.trees import Trees, binned
 from fairvalue_assets.pricing.design import (
     Array,
     Mask,
@@ -22,8 +23,8 @@ _RELEVANCE_ALPHA, _RELEVANCE_POWER = 300, 0.75
 _SMOOTH_WEIGHT, _LENGTH_SCALE, _LINEAR_WEIGHT, _CLUB_WEIGHT = 15, 2.5, 0.001, 0.1
 _KERNEL_ROWS = 6000  # memory grows with the square of the rows, so beyond this only the latest are used
 _BLOCK = 256
-_BOOSTING = {"max_depth": 3, "eta": 0.06, "subsample": 0.7, "colsample_bytree": 0.3, "min_child_weight": 10}
-_TREES = 600
+_BOOSTING = {"rounds": 600, "eta": 0.06, "max_depth": 3, "lambda": 10}
+_TREES = {"min_child_weight": 10, "subsample": 0.7, "colsample_bytree": 0.3}
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,9 @@ def lasso(problem: Problem) -> Array:
 
 
 def xgboost(problem: Problem) -> Array:
-    from xgboost import DMatrix, train
-
     values = problem.unpruned()
-    known = DMatrix(values[problem.train], problem.target[problem.train], nthread=1)
-    options = {**_BOOSTING, "lambda": 10, "max_bin": 32, "nthread": 1, "seed": problem.seed}
-    return np.asarray(train(options, known, _TREES).predict(DMatrix(values, nthread=1)), float)
+    known = binned(values[problem.train], problem.target[problem.train])
+    return Trees.fit(known, _BOOSTING | _TREES, problem.seed).predict(values)
 
 
 def kernel_ridge(problem: Problem) -> Array:

@@ -1,10 +1,10 @@
 """Held-out estimates with an interval each, the choice of the best model, and the test season's scores."""
 
-import math
-
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.models.margins import conformal_quantile
+from fairvalue_assets.models.metrics import LOG_R2, LOG_RMSE, RESIDUAL
 from fairvalue_assets.pricing.design import Array, Mask, imputed
 from fairvalue_assets.pricing.features import KEY
 from fairvalue_assets.pricing.models import ALGORITHMS, Problem, player_folds
@@ -85,8 +85,7 @@ def _half_widths(rows: pl.DataFrame, estimate: Array, train: Mask, misses: Array
     seen = values[train]
     scores = (values.clip(seen.min(axis=0), seen.max(axis=0)) - seen.mean(axis=0)) / (seen.std(axis=0) + 1e-9)
     usual = GammaRegressor(alpha=0.05).fit(scores[train], misses + 1e-6).predict(scores)
-    rank = math.ceil((len(misses) + 1) * LEVEL)
-    return np.asarray(usual * np.sort((misses + 1e-6) / usual[train])[rank - 1])
+    return np.asarray(usual * conformal_quantile((misses + 1e-6) / usual[train], LEVEL))
 
 
 def score_models(predictions: pl.DataFrame, rows: pl.DataFrame, kept: list[str]) -> pl.DataFrame:
@@ -96,20 +95,21 @@ def score_models(predictions: pl.DataFrame, rows: pl.DataFrame, kept: list[str])
     features = Problem(rows, train, kept, seed=0).pruned()[train]
     scores = []
     for (algorithm,), table in predictions.sort(KEY).group_by("algorithm", maintain_order=True):
-        known, test = table.filter(split="train"), table.filter(split="test")
-        residuals = (known["log_value"] - known["fitted_log_value"]).to_numpy()
+        # In one chunk each, or the sums would round differently on different numbers of threads.
+        known, test = (table.filter(split=split).rechunk() for split in ("train", "test"))
+        newcomers = test.join(known, on="player_id", how="anti", maintain_order="left").rechunk()
+        fitted = known.with_columns(predicted_log_value="fitted_log_value")
+        residuals = fitted.select(RESIDUAL).to_series().to_numpy()
         covered = test["log_value"].is_between(test["low_log_value"], test["high_log_value"])
         scores.append(
             {
                 "algorithm": algorithm,
                 "selected": table["selected"][0],
-                "train_r2": r2(known, "fitted_log_value"),
-                "validation_r2": r2(known),
-                "test_r2": r2(test),
-                "test_rmse": np.sqrt(
-                    np.mean((test["log_value"] - test["predicted_log_value"]).to_numpy() ** 2)
-                ),
-                "new_players_r2": r2(test.join(known, on="player_id", how="anti", maintain_order="left")),
+                "train_r2": fitted.select(LOG_R2).item(),
+                "validation_r2": known.select(LOG_R2).item(),
+                "test_r2": test.select(LOG_R2).item(),
+                "test_rmse": test.select(LOG_RMSE).item(),
+                "new_players_r2": newcomers.select(LOG_R2).item(),
                 "test_coverage": covered.sum() / test.height,
                 "median_interval_width": (test["high_log_value"] - test["low_log_value"]).median(),
                 "breusch_pagan_p": het_breuschpagan(residuals, np.c_[np.ones(known.height), features])[1],
@@ -118,10 +118,3 @@ def score_models(predictions: pl.DataFrame, rows: pl.DataFrame, kept: list[str])
             }
         )
     return pl.DataFrame(scores).fill_nan(None)
-
-
-def r2(table: pl.DataFrame, estimate: str = "predicted_log_value") -> float | None:
-    actual = table["log_value"].to_numpy()
-    if table["log_value"].n_unique() < 2:
-        return None
-    return float(1 - np.mean((actual - table[estimate].to_numpy()) ** 2) / actual.var())
