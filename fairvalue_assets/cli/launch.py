@@ -5,6 +5,7 @@ from datetime import date
 
 from fairvalue_assets.cli.execution import execute
 from fairvalue_assets.cli.output import note
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import Archived
 from fairvalue_assets.runs.inputs import describe_run
 from fairvalue_assets.runs.plan import Node, name_of, pending_assets
@@ -30,14 +31,22 @@ def build_snapshot(
     with home.in_use():
         pending, records = pending_assets(nodes, run)
         if pending:
-            execute(run, pending)
+            try:
+                execute(run, pending)
+            except UserError:
+                _warn(pending_assets(nodes, run)[1])  # what was built may say why the rest was not
+                raise
     made = [record for node in pending for record in run.find(name_of(node), partitioned=node.is_partitioned)]
     computed = len(pending) - sum(record.reused for record in made)
     counts = f"{computed} assets computed, {len(nodes) - computed} unchanged"
     note(f"{snapshot}: {counts if pending else 'everything is current; nothing to compute'}.")
     records |= {record.asset: record for record in made}
+    _warn(records)
+    return records
+
+
+def _warn(records: dict[str, Record]) -> None:
     for record in records.values():
         for verdict in record.checks.values():
             if not verdict.passed:
                 note(f"Warning, {record.asset}: {verdict.message}")
-    return records

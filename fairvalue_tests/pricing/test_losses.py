@@ -8,6 +8,7 @@ from fairvalue_assets.pricing import checks
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
+from fairvalue_tests.commands import fairvalue
 
 STANDARD = """\
 Season_End_Year,Squad,Comp,Player,Pos,Born,MP_Playing,Min_Playing,Gls,Ast,Url
@@ -96,3 +97,11 @@ def test_a_statistic_is_named_with_the_seasons_and_leagues_that_lack_it(study):
     assert not verdict.passed
     assert "empty in 2021-22, 2022-23: tackles_per90." in verdict.message
     assert "empty in 2022-23 (La Liga): shots_per90." in verdict.message
+
+
+def test_a_run_that_stops_still_tells_what_was_lost(take, home, tmp_path, small_release):
+    take(standard=STANDARD.replace("Ugo Selmi", ""))  # archived already, so the run reads no file
+    inputs = ["--source", small_release, "--big-five", tmp_path / "big-five"]
+    told = fairvalue(home, "run", *inputs, "--select", "season_population", fails=True).output
+    assert "name no player, and are left out: row 3" in told
+    assert "2021-22 is not in the FBref tables" in told
