@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 
+from fairvalue_assets.current import assets as current
 from fairvalue_assets.drift import assets as drift
 from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
@@ -24,7 +25,19 @@ from fairvalue_assets.store.records import prefix_of
 
 __all__ = ["CALCULATIONS", "STAGES", "definitions_of", "defs", "snapshots"]
 
-STAGES = (sources, population, features, models, fairness, explanations, drift, pricing, lineage, report)
+STAGES = (
+    sources,
+    population,
+    features,
+    models,
+    fairness,
+    explanations,
+    current,
+    drift,
+    pricing,
+    lineage,
+    report,
+)
 
 
 def _assets_of(stage: ModuleType) -> dict[dg.AssetKey, Any]:

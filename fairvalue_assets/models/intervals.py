@@ -51,6 +51,11 @@ def held_out_tiers(
         yield with_probabilities(players, errors.tier_probabilities(players), model, "distribution")
 
 
+def parts_of(rows: Rows) -> pl.DataFrame:
+    """Each player's fold, and his part of it."""
+    return rows.table.select("player_id", "fold", _PART).unique()
+
+
 def measure_coverage(
     intervals: pl.DataFrame, predictions: pl.DataFrame, features: pl.DataFrame, population: pl.DataFrame
 ) -> pl.DataFrame:

@@ -35,25 +35,42 @@ class Tables:
 def assess(tables: Tables, snapshot: date, settings: PopulationSettings) -> pl.DataFrame:
     """One row a player, with the first step that he fails and why."""
     placed = place(tables, snapshot, settings.league_rule)
-    played = window_appearances(placed.select("player_id", "valuation_date"), tables.raw_appearances)
-    minutes = played.group_by("player_id").agg(minutes=pl.col("minutes_played").sum())
-    in_covered_league = pl.col("league").is_in(covered_leagues(tables, snapshot))
     tests = [
         ("valued", pl.col("valuation_date").is_not_null(), "no valuation in the year to the snapshot"),
-        ("in_covered_league", in_covered_league, "not at a club in a covered league on his valuation date"),
-        ("eligible", pl.col("minutes") >= settings.min_minutes, f"under {settings.min_minutes} club minutes"),
-        ("eligible", age_on(pl.col("valuation_date")).is_between(*_AGES), "age unknown or outside 15 to 45"),
+        *_tests_of_playing(tables, snapshot, settings.min_minutes),
         ("eligible", pl.col("market_value_eur") > 0, "a market value of zero"),
     ]
-    return (
-        tables.player_profiles.join(placed, on="player_id", how="left")
-        .join(minutes, on="player_id", how="left")
-        .select(
-            *placed.columns,
-            "minutes",
-            excluded_at=pl.coalesce(_unless(passes, step) for step, passes, _ in tests),
-            reason=pl.coalesce(_unless(passes, reason) for _, passes, reason in tests),
-        )
+    return _with_minutes(placed, tables).select(
+        *placed.columns,
+        "minutes",
+        excluded_at=pl.coalesce(_unless(passes, step) for step, passes, _ in tests),
+        reason=pl.coalesce(_unless(passes, reason) for _, passes, reason in tests),
+    )
+
+
+def now_playing(tables: Tables, snapshot: date, min_minutes: int) -> pl.DataFrame:
+    """Those who would be eligible if they were valued on the day of the snapshot."""
+    placed = _by_fixtures(
+        tables.player_profiles.select("player_id", valuation_date=snapshot), tables, snapshot
+    )
+    tests = (passes for _, passes, _ in _tests_of_playing(tables, snapshot, min_minutes))
+    return _with_minutes(placed, tables).filter(*tests).select(placed.columns).sort("player_id")
+
+
+def _tests_of_playing(tables: Tables, snapshot: date, min_minutes: int) -> list[tuple[str, pl.Expr, str]]:
+    in_covered_league = pl.col("league").is_in(covered_leagues(tables, snapshot))
+    return [
+        ("in_covered_league", in_covered_league, "not at a club in a covered league on his valuation date"),
+        ("eligible", pl.col("minutes") >= min_minutes, f"under {min_minutes} club minutes"),
+        ("eligible", age_on(pl.col("valuation_date")).is_between(*_AGES), "age unknown or outside 15 to 45"),
+    ]
+
+
+def _with_minutes(placed: pl.DataFrame, tables: Tables) -> pl.DataFrame:
+    played = window_appearances(placed.select("player_id", "valuation_date"), tables.raw_appearances)
+    minutes = played.group_by("player_id").agg(minutes=pl.col("minutes_played").sum())
+    return tables.player_profiles.join(placed, on="player_id", how="left").join(
+        minutes, on="player_id", how="left"
     )
 
 
@@ -72,8 +89,12 @@ def place(tables: Tables, snapshot: date, league_rule: str) -> pl.DataFrame:
     )
     if league_rule == "recorded":
         return recorded
+    return _by_fixtures(recorded.drop("club_id", "league"), tables, snapshot)
+
+
+def _by_fixtures(valued: pl.DataFrame, tables: Tables, snapshot: date) -> pl.DataFrame:
     recent = tables.raw_appearances.filter(within(2 * YEAR, pl.lit(snapshot)))
-    at_clubs = club_at_valuation(recorded.drop("club_id", "league"), recent, tables.raw_transfers)
+    at_clubs = club_at_valuation(valued, recent, tables.raw_transfers)
     return league_at_valuation(at_clubs, league_games(tables.raw_games, tables.raw_competitions))
 
 

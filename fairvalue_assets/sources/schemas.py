@@ -115,7 +115,7 @@ RAW_SCHEMAS: dict[str, type[Table]] = {
 
 class ReleaseSchema(Table):
     release_id: str = column("A hash of the parsed tables, whatever files they came in.")
-    last_valuation: date = column("The latest date that a snapshot can have.")
+    last_valuation: date = column("The day of its last valuation: a snapshot's default date.")
     pinned: bool = column("Whether this is the published study's release.")
     simulated: bool = column("Whether its players are invented.")
 

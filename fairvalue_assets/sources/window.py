@@ -23,21 +23,29 @@ _SHOWN = 6
 def usable_range(
     appearances: pl.DataFrame, valuations: pl.DataFrame, competitions: pl.DataFrame
 ) -> tuple[date, date]:
-    """From a year after the first league appearance to the last valuation."""
+    """From a year after the first league appearance to the last game or valuation, whichever is later."""
     start = record_starts(appearances, competitions).select(pl.min("start")).item()
     if start is None:
         raise UserError("The release covers no league: no appearance is in a `domestic_league` competition.")
     first, last = valuations.select(first=pl.min("date"), last=pl.max("date")).row(0)
-    return max(start + VALUATION_WINDOW, first), last
+    return max(start + VALUATION_WINDOW, first), max(last, days_of_play(appearances)[1])
+
+
+def days_of_play(appearances: pl.DataFrame) -> tuple[date, date]:
+    """The first and the last. One stray row makes no such day."""
+    busy = appearances["date"].value_counts().filter(pl.col("count") > 1)
+    return busy.select(first=pl.min("date"), last=pl.max("date")).row(0)
 
 
 def why_unusable(day: date, health: pl.DataFrame, *, accept_damage: bool = False) -> str | None:
     """Why no population can be built at this date, or None if one can. `health` is `release_health`."""
     first, last = health.filter(message=USABLE).select("first_date", "last_date").row(0)
     if first > last:
-        return f"The release is too short: it needs a year of appearances before its last valuation, {last}."
+        return f"The release is too short: it needs a year of appearances before its last day, {last}."
     if not first <= day <= last:
-        reason = "is after the last valuation" if day > last else "has under a year of matches before it"
+        reason = (
+            "is after the last valuation or game" if day > last else "has under a year of matches before it"
+        )
         return f"{day} {reason} in this release. Usable snapshot dates run from {first} to {last}."
     damage = window_flags(day, health).filter(severity="damage")
     if damage.height and not accept_damage:

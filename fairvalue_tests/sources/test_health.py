@@ -104,6 +104,21 @@ def test_a_date_outside_the_release_gets_the_usable_range(tables):
             window(day, health, accept_damage=True)
 
 
+def test_a_snapshot_may_follow_the_last_valuation_up_to_the_last_game(tables):
+    last_game = tables["appearances"]["date"].max()
+    valuations = tables["player_valuations"].filter(pl.col("date") < last_game - timedelta(5))
+    stray = (
+        tables["appearances"]
+        .head(1)
+        .with_columns(date=last_game + timedelta(9), player_id=pl.col("player_id") + 1)
+    )
+    health = health_of(
+        tables | {"player_valuations": valuations, "appearances": pl.concat([tables["appearances"], stray])}
+    )
+    assert f"to {last_game}." in why_unusable(last_game + timedelta(1), health)
+    assert why_unusable(last_game, health, accept_damage=True) is None
+
+
 @pytest.mark.real_data
 def test_the_2024_release_passes_at_every_half_year(raw_tables_of, shared_data):
     health = health_of(raw_tables_of(shared_data / "release-2024"))

@@ -10,7 +10,7 @@ from fairvalue_assets.sources.health.grading import Finding, finding, grade
 from fairvalue_assets.sources.health.measures import MEASURES
 from fairvalue_assets.sources.health.views import RawTables, Views
 from fairvalue_assets.sources.schemas import HealthSchema
-from fairvalue_assets.sources.window import SPARED, USABLE, usable_range
+from fairvalue_assets.sources.window import SPARED, USABLE, days_of_play, usable_range
 
 WARNING_SHARE, DAMAGE_SHARE = 0.95, 0.85  # of a season's games
 CUT_SHORT = {("BE1", 2019), ("FR1", 2019), ("NL1", 2019), ("SC1", 2019), ("UKR1", 2021)}
@@ -23,12 +23,12 @@ _DAY = timedelta(1)
 def examine(raw: RawTables, *, pinned: bool = False) -> pl.DataFrame:
     """Every finding, with the days that it concerns. The pinned release is never stopped."""
     first, last = usable_range(raw.raw_appearances, raw.raw_player_valuations, raw.raw_competitions)
-    views = Views(raw)
+    views, last_valuation = Views(raw), raw.raw_player_valuations.select(pl.max("date")).item()
     findings = [
         finding("player_valuations", "date", "note", USABLE, (first, last)),
         *_play_offs(views.play_offs),
-        *_seasons(views, last),
-        *_champions_leagues(raw.raw_games, last),
+        *_seasons(views, last_valuation),
+        *_champions_leagues(raw.raw_games, last_valuation),
         *_valuation_gaps(raw.raw_player_valuations, views.appearances),
     ]
     for view, measures in MEASURES.items():
@@ -106,8 +106,7 @@ def _lost_games(games: pl.DataFrame, longest: float, opens: date, closes: date) 
 
 def _valuation_gaps(valuations: pl.DataFrame, appearances: pl.DataFrame) -> Iterator[Finding]:
     """Long silences while games were being played, up to the last game."""
-    busy = appearances["date"].value_counts().filter(pl.col("count") > 1)
-    first_game, last_game = busy.select(first=pl.min("date"), last=pl.max("date")).row(0)
+    first_game, last_game = days_of_play(appearances)
     days = valuations["date"].unique().sort().to_list()
     for before, after in pairwise([*days, last_game + _DAY]):
         if after > first_game and after - before - _DAY > MAX_VALUATION_GAP:

@@ -1,0 +1,1 @@
+"""Estimates as of the snapshot for everyone now playing: the blind one, and the tracker's."""
