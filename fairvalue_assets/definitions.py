@@ -20,6 +20,7 @@ from fairvalue_assets.report import assets as report
 from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, snapshot_job, source_changed
 from fairvalue_assets.runs.executor import executor
 from fairvalue_assets.runs.resources import InputsResource, SettingsResource, home_io_manager
+from fairvalue_assets.runs.webhook import alerts_posted
 from fairvalue_assets.sources import assets as sources
 from fairvalue_assets.store.records import prefix_of
 
@@ -56,7 +57,7 @@ defs = dg.Definitions(
     asset_checks=dg.load_asset_checks_from_modules(STAGES),
     jobs=[snapshot_job],
     schedules=[monthly_snapshot],
-    sensors=[source_changed, files_observed],
+    sensors=[source_changed, files_observed, alerts_posted],
     resources={"settings": SettingsResource(), "inputs": InputsResource(), "io_manager": home_io_manager},
     executor=executor(),
 )

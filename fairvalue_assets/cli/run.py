@@ -9,6 +9,8 @@ import click
 from fairvalue_assets.cli.options import IsoDate, file_options, names_in, parse_pairs, set_option
 from fairvalue_assets.errors import UserError
 
+_ALERTED = 3  # 1 is an error, and 2 a mistake in the command
+
 
 @click.command("run")
 @file_options
@@ -22,6 +24,7 @@ from fairvalue_assets.errors import UserError
 @click.option(
     "--experiment", metavar="NAME", help="Build beside the main results. The name remembers the rest."
 )
+@click.option("--fail-on", multiple=True, metavar="ALERT", help="Exit 3 on retrain, damage, headline or any.")
 @click.option("--force", is_flag=True, help="Recompute even what is current.")
 def command(
     snapshots: tuple[date, ...],
@@ -29,13 +32,16 @@ def command(
     pairs: tuple[str, ...],
     settings_file: Path | None,
     experiment: str | None,
+    fail_on: tuple[str, ...],
     force: bool,
     **files: str | None,
 ) -> None:
     """Build what is missing or stale. The home remembers --source, --big-five and --groups."""
     from fairvalue_assets.cli.headlines import print_headlines
     from fairvalue_assets.cli.launch import build_snapshot
+    from fairvalue_assets.cli.output import note
     from fairvalue_assets.definitions import defs
+    from fairvalue_assets.lineage.alerts import alerts_named, raised
     from fairvalue_assets.lineage.current import current_inputs
     from fairvalue_assets.lineage.experiments import MAIN, recalled_options, remember_options
     from fairvalue_assets.runs.inputs import take_inputs
@@ -54,20 +60,26 @@ def command(
     if experiment is not None:
         given = recalled_options(home, experiment, given)
     settings = home.settings(given.get("settings"))
-    nodes = with_ancestors(defs.resolve_asset_graph(), names_in(selection))
+    alerts, selected = alerts_named(names_in(fail_on)), names_in(selection)
+    watched = [asset for asset, _ in alerts.values() if selected]
+    nodes = with_ancestors(defs.resolve_asset_graph(), selected + watched)
     named = {name: given[name] for name in files if name in given}
     inputs = take_inputs(home, **named, once=bool(experiment and named and current_inputs(home).release))
     if experiment:
         paths = {name: inputs.path_of(name) or "" for name in named if name != "release"}
         remember_options(home, experiment, given | paths)
-    failures = []
+    failures, alarms = [], []
     for snapshot in sorted(set(snapshots)) or (None,):
         try:
             records = build_snapshot(
                 home, inputs, settings, snapshot, nodes, force=force, experiment=experiment
             )
             print_headlines(Ledger(home), records)
+            alarms += raised(alerts, records)
         except UserError as error:  # one unusable date does not cost the others
             failures.append(str(error))
     if failures:
         raise UserError(*"\n".join(failures).splitlines())
+    if alarms:
+        note(f"Alerts: {', '.join(dict.fromkeys(alarms))}. The results are stored.")
+        raise SystemExit(_ALERTED)

@@ -33,7 +33,7 @@ from fairvalue_assets.settings import (
     WindowSettings,
 )
 from fairvalue_assets.sources.window import why_unusable
-from fairvalue_assets.store.records import Numbers
+from fairvalue_assets.store.records import Numbers, Verdict
 
 drift_settings = stage_settings("drift_settings", DriftSettings)
 
@@ -93,7 +93,18 @@ def model_decay(
     return DecaySchema.of(filter(None, found))
 
 
-@snapshot_table(DecisionSchema, numbers=lambda table: table.drop("reference_date").row(0, named=True))
+def no_retraining_is_called_for(table: pl.DataFrame) -> Verdict | None:
+    decision, reason = table.select("decision", "reason").row(0)
+    if decision == "NOT ASSESSED":
+        return None
+    return Verdict(passed=decision != "RETRAIN", message=f"{decision}. {reason}")
+
+
+@snapshot_table(
+    DecisionSchema,
+    numbers=lambda table: table.drop("reference_date").row(0, named=True),
+    checks=[no_retraining_is_called_for],
+)
 def retraining_decision(
     drift_psi: pl.DataFrame,
     model_decay: pl.DataFrame,

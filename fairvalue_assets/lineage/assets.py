@@ -4,6 +4,7 @@ from datetime import date
 
 import polars as pl
 
+from fairvalue_assets.lineage.alerts import the_headline_is_within_its_noise
 from fairvalue_assets.lineage.lookup import spell_settings, unusual
 from fairvalue_assets.lineage.timeline import SummarySchema, across_snapshots, summarise
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table
@@ -16,7 +17,7 @@ _SHAPING = [
 ]
 
 
-@snapshot_table(SummarySchema, choices=_SHAPING)
+@snapshot_table(SummarySchema, choices=_SHAPING, reviews=[the_headline_is_within_its_noise])
 def snapshot_summary(
     snapshot: date,
     run: Run,

@@ -62,7 +62,7 @@ def explain(
         changes=([] if where else _key_numbers(before, after)) + cells,
         player=_one_player(ledger, lineages, where),
         causes=causes,
-        attribution=[] if identical else _attribution(ledger, after.asset, lineages, where),
+        attribution=[] if identical else attribute(ledger, after.asset, lineages, where),
         notes=notes,
     )
 
@@ -90,7 +90,7 @@ def _subtract(new: Any, old: Any) -> float | None:
     return new - old if isinstance(new, int | float) and isinstance(old, int | float) else None
 
 
-def _attribution(
+def attribute(
     ledger: Ledger, asset: str, lineages: list[dict[str, Record]], where: Mapping[str, str]
 ) -> list[dict[str, Any]]:
     from fairvalue_assets.lineage.movers import split_moves  # most commands never need the audit's code

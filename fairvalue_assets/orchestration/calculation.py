@@ -15,7 +15,7 @@ from fairvalue_assets.store.code import Code, code_of
 from fairvalue_assets.store.contract import Table
 from fairvalue_assets.store.objects import TABLE, digest
 from fairvalue_assets.store.plots import Plot, as_png
-from fairvalue_assets.store.records import Numbers, Origin, Record, Verdict
+from fairvalue_assets.store.records import Ledger, Numbers, Origin, Record, Verdict
 from fairvalue_assets.store.run import Run
 from fairvalue_assets.store.threads import one_blas_thread
 
@@ -37,6 +37,7 @@ class Calculation:
     numbers: Callable[[pl.DataFrame], Numbers] | None = None  # key numbers, for the UI and `history`
     plot: Plot | None = None
     checks: Sequence[Check] = ()  # these warn; to stop a run, raise UserError
+    reviews: Sequence[Callable[[Ledger, Record], Verdict | None]] = ()  # checks against earlier records
 
     @cached_property
     def code(self) -> Code:

@@ -82,7 +82,7 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
     calculation = Calculation(function, **{key: options.pop(key) for key in _OUR_OPTIONS & options.keys()})
     op_options = {key: options.pop(key) for key in _OP_OPTIONS & options.keys()}
     contract = calculation.contract
-    claims = {check.__name__: check.__doc__ for check in calculation.checks}
+    claims = {check.__name__: check.__doc__ for check in [*calculation.checks, *calculation.reviews]}
     if contract:
         claims[CONTRACT] = f"Pandera's {contract.__name__}, validated before the table is written."
     spec = dg.AssetSpec(

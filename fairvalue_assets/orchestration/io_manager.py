@@ -32,6 +32,9 @@ class HomeIOManager(dg.IOManager):
         partitioned = _partitioned(context.job_def, run, calculation.inputs.values())
         inputs = {name: run.require(name, partitioned=partitioned[name]) for name in partitioned}
         record, shown = calculation.build(asset, inputs, run)
+        for review in calculation.reviews:
+            if verdict := review(run.ledger, record):
+                record.checks[review.__name__] = verdict
         return record, materialisation(
             record, shown, run.ledger, calculation.contract, self.remarks(run.ledger, record)
         )
