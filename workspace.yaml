@@ -1,4 +1,4 @@
 load_from:
   - python_module:
-      module_name: fairvalue_assets.definitions
+      module_name: fairvalue_assets.launchpad
       location_name: fairvalue

@@ -19,12 +19,12 @@ from fairvalue_assets.pricing import assets as pricing
 from fairvalue_assets.report import assets as report
 from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, snapshot_job, source_changed
 from fairvalue_assets.runs.executor import executor
-from fairvalue_assets.runs.resources import InputsResource, SettingsResource, home_io_manager
+from fairvalue_assets.runs.resources import InputsResource, home_io_manager, settings_resource
 from fairvalue_assets.runs.webhook import alerts_posted
 from fairvalue_assets.sources import assets as sources
 from fairvalue_assets.store.records import prefix_of
 
-__all__ = ["CALCULATIONS", "STAGES", "definitions_of", "defs", "snapshots"]
+__all__ = ["CALCULATIONS", "STAGES", "definitions_of", "defs", "snapshots", "with_settings"]
 
 STAGES = (
     sources,
@@ -52,15 +52,19 @@ def _assets_of(stage: ModuleType) -> dict[dg.AssetKey, Any]:
     return {min(getattr(one, "keys", None) or [one.key]): one for one in dg.map_asset_specs(grouped, found)}
 
 
-defs = dg.Definitions(
-    assets=list(ChainMap(*map(_assets_of, STAGES)).values()),
-    asset_checks=dg.load_asset_checks_from_modules(STAGES),
-    jobs=[snapshot_job],
-    schedules=[monthly_snapshot],
-    sensors=[source_changed, files_observed, alerts_posted],
-    resources={"settings": SettingsResource(), "inputs": InputsResource(), "io_manager": home_io_manager},
-    executor=executor(),
-)
+def with_settings(settings: dg.ResourceDefinition) -> dg.Definitions:
+    return dg.Definitions(
+        assets=list(ChainMap(*map(_assets_of, STAGES)).values()),
+        asset_checks=dg.load_asset_checks_from_modules(STAGES),
+        jobs=[snapshot_job],
+        schedules=[monthly_snapshot],
+        sensors=[source_changed, files_observed, alerts_posted],
+        resources={"settings": settings, "inputs": InputsResource(), "io_manager": home_io_manager},
+        executor=executor(),
+    )
+
+
+defs = with_settings(settings_resource({}))
 
 
 def definitions_of(experiment: str) -> dg.Definitions:

@@ -57,7 +57,8 @@ def _states(ledger: Ledger, snapshot: date | None) -> pl.DataFrame:
     snapshot = snapshot or (last.snapshot if last else None)
     staleness = Staleness(ledger)
     rows = []
-    for node in with_ancestors(defs.resolve_asset_graph()):
+    nodes = with_ancestors(defs.resolve_asset_graph())
+    for node in sorted(nodes[::-1], key=lambda node: name_of(node).endswith("_settings")):  # results first
         day = snapshot if node.is_partitioned else None
         row = {"asset": name_of(node), "group": node.group_name, "state": "missing", "snapshot": day}
         record = staleness.latest(name_of(node), day)

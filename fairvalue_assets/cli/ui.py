@@ -12,10 +12,11 @@ from fairvalue_assets.lineage.current import current_inputs
 from fairvalue_assets.sources.releases import PINNED_DATE, load_release
 from fairvalue_assets.store.files import write_bytes
 from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.links import FILES_PORT, serve_files
 from fairvalue_assets.store.records import Ledger
 
 _WORKSPACE = (
-    "load_from: [python_module: {module_name: fairvalue_assets.definitions, location_name: fairvalue}]\n"
+    "load_from: [python_module: {module_name: fairvalue_assets.launchpad, location_name: fairvalue}]\n"
 )
 _TICK_SECONDS = "1800"  # a tick may have to download a release
 
@@ -37,6 +38,10 @@ def command(port: int, source: str | None) -> None:
     for kind in ("SCHEDULE", "SENSOR"):
         os.environ.setdefault(f"DAGSTER_{kind}_GRPC_TIMEOUT_SECONDS", _TICK_SECONDS)
     os.environ |= {"FAIRVALUE_HOME": str(home.folder), "DAGSTER_HOME": str(home.dagster_folder)}
+    try:
+        serve_files(home.objects, FILES_PORT)
+    except OSError:
+        note(f"Port {FILES_PORT} is taken, perhaps by another home's UI, so links to files may not work.")
     note(f"The UI for {home.folder} is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
     # `dagster dev` works, but says that `dg`, which an installed FairValue does not need, supersedes it.
     warnings.filterwarnings("ignore", "Function `dev_command` is superseded")

@@ -63,6 +63,13 @@ def own_groups(run: Run, player_profiles: pl.DataFrame) -> pl.DataFrame:
     return GROUPS.table(run.ledger.home, given, "groups") if given else OwnGroupsSchema.no_rows()
 
 
+def _leading_gaps(gaps: pl.DataFrame) -> pl.DataFrame:
+    rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
+    return rows.drop("scope", "within", "stratum").sort(
+        pl.col("grouping") != ORIGIN.name, maintain_order=True
+    )
+
+
 def _premiums(gaps: pl.DataFrame) -> Numbers:
     lead, ends = leading(gaps), {"": "estimate", "_ci_low": "ci_low", "_ci_high": "ci_high"}
     rows = premiums_by_origin(gaps).filter(
@@ -75,7 +82,7 @@ def _premiums(gaps: pl.DataFrame) -> Numbers:
     }
 
 
-@snapshot_table(GapsSchema, numbers=_premiums, plot=plots.groups_and_years, reads=ROWS)
+@snapshot_table(GapsSchema, numbers=_premiums, plot=plots.groups_and_years, preview=_leading_gaps, reads=ROWS)
 def group_gaps(
     oof_predictions: pl.DataFrame,
     panel_residuals: pl.DataFrame,
@@ -98,7 +105,12 @@ def _by_origin(tests: pl.DataFrame) -> Numbers:
     return {f"{row['outcome']}_{column_name(row['group'])}": row["estimate"] for row in rows}
 
 
-@snapshot_table(OutcomesSchema, numbers=_by_origin, plot=plots.outcomes_by_origin)
+@snapshot_table(
+    OutcomesSchema,
+    numbers=_by_origin,
+    plot=plots.outcomes_by_origin,
+    preview=lambda tests: tests.filter(grouping=ORIGIN.name),
+)
 def outcome_tests(
     people: People,
     later: Afterwards,
@@ -138,13 +150,20 @@ def _signed_gaps(metrics: pl.DataFrame) -> Numbers:
     return {f"signed_gap_{row['model']}{end}": row[name] for row in rows for end, name in ends.items()}
 
 
-@snapshot_table(FairnessSchema, numbers=_signed_gaps, plot=plots.gaps_by_league)
+@snapshot_table(
+    FairnessSchema,
+    numbers=_signed_gaps,
+    plot=plots.gaps_by_league,
+    preview=lambda rows: rows.filter(
+        "selected", pl.col("metric").is_in([SIGNED_GAP, "adjusted_premium"]), stratum="all"
+    ),
+)
 def fairness_metrics(tables: AuditTables, fairness_settings: FairnessSettings) -> pl.DataFrame:
     """The published audit: one row per model, algorithm, measure and stratum, non-UEFA against UEFA."""
     return audit(tables, fairness_settings)
 
 
-@snapshot_table(EstimatesSchema)
+@snapshot_table(EstimatesSchema, preview=lambda players: players.sort("market_value_eur", descending=True))
 def player_estimates(
     oof_predictions: pl.DataFrame,
     prediction_intervals: pl.DataFrame,

@@ -128,7 +128,12 @@ def _selected_errors(metrics: pl.DataFrame) -> Numbers:
     return {f"log_rmse_{row['model']}": row["log_rmse"] for row in metrics.filter("selected").to_dicts()}
 
 
-@snapshot_table(schemas.MetricsSchema, numbers=_selected_errors, plot=plots.model_comparison)
+@snapshot_table(
+    schemas.MetricsSchema,
+    numbers=_selected_errors,
+    plot=plots.model_comparison,
+    preview=lambda rows: rows.sort(~pl.col("selected"), "log_rmse"),
+)
 def model_metrics(oof_predictions: pl.DataFrame) -> pl.DataFrame:
     """One row per model and algorithm, with its held-out errors in logs and in euros."""
     return regression_metrics(oof_predictions)
@@ -181,7 +186,12 @@ def _overall_coverage(coverage: pl.DataFrame) -> Numbers:
     return {f"coverage_{100 * level:.0f}_{model}": share for model, level, share in overall.iter_rows()}
 
 
-@snapshot_table(schemas.CoverageSchema, numbers=_overall_coverage, plot=plots.coverage_by_segment)
+@snapshot_table(
+    schemas.CoverageSchema,
+    numbers=_overall_coverage,
+    plot=plots.coverage_by_segment,
+    preview=lambda rows: rows.filter(segment="all"),
+)
 def interval_coverage(
     prediction_intervals: pl.DataFrame,
     oof_predictions: pl.DataFrame,

@@ -36,6 +36,7 @@ class Calculation:
     previous: Sequence[str] = ()  # inputs whose previous version it reads too
     numbers: Callable[[pl.DataFrame], Numbers] | None = None  # key numbers, for the UI and `history`
     plot: Plot | None = None
+    preview: Callable[[pl.DataFrame], pl.DataFrame] | None = None  # the rows that matter most
     checks: Sequence[Check] = ()  # these warn; to stop a run, raise UserError
     reviews: Sequence[Callable[[Ledger, Record], Verdict | None]] = ()  # checks against earlier records
 
@@ -121,6 +122,7 @@ class Calculation:
         }
         return Shown.of(
             table,
+            self.preview(table) if self.preview else None,
             version=objects.put_table(table),
             key_columns=self.contract.key(),
             numbers=plain_numbers(self.numbers(table)) if self.numbers and table.height else {},

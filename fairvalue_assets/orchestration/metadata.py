@@ -7,10 +7,11 @@ import dagster as dg
 import polars as pl
 
 from fairvalue_assets.store.contract import Table
+from fairvalue_assets.store.links import link_to
 from fairvalue_assets.store.objects import TABLE
 from fairvalue_assets.store.records import LINEAGE, Ledger, Numbers, Output, Record
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS = 8, 14
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 14
 
 
 class Shown(Output):
@@ -22,14 +23,14 @@ class Shown(Output):
     png: str | None = None
 
     @classmethod
-    def of(cls, table: pl.DataFrame, **facts: Any) -> Self:
-        corner = table.drop(pl.selectors.binary(), pl.selectors.nested())[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    def of(cls, table: pl.DataFrame, chosen: pl.DataFrame | None = None, **facts: Any) -> Self:
+        """`chosen` is the part of the table to preview."""
+        plain = (table if chosen is None else chosen).drop(pl.selectors.binary(), pl.selectors.nested())
+        corner = plain[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].with_columns(pl.selectors.float().round(4))
         return cls(
             rows=table.height,
             columns={name: str(dtype) for name, dtype in table.schema.items()},
-            preview=corner.with_columns(pl.selectors.float().round(4))
-            .cast(pl.String, strict=False)
-            .to_dicts(),
+            preview=corner.cast(pl.String, strict=False).to_dicts(),
             **facts,
         )
 
@@ -57,15 +58,25 @@ def column_schema(contract: type[Table] | None, found: dict[str, str] | None = N
 def materialisation(
     record: Record, shown: Shown, ledger: Ledger, contract: type[Table] | None, remarks: dict[str, Any]
 ) -> dict[str, Any]:
+    links = ("csv", "parquet") if record.suffix == TABLE else (record.suffix.rpartition(".")[2],)
     entries = {
         "data": "SIMULATED: not a finding" if record.simulated else None,
-        **record.numbers,
-        **remarks,
+        **{
+            name: round(value, 4) if isinstance(value, float) else value
+            for name, value in record.numbers.items()
+        },
         "plot": shown.png and dg.MetadataValue.md(f"![{record.asset}](data:image/png;base64,{shown.png})"),
+        **{
+            "open" if kind == "html" else f"download {kind}": dg.MetadataValue.url(
+                link_to(record.asset, record.version, record.suffix, kind)
+            )
+            for kind in links
+        },
         "preview": _preview(shown),
+        "preview shows": _extent(shown),
+        **remarks,
         "dagster/row_count": shown.rows,
         **column_schema(contract, shown.columns),
-        "open": None if record.suffix == TABLE else dg.MetadataValue.url(ledger.path(record).as_uri()),
         "path": dg.MetadataValue.path(ledger.path(record)),
         "release": record.choices.get("release"),
         "reused": record.reused,
@@ -79,3 +90,10 @@ def _preview(shown: Shown) -> dg.MetadataValue | None:
         return None
     columns = dg.TableSchema([dg.TableColumn(name) for name in shown.preview[0]])
     return dg.MetadataValue.table([dg.TableRecord(row) for row in shown.preview], schema=columns)
+
+
+def _extent(shown: Shown) -> str | None:
+    if not shown.preview:
+        return None
+    rows, columns = len(shown.preview), len(shown.preview[0])
+    return f"{rows} of {shown.rows:,} rows, {columns} of {len(shown.columns)} columns"

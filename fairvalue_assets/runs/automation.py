@@ -30,7 +30,10 @@ _PROMPT_ATTEMPTS, _PAUSE = 3, timedelta(days=1)  # a snapshot that keeps failing
 
 @dg.schedule(job=snapshot_job, cron_schedule="0 6 1 * *", execution_timezone="UTC")
 def monthly_snapshot(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-    """Fetches the source, builds its last valuation date, and rebuilds the snapshots that have gone stale."""
+    """Switching it on starts nothing until the first of the month.
+
+    Then it fetches the source, builds its last valuation date, and rebuilds the snapshots that are stale.
+    """
     home = Home.open(running_on=context.instance)
     try:
         inputs = refresh_inputs(home)
@@ -59,7 +62,10 @@ class Errand(BaseModel):
 
 @dg.sensor(job=snapshot_job, minimum_interval_seconds=600)
 def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-    """Does what the schedule does when the source's content changes, until each of its runs succeeds."""
+    """Switching it on starts nothing, unless the source has changed since the last run.
+
+    When it changes, this builds its last valuation date, asked for or not, and rebuilds each stale snapshot.
+    """
     home = Home.open(running_on=context.instance)
     if not current_inputs(home).source:
         return dg.SkipReason("The home has no source yet. `fairvalue run --source` gives it one.")
@@ -69,6 +75,10 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
         return dg.SkipReason(str(error))
     content = digest(inputs.model_dump(include={"release", *ATTACHMENTS}))
     known = Errand.in_cursor(context.cursor, content)
+    built = Ledger(home).latest("release")
+    if not context.cursor and built and built.choices["release"] == inputs.release:
+        known = Errand(content=content, noticed=datetime.now(UTC), waiting=[])
+        context.update_cursor(known.model_dump_json())
     if known and not known.waiting:
         return dg.SkipReason(f"The source still holds release {inputs.release}.")
 

@@ -1,13 +1,14 @@
 """What the Launchpad offers: the settings and the input files. And the IO manager, which goes by both."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from functools import cache
-from typing import Any, Optional, get_args, get_origin
+from typing import Any, get_args
 
 import dagster as dg
-from pydantic import Field, create_model
+from pydantic import Field
 
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
@@ -16,35 +17,40 @@ from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.records import SNAPSHOTS, parse_snapshot
 from fairvalue_assets.store.run import Run
 
 _AT_THE_DOOR = {dg.AssetKey(name) for name in ("release", "fbref_players", "fbref_statistics", "own_groups")}
 
 
-class _Overrides(dg.ConfigurableResource):
-    """The studies' settings. One left empty comes from the home's settings.toml, or else its default."""
+def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
+    """Its config is checked as a run is planned, so a bad value is refused before there is a run to fail."""
 
-    def resolve(self, home: Home) -> Settings:
-        return home.settings(self.model_dump(exclude_none=True))
+    @dg.resource(config_schema=dg.Permissive())
+    def settings(context: dg.InitResourceContext) -> dict[str, Any]:
+        return context.resource_config
 
+    def checked(overrides: dict[str, Any]) -> dict[str, Any]:
+        return Home.open().settings(overrides).model_dump()
 
-def _launchpad_type(annotation: Any) -> Any:
-    """Dagster's config has no literals; `Settings` checks the values."""
-    if get_origin(annotation) is list:
-        return list[_launchpad_type(get_args(annotation)[0])]  # type: ignore[misc]
-    return str if get_args(annotation) else annotation
-
-
-_OPTIONAL_SETTINGS: dict[str, Any] = {
-    name: (
-        Optional[_launchpad_type(field.annotation)],  # noqa: UP045
-        Field(default=None, description=f"{field.description} Default: {spell(field.default)}."),
+    fields = {
+        name: dg.Field(
+            [type(field.default[0])] if isinstance(field.default, list) else _scalar(field),
+            is_required=False,
+            description=f"{field.description} Default: {spell(field.default)}.",
+            **({"default_value": shown[name]} if name in shown else {}),
+        )
+        for name, field in Settings.model_fields.items()
+    }
+    description = (
+        "The studies' settings. One left out comes from the home's settings.toml, or else its default."
     )
-    for name, field in Settings.model_fields.items()
-}
-SettingsResource = create_model(
-    "SettingsResource", __base__=_Overrides, __doc__=_Overrides.__doc__, **_OPTIONAL_SETTINGS
-)
+    return settings.configured(checked, fields, description)
+
+
+def _scalar(field: Any) -> type:
+    """Dagster's config has no literals; `Settings` checks the values."""
+    return str if get_args(field.annotation) else field.annotation
 
 
 class InputsResource(dg.ConfigurableResource):
@@ -76,6 +82,8 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
     launched = context.run  # None under `load_asset_value`
     home = Home.open(running_on=context.instance if launched else None)
     given = context.resources.inputs
+    if launched and (partition := launched.tags.get("dagster/partition")):
+        _refuse_other_than_a_date(home, partition)
 
     @cache  # once a run, so that an edit to a file cannot change it halfway
     def run() -> Run:
@@ -83,13 +91,22 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
         refresh = launched is not None and not _AT_THE_DOOR.isdisjoint(
             launched.asset_selection or _AT_THE_DOOR
         )
-        inputs, settings = given.resolve(home, refresh=refresh), context.resources.settings.resolve(home)
+        inputs, settings = given.resolve(home, refresh=refresh), Settings(**context.resources.settings)
         return describe_run(
             home, inputs, settings, None, id_=launched.run_id if launched else "", force=given.force
         )
 
     with home.in_use() if launched else nullcontext():
         yield HomeIOManager(run, remarks_on)
+
+
+def _refuse_other_than_a_date(home: Home, partition: str) -> None:
+    """The UI takes any text for a partition's name, and would count this one as failed for ever."""
+    try:
+        parse_snapshot(partition)
+    except UserError as error:
+        home.instance.delete_dynamic_partition(SNAPSHOTS, partition)
+        raise dg.Failure(f"{error} It has been removed, and there is nothing else to clear up.") from None
 
 
 def run_config(run: Run) -> dict[str, Any]:
