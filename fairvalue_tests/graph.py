@@ -1,15 +1,15 @@
 """The product's asset graph, by name."""
 
 from fairvalue_assets.definitions import defs
-from fairvalue_assets.runs.plan import name_of, with_ancestors
+from fairvalue_assets.runs.plan import nodes_of, with_ancestors
 
 GRAPH = defs.resolve_asset_graph()
-NODES = {name_of(node): node for node in with_ancestors(GRAPH)}
+NODES = {node.name: node for node in nodes_of(GRAPH)}
 
 
 def in_group(*groups):
-    return [name for name, node in NODES.items() if node.group_name in groups]
+    return [name for name, node in NODES.items() if node.group in groups]
 
 
 def ancestors(asset):
-    return {name_of(node) for node in with_ancestors(GRAPH, [asset])} - {asset}
+    return {node.name for node in with_ancestors([*NODES.values()], [asset])} - {asset}

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import dagster as dg
+
 from fairvalue_assets.definitions import CALCULATIONS, STAGES
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.settings import Settings
-from fairvalue_tests.graph import NODES, in_group
+from fairvalue_tests.graph import GRAPH, in_group
 
 ROOT = Path(__file__).parents[1]
 GENERATED = "Generated from the code by `make docs`."
@@ -18,7 +20,7 @@ def data_dictionary():
     for group in groups:
         lines += ["", f"## {group.title()}"]
         for name in sorted(in_group(group), key=list(CALCULATIONS).index):
-            node, contract = NODES[name], CALCULATIONS[name].contract
+            node, contract = GRAPH.get(dg.AssetKey(name)), CALCULATIONS[name].contract
             scope = "Kept for each snapshot." if node.is_partitioned else "The same for every snapshot."
             lines += ["", f"### {name}", "", f"{' '.join(node.description.split())} {scope}"]
             if contract in described:

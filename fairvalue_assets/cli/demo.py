@@ -9,13 +9,11 @@ from tempfile import TemporaryDirectory
 import click
 
 from fairvalue_assets.cli.headlines import print_headlines
-from fairvalue_assets.cli.launch import build_snapshot
+from fairvalue_assets.cli.launch import all_nodes, build_snapshot
 from fairvalue_assets.cli.options import parse_pairs, set_option
 from fairvalue_assets.cli.output import note
-from fairvalue_assets.definitions import defs
 from fairvalue_assets.lineage.current import Archived, current_inputs
 from fairvalue_assets.pricing.archive import BIG_FIVE
-from fairvalue_assets.runs.plan import with_ancestors
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.sources.releases import list_releases
@@ -44,5 +42,5 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
     home.remember("inputs", inputs.model_dump())
     print_headlines(
         Ledger(home),
-        build_snapshot(home, inputs, settings, None, with_ancestors(defs.resolve_asset_graph()), force=False),
+        build_snapshot(home, inputs, settings, None, all_nodes(home)),
     )

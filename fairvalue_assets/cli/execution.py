@@ -13,7 +13,7 @@ from fairvalue_assets.definitions import definitions_of, defs
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments import experiment_names
 from fairvalue_assets.runs.automation import snapshot_job
-from fairvalue_assets.runs.plan import Node, name_of
+from fairvalue_assets.runs.plan import Node
 from fairvalue_assets.runs.resources import run_config
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
@@ -32,7 +32,7 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
     instance, experiment = run.ledger.home.instance, run.ledger.experiment
     launch = {"fairvalue/launch": uuid4().hex} | ({"fairvalue/experiment": experiment} if experiment else {})
     partition = {}
-    if run.snapshot and any(node.is_partitioned for node in nodes):
+    if run.snapshot and any(node.partitioned for node in nodes):
         run.ledger.add_snapshot(run.snapshot)
         partition = {"dagster/partition": str(run.snapshot)}
     try:
@@ -46,7 +46,7 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
                     instance=instance,
                     run_config=run_config(run) | {"loggers": {"progress": {}}},
                     tags=launch | partition,
-                    asset_selection=[run.ledger.key(name_of(node)) for node in nodes],
+                    asset_selection=[run.ledger.key(node.name) for node in nodes],
                 )
                 .result()
             )

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 from fairvalue_assets.cli.output import say
-from fairvalue_assets.fairness.headline import evidence, finding
-from fairvalue_assets.fairness.use import NO_CAUSE
-from fairvalue_assets.report import findings
 from fairvalue_assets.store.records import Ledger, Record
 
 
 def print_headlines(ledger: Ledger, records: Mapping[str, Record]) -> None:
     snapshot = next(filter(None, (record.snapshot for record in records.values())), None)
-    lines = [f"  {label:<11}{text}" for label, text in _headlines(ledger, records)]
+    versions = [ledger.home.folder, sorted((name, record.version) for name, record in records.items())]
+    lines = ledger.home.memoised(
+        versions, lambda: [f"  {label:<11}{text}" for label, text in _headlines(ledger, records)]
+    )
     if lines:
         if experiment := next(iter(records.values())).experiment:
             say(f"Experiment {experiment}")
@@ -21,6 +21,10 @@ def print_headlines(ledger: Ledger, records: Mapping[str, Record]) -> None:
 
 
 def _headlines(ledger: Ledger, records: Mapping[str, Record]) -> Iterator[tuple[str, str]]:
+    from fairvalue_assets.fairness.headline import evidence, finding
+    from fairvalue_assets.fairness.use import NO_CAUSE
+    from fairvalue_assets.report import findings
+
     if record := records.get("population_funnel"):
         yield "Funnel", findings.funnel(ledger.table(record))
     if record := records.get("model_metrics"):

@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 from datetime import date
 
-from fairvalue_assets.cli.execution import execute
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import Archived
 from fairvalue_assets.runs.inputs import describe_run
-from fairvalue_assets.runs.plan import Node, name_of, pending_assets
+from fairvalue_assets.runs.plan import Node, nodes_of, pending_assets
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Record
+
+
+def all_nodes(home: Home) -> list[Node]:
+    def of_the_definitions() -> list[Node]:
+        from fairvalue_assets.definitions import defs
+
+        return nodes_of(defs.resolve_asset_graph())
+
+    return [Node(*node) for node in home.memoised("nodes", of_the_definitions)]
 
 
 def build_snapshot(
@@ -31,12 +39,14 @@ def build_snapshot(
     with home.in_use():
         pending, records = pending_assets(nodes, run)
         if pending:
+            from fairvalue_assets.cli.execution import execute  # it imports every stage
+
             try:
                 execute(run, pending)
             except UserError:
                 _warn(pending_assets(nodes, run)[1])  # what was built may say why the rest was not
                 raise
-    made = [record for node in pending for record in run.find(name_of(node), partitioned=node.is_partitioned)]
+    made = [record for node in pending for record in run.find(node.name, partitioned=node.partitioned)]
     computed = len(pending) - sum(record.reused for record in made)
     counts = f"{computed} assets computed, {len(nodes) - computed} unchanged"
     note(f"{snapshot}: {counts if pending else 'everything is current; nothing to compute'}.")

@@ -68,6 +68,7 @@ def main() -> None:
 
     State lives in the folder that FAIRVALUE_HOME names, by default ./data.
     """
+    gc.set_threshold(100_000)  # imports make many objects and no garbage, and looking for it is slow
     atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
     for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they could not hold players' names
         if isinstance(stream, io.TextIOWrapper):

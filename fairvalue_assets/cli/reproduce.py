@@ -5,17 +5,16 @@ from pathlib import Path
 import click
 import polars as pl
 
-from fairvalue_assets.cli.launch import build_snapshot
+from fairvalue_assets.cli.launch import all_nodes, build_snapshot
 from fairvalue_assets.cli.options import file_options, format_option
 from fairvalue_assets.cli.output import note, print_table
-from fairvalue_assets.definitions import defs
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.experiments.export import MANIFEST, Manifest, read_manifest
 from fairvalue_assets.experiments.reproduce import MATCHING, compare_tables
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.experiments import remember_options
 from fairvalue_assets.runs.inputs import take_inputs
-from fairvalue_assets.runs.plan import name_of, with_ancestors
+from fairvalue_assets.runs.plan import with_ancestors
 from fairvalue_assets.settings import parse_settings
 from fairvalue_assets.sources.releases import list_releases
 from fairvalue_assets.store.home import Home
@@ -40,8 +39,8 @@ def command(path: Path, format_: str, **files: str | None) -> None:
         remember_options(home, experiment, {"settings": manifest.settings, "release": inputs.release})
     if inputs.release != manifest.archived["release"]:
         note(f"This is release {inputs.release}, and the export's was {manifest.archived['release']}.")
-    graph = defs.resolve_asset_graph()
-    known = [name for name in map(name_of, with_ancestors(graph)) if name in manifest.assets]
+    graph = all_nodes(home)
+    known = [node.name for node in graph if node.name in manifest.assets]
     rebuilt = build_snapshot(
         home, inputs, settings, manifest.snapshot, with_ancestors(graph, known), experiment=experiment
     )

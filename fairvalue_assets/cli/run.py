@@ -38,9 +38,8 @@ def command(
 ) -> None:
     """Build what is missing or stale. The home remembers --source, --big-five and --groups."""
     from fairvalue_assets.cli.headlines import print_headlines
-    from fairvalue_assets.cli.launch import build_snapshot
+    from fairvalue_assets.cli.launch import all_nodes, build_snapshot
     from fairvalue_assets.cli.output import note
-    from fairvalue_assets.definitions import defs
     from fairvalue_assets.lineage.alerts import alerts_named, raised
     from fairvalue_assets.lineage.current import current_inputs
     from fairvalue_assets.lineage.experiments import MAIN, recalled_options, remember_options
@@ -62,7 +61,7 @@ def command(
     settings = home.settings(given.get("settings"))
     alerts, selected = alerts_named(names_in(fail_on)), names_in(selection)
     watched = [asset for asset, _ in alerts.values() if selected]
-    nodes = with_ancestors(defs.resolve_asset_graph(), selected + watched)
+    nodes = with_ancestors(all_nodes(home), selected + watched)
     named = {name: given[name] for name in files if name in given}
     inputs = take_inputs(home, **named, once=bool(experiment and named and current_inputs(home).release))
     if experiment:

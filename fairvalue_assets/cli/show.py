@@ -5,6 +5,7 @@ from datetime import date
 import click
 import polars as pl
 
+from fairvalue_assets.cli.launch import all_nodes
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_table, say
 from fairvalue_assets.errors import UserError
@@ -49,19 +50,15 @@ def command(
 
 
 def _states(ledger: Ledger, snapshot: date | None) -> pl.DataFrame:
-    # Slow to import, and one asset's table does not need them.
-    from fairvalue_assets.definitions import defs
-    from fairvalue_assets.runs.plan import name_of, with_ancestors
-
     last = ledger.latest("population_settings")
     snapshot = snapshot or (last.snapshot if last else None)
     staleness = Staleness(ledger)
     rows = []
-    nodes = with_ancestors(defs.resolve_asset_graph())
-    for node in sorted(nodes[::-1], key=lambda node: name_of(node).endswith("_settings")):  # results first
-        day = snapshot if node.is_partitioned else None
-        row = {"asset": name_of(node), "group": node.group_name, "state": "missing", "snapshot": day}
-        record = staleness.latest(name_of(node), day)
+    results_first = all_nodes(ledger.home)[::-1]
+    for node in sorted(results_first, key=lambda node: node.name.endswith("_settings")):
+        day = snapshot if node.partitioned else None
+        row = {"asset": node.name, "group": node.group, "state": "missing", "snapshot": day}
+        record = staleness.latest(node.name, day)
         if record and ledger.path(record).exists():
             reason = staleness.reason(record) if ledger.kept(record) else "its file is damaged"
             row |= {

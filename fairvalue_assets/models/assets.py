@@ -82,6 +82,9 @@ def _assets_of(name: str) -> list[Asset]:
         """One row per algorithm and fold: a fit that saw no row of that fold's players, even in tuning."""
         return schemas.CvModelsSchema.of(train_folds(name, model.rows(table), settings))
 
+    if model.source.earlier:  # five encoded copies would be too large to keep
+        return [training_rows, cv_models]
+
     @snapshot_table(encoded, name=f"fold_features_{name}", reads=its_rows, group_name="features")
     def fold_features(table: pl.DataFrame) -> pl.DataFrame:
         """One row per player and fold, imputed and encoded as that fold's fits see him."""
@@ -90,8 +93,7 @@ def _assets_of(name: str) -> list[Asset]:
             [encoded.no_rows(), *map(rows.fold_matrix, rows.folds)], how="diagonal_relaxed"
         ).fill_null(0)
 
-    # With earlier rows, five encoded copies would be too large to keep.
-    return [training_rows, cv_models] if model.source.earlier else [training_rows, cv_models, fold_features]
+    return [training_rows, cv_models, fold_features]
 
 
 model_assets = [asset for name in MODELS for asset in _assets_of(name)]

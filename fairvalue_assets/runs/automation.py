@@ -14,7 +14,7 @@ from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inpu
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.pricing.assets import fbref_files, fbref_players
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
-from fairvalue_assets.runs.plan import pending_assets, with_ancestors
+from fairvalue_assets.runs.plan import nodes_of, pending_assets
 from fairvalue_assets.runs.resources import run_config
 from fairvalue_assets.sources.assets import release, source_files
 from fairvalue_assets.sources.releases import load_release
@@ -126,7 +126,7 @@ def _out_of_date(
     # Only dates that were built: one that never passed the gate would fail again every month.
     built = [record.snapshot for record in ledger.latest_by_snapshot("population", simulated=taken.simulated)]
     assert context.repository_def
-    nodes = with_ancestors(context.repository_def.asset_graph)  # it may hold a user's own assets too
+    nodes = nodes_of(context.repository_def.asset_graph)  # it may hold a user's own assets too
     for day in [last, *(day for day in reversed(built) if day and day < last)]:
         run = describe_run(home, inputs, home.settings(), day)
         if pending_assets(nodes, run)[0]:

@@ -1,22 +1,10 @@
 """Taking a release: from its source to validated tables, archived under the hash of their content."""
 
 import logging
-import zipfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.simulation.mark import SIMULATED_MARK
-from fairvalue_assets.sources.cells import File, open_sheet
-from fairvalue_assets.sources.download import download, has_pinned_checksums, is_url
-from fairvalue_assets.sources.reader import Parsed, find_table, read_table
+from fairvalue_assets.sources.download import is_url
 from fairvalue_assets.sources.releases import (
-    TABLES,
     Release,
     Taking,
     last_taking,
@@ -24,40 +12,24 @@ from fairvalue_assets.sources.releases import (
     locate,
     record_taking,
     source_stamp,
-    table_of,
 )
-from fairvalue_assets.sources.schemas import RAW_SCHEMAS
 from fairvalue_assets.store.code import code_of
-from fairvalue_assets.store.files import PARTIAL
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.objects import digest
 
 log = logging.getLogger("fairvalue")
-
-_OPTIONAL = ("current_club_id", "player_club_domestic_competition_id", "country_of_birth")
-_MAY_BE_EMPTY = ("transfers", "game_events", "clubs")
-_TIDY = {
-    "players": [
-        pl.col("position", "sub_position").str.to_titlecase().replace("Missing", None),
-        pl.col("foot").str.to_lowercase(),
-    ],
-    "player_valuations": [pl.col("current_club_id").replace(-1, None)],
-    "competitions": [pl.col("type").str.to_lowercase()],
-}
 
 
 def take_release(home: Home, source: str) -> Release:
     """Archive what the source holds now. Nothing is read if neither it nor this reader has changed."""
     source = locate(source)
     stamp = source_stamp(source)
-    reader = code_of(take_release).version
+    reader = home.memoised("reader", lambda: code_of(_read).version)
     last = last_taking(home, source)
     if last and (last.stamp, last.reader) == (stamp, reader) and last.release.is_kept(home):
         return last.release
 
     log.info("Reading the release at %s", source)
-    with _opened(home, source) as folder:
-        release = _archive(home, source, _find_tables(folder, source))
+    release = _read(home, source)
     if not is_url(source) and source_stamp(source) != stamp:
         raise UserError(f"{source} changed while it was being read. Run again once it is complete.")
     if is_url(source) and not release.pinned:
@@ -67,90 +39,10 @@ def take_release(home: Home, source: str) -> Release:
     return release
 
 
-def read_raw(name: str, path: File) -> Parsed:
-    """One of upstream's tables, with keywords in one case and stand-ins for a missing value made null."""
-    only = None
-    if name == "game_events":
-        only = (pl.col("type").str.to_lowercase() == "substitutions") & pl.col("player_in_id").is_not_null()
-    table, set_aside = read_table(path, RAW_SCHEMAS[name], optional=_OPTIONAL, only=only)
-    if table.is_empty() and name not in _MAY_BE_EMPTY:
-        raise UserError(f"{path.name} has a header but no rows.")
-    return Parsed(table.with_columns(_TIDY.get(name, [])), set_aside)
+def _read(home: Home, source: str) -> Release:
+    from fairvalue_assets.sources.unpacking import read_release  # slow to import, and seldom needed
 
-
-@contextmanager
-def _opened(home: Home, source: str) -> Iterator[File]:
-    """The source as a folder. A zip is read in place, so nothing in it is ever written to disk."""
-    with ExitStack() as stack:
-        path = Path(source)
-        if is_url(source):
-            scratch = stack.enter_context(TemporaryDirectory(dir=home.folder, suffix=PARTIAL))
-            path = download(source, TABLES, Path(scratch))
-        if path.is_dir():
-            yield path
-            return
-        try:
-            archive = stack.enter_context(zipfile.ZipFile(path))
-        except (OSError, zipfile.BadZipFile) as error:
-            raise UserError(
-                f"{source} is neither a folder nor a whole zip: it may be truncated ({error}). "
-                "Give --source the folder or zip that holds all the tables."
-            ) from None
-        yield zipfile.Path(archive)
-
-
-def _find_tables(root: File, source: str) -> dict[str, File]:
-    """The tables stand together: at the top, or in the one subfolder that holds players."""
-    folder = root
-    if not any(table_of(file.name) in TABLES for file in root.iterdir()):
-        folders = _subfolders_with_players(root)
-        if len(folders) > 1:
-            raise UserError(f"{source} holds more than one release: {', '.join(sorted(map(str, folders)))}.")
-        folder = folders[0] if folders else root
-    files = {name: file for name in TABLES if (file := find_table(folder, name))}
-    if missing := [name for name in TABLES if name not in files]:
-        raise UserError(
-            f"{source} has no file for {', '.join(missing)}. "
-            f"Each table needs one, such as {missing[0]}.csv, .csv.gz or .parquet."
-        )
-    for file in files.values():
-        open_sheet(file)  # one that is too large, or no table at all, is refused before any is read
-    return files
-
-
-def _subfolders_with_players(root: File) -> list[File]:
-    """One level down in a folder, which may be a whole disk; at any depth in a zip."""
-    inside = (
-        [file.relative_to(root) for file in root.glob("*/*")]
-        if isinstance(root, Path)
-        else [Path(name) for name in root.root.namelist()]
-    )
-    return [
-        root / at for at in {file.parent.as_posix() for file in inside if table_of(file.name) == "players"}
-    ]
-
-
-def _archive(home: Home, source: str, files: dict[str, File]) -> Release:
-    versions, rows, set_aside = {}, {}, {}
-    for name, file in files.items():
-        table, set_aside[name] = read_raw(name, file)
-        versions[name], rows[name] = home.objects.put_table(table), table.height
-        if name == "player_valuations":
-            last_valuation = table.select(pl.max("date")).item()
-        if name == "competitions":
-            simulated = SIMULATED_MARK in table["competition_id"]
-        del table
-    return Release(
-        id=digest(versions),
-        source=source,
-        tables=versions,
-        rows=rows,
-        set_aside=set_aside,
-        last_valuation=last_valuation,
-        has_pinned_checksums=has_pinned_checksums(files),
-        simulated=simulated,
-        archived_at=datetime.now(UTC),
-    )
+    return read_release(home, source)
 
 
 def _placed_in_history(release: Release, known: list[Release], from_source: Release | None) -> Release:

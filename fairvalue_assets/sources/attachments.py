@@ -33,8 +33,8 @@ class Attachment:
         if known := self.known(home, path):
             return known
         log.info("Reading the %s at %s", self.title, path)
-        stamp, tables = self._stamp(path), self.read(path)
-        if self._stamp(path) != stamp:
+        stamp, tables = self._stamp(home, path), self.read(path)
+        if self._stamp(home, path) != stamp:
             raise UserError(f"{path} changed while it was being read. Run again once it is complete.")
         versions = {name: home.objects.put_table(table) for name, table in tables.items()}
         content_id = digest(versions)
@@ -47,7 +47,7 @@ class Attachment:
         last = home.cached(self._note(path))
         return (
             last["id"]
-            if last and last["stamp"] == self._stamp(path) and self.kept(home, last["id"])
+            if last and last["stamp"] == self._stamp(home, path) and self.kept(home, last["id"])
             else None
         )
 
@@ -75,11 +75,11 @@ class Attachment:
     def _note(self, path: Path) -> str:
         return f"{self.option}/folders/{digest(str(path))}"
 
-    def _stamp(self, path: Path) -> str:
+    def _stamp(self, home: Home, path: Path) -> str:
         """It changes with the files, or with the code that reads them."""
         try:
             stats = {file.name: file.stat() for file in self.files(path)}
         except OSError as error:
             raise UserError(f"Cannot read {path}, given as --{self.option}: {error.strerror}.") from None
         state = {name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items()}
-        return digest([state, code_of(self.read).version])
+        return digest([state, home.memoised(self.name, lambda: code_of(self.read).version)])

@@ -72,6 +72,19 @@ def code_of(function: Callable[..., Any]) -> Code:
     )
 
 
+@cache
+def installation() -> str:
+    """Changes with any file of FairValue's, and when a library is installed or removed."""
+    own = sorted(path for path in _OWN_ROOT.rglob("*.*") if path.suffix != ".pyc")
+    libraries = [folder for folder in map(Path, sys.path) if _is_installed(folder) and folder.exists()]
+    return digest(
+        [
+            (path, (stat := path.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+            for path in own + libraries
+        ]
+    )
+
+
 def _reach(module: str, definition: str, root: Path) -> tuple[dict[str, str], set[str]]:
     """A hash for each module that is reached, and the names of the packages from outside."""
     name, _, inner = definition.partition(".")

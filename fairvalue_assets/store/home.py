@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.settings import Settings, parse_settings, read_settings_file
+from fairvalue_assets.store.code import installation
 from fairvalue_assets.store.files import write_bytes
 from fairvalue_assets.store.instance import open_instance, reachable
 from fairvalue_assets.store.objects import Objects, digest
@@ -76,6 +77,15 @@ class Home:
 
     def cache(self, name: str, value: Any) -> None:
         self.remember(name, [value, digest(value)])
+
+    def memoised(self, key: Any, compute: Callable[[], Any]) -> Any:
+        """What only `key` and the installed code decide, kept so that a command need not import that code."""
+        name = f"memo/{digest([key, installation()])}"
+        if (value := self.cached(name)) is None:
+            value = compute()
+            with suppress(OSError):  # a read-only home
+                self.cache(name, value)
+        return value
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

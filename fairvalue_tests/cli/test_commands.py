@@ -21,12 +21,20 @@ def test_help_imports_neither_dagster_nor_polars():
     assert imported & {"click", "dagster", "polars"} == {"click"}
 
 
+@pytest.mark.parametrize("command", ["show", "run --select model_metrics"])
+def test_looking_and_doing_nothing_import_no_stage(audited, command):
+    fairvalue(audited, *command.split())
+    timed = [sys.executable, "-X", "importtime", "-m", "fairvalue_assets", *command.split()]
+    imported = subprocess.run(timed, capture_output=True, text=True, check=True).stderr
+    assert ("dagster" in imported, "pandera" in imported) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("run --set min_minuts=9", "Try: min_minutes"),
         ("run --set min_minutes=lots", "min_minutes='lots'"),
-        ("run --set models=context,magic", "'context', 'performance' or 'enriched'"),
+        ("run --set models=context,magic", "'performance'"),
         ("run --set test_season=2022", "must come after"),
         ("run --set trials", "KEY=VALUE"),
         ("run --settings no-such.toml", "no-such.toml"),
@@ -55,7 +63,7 @@ def test_a_date_past_the_release_names_the_usable_range_and_spares_the_other_dat
 
 @pytest.fixture
 def short_demo(monkeypatch):
-    monkeypatch.setattr(demo, "with_ancestors", lambda graph: [NODES["release"]])
+    monkeypatch.setattr(demo, "all_nodes", lambda home: [NODES["release"]])
     return ["demo", "--scale", "0.05"]
 
 

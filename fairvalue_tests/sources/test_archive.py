@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.sources import archive
+from fairvalue_assets.sources import unpacking
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.sources.releases import TABLES, Release, known_release, list_releases, load_release
 
@@ -51,21 +51,21 @@ def test_a_changed_table_alone_gets_a_new_version_and_a_fall_is_told(home, tiny,
 def test_an_unchanged_source_is_read_again_only_if_a_table_is_gone(home, tiny, monkeypatch):
     release = take_release(home, str(tiny))
     with monkeypatch.context() as patch:
-        patch.delattr(archive, "read_raw")
+        patch.delattr(unpacking, "read_raw")
         assert take_release(home, str(tiny)) == release
     home.objects.path(release.tables["games"]).unlink()
     assert take_release(home, str(tiny)).is_kept(home)
 
 
 def test_a_source_that_changes_while_it_is_read_is_not_archived(home, tiny, monkeypatch):
-    read_raw = archive.read_raw
+    read_raw = unpacking.read_raw
 
     def read_during_a_sync(name, path):
         if name == "games":
             rewrite(tiny / "players.csv.gz", lambda table: table.head(5))
         return read_raw(name, path)
 
-    monkeypatch.setattr(archive, "read_raw", read_during_a_sync)
+    monkeypatch.setattr(unpacking, "read_raw", read_during_a_sync)
     with pytest.raises(UserError, match="changed while it was being read"):
         take_release(home, str(tiny))
     assert list_releases(home) == []

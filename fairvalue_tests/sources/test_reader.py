@@ -6,9 +6,9 @@ import pytest
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources import cells
-from fairvalue_assets.sources.archive import read_raw
 from fairvalue_assets.sources.columns import AmbiguousCell, parse_dates, parse_integers, parse_numbers
 from fairvalue_assets.sources.reader import find_table, read_cells, read_table
+from fairvalue_assets.sources.unpacking import read_raw
 from fairvalue_assets.store.contract import Table, column
 
 
