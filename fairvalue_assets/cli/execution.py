@@ -33,7 +33,6 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
     launch = {"fairvalue/launch": uuid4().hex} | ({"fairvalue/experiment": experiment} if experiment else {})
     partition = {}
     if run.snapshot and any(node.partitioned for node in nodes):
-        run.ledger.add_snapshot(run.snapshot)
         partition = {"dagster/partition": str(run.snapshot)}
     try:
         # On a thread, because Dagster would catch Ctrl-C here, wait for the step, and call the run failed.

@@ -16,7 +16,8 @@ def print_headlines(ledger: Ledger, records: Mapping[str, Record]) -> None:
         if experiment := next(iter(records.values())).experiment:
             say(f"Experiment {experiment}")
         simulated = any(record.simulated for record in records.values())
-        say(f"Snapshot {snapshot}" + (", on SIMULATED DATA: these are not findings" if simulated else ""))
+        title = f"Snapshot {snapshot}" if snapshot else "The pricing study"
+        say(title + (", on SIMULATED DATA: these are not findings" if simulated else ""))
         say(*lines)
 
 

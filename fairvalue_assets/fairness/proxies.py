@@ -9,20 +9,20 @@ from fairvalue_assets.fairness.contrasts import NO_GROUP
 from fairvalue_assets.features.encoding import Encoder
 
 _PENALTY_A_COLUMN = 5  # as if the features explained a sixth of the variance
-_FURTHEST = 4  # in standard deviations, so that no square runs away
+_CROSSED = 10  # principal components
 _NEWTON_STEPS = 8
 
 
 class Proxies:
-    """Ridge regressions on the features and their squares, held out by `fold`.
+    """Ridge regressions on the features, their squares and their main interactions, held out by `fold`.
 
     What is slow does not depend on the target, so a hundred groupings cost little more than one.
     """
 
     def __init__(self, rows: pl.DataFrame, features: Sequence[str]) -> None:
         encoder = Encoder.fit(rows, features)
-        plain = _standard(encoder.matrix(rows)).clip(-_FURTHEST, _FURTHEST)
-        matrix = _standard(np.hstack([plain, plain[:, : len(encoder.medians)] ** 2]))
+        encoded, numeric = encoder.matrix(rows), max(len(encoder.medians), 1)
+        matrix = _standard(np.hstack([_with_curves(encoded[:, :numeric]), encoded[:, numeric:]]))
         fold = rows["fold"].to_numpy()
         self._folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
         self._parts = [matrix[held_out] for held_out in self._folds]
@@ -47,6 +47,17 @@ class Proxies:
         members = group == np.unique(group[known])[:, None]
         scores = self.predict(known * (members - members[:, known].mean(axis=1, keepdims=True)))
         return np.array([_logistic(*pair, known) for pair in zip(scores, members, strict=True)])
+
+
+def _with_curves(numbers: np.ndarray) -> np.ndarray:
+    """As normal scores, so that no square runs away; then squared, and their leading components crossed."""
+    from scipy.special import ndtri
+
+    ranks = pl.DataFrame(numbers, orient="row").select(pl.all().rank()).to_numpy()
+    scores = _standard(ndtri(ranks / (len(ranks) + 1)))
+    components = scores @ np.linalg.eigh(scores.T @ scores)[1][:, -_CROSSED:]
+    one, other = np.triu_indices(components.shape[1])
+    return np.hstack([scores, scores**2, components[:, one] * components[:, other]])
 
 
 def _standard(matrix: np.ndarray) -> np.ndarray:

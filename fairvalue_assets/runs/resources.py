@@ -17,7 +17,7 @@ from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import SNAPSHOTS, parse_snapshot
+from fairvalue_assets.store.records import SNAPSHOTS, Ledger, parse_snapshot
 from fairvalue_assets.store.run import Run
 
 _AT_THE_DOOR = {dg.AssetKey(name) for name in ("release", "fbref_players", "fbref_statistics", "own_groups")}
@@ -83,7 +83,7 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
     home = Home.open(running_on=context.instance if launched else None)
     given = context.resources.inputs
     if launched and (partition := launched.tags.get("dagster/partition")):
-        _refuse_other_than_a_date(home, partition)
+        _list_snapshot(home, partition)
 
     @cache  # once a run, so that an edit to a file cannot change it halfway
     def run() -> Run:
@@ -100,10 +100,10 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
         yield HomeIOManager(run, remarks_on)
 
 
-def _refuse_other_than_a_date(home: Home, partition: str) -> None:
-    """The UI takes any text for a partition's name, and would count this one as failed for ever."""
+def _list_snapshot(home: Home, partition: str) -> None:
+    """The UI takes any text as a partition, and would count one that is no date as failed for ever."""
     try:
-        parse_snapshot(partition)
+        Ledger(home).add_snapshot(parse_snapshot(partition))
     except UserError as error:
         home.instance.delete_dynamic_partition(SNAPSHOTS, partition)
         raise dg.Failure(f"{error} It has been removed, and there is nothing else to clear up.") from None

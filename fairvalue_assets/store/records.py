@@ -99,7 +99,7 @@ class Ledger:
         return dg.AssetKey([*prefix_of(self.experiment), *asset.split("/")])
 
     def snapshots(self) -> list[date]:
-        return sorted(date.fromisoformat(key) for key in self._partitions() if _is_date(key))
+        return sorted(date.fromisoformat(key) for key in self._partitions() if is_date(key))
 
     def add_snapshot(self, snapshot: date) -> None:
         if snapshot.isoformat() not in self._partitions():
@@ -207,12 +207,12 @@ def _parse(event: Any) -> Record | None:
 
 
 def parse_snapshot(key: str) -> date:
-    if not _is_date(key):
+    if not is_date(key):
         raise UserError(f"The partition {key!r} is not a snapshot date. Name partitions like 2024-06-12.")
     return date.fromisoformat(key)
 
 
-def _is_date(key: str) -> bool:
+def is_date(key: str) -> bool:
     """The UI accepts any text as a partition's name."""
     try:
         return date.fromisoformat(key).isoformat() == key

@@ -12,11 +12,12 @@ FILES = {
     "__init__.py": "",
     "step.py": (
         "from . import tables\nfrom .deep.inner import double\n\n"
+        "@tables.checked_by(tables.is_sound)\n"
         'def step(x):\n    """Says what."""\n    import rapidfuzz\n'
         "    return double(x) + tables.FLOORS['low'] + rapidfuzz.fuzz.ratio('a', 'b')  # says why\n\n"
         "def bystander():\n    return 1\n"
     ),
-    "tables.py": "FLOORS = {'low': 450}\nOTHER = 7\n",
+    "tables.py": "FLOORS = {'low': 450}\nOTHER = 7\nis_sound = bool\nchecked_by = lambda check: lambda step: step\n",
     "deep/__init__.py": "",
     "deep/inner.py": "def double(x):\n    return 2 * x\n",
     "deep/inner.csv": "a,b\n",
@@ -43,7 +44,7 @@ def code_after(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("2 * x", "3 * x"), ("450", "900"), ("a,b", "a,c"), ("(x) +", "(x) -")]
+    ("old", "new"), [("2 * x", "3 * x"), ("450", "900"), ("bool", "int"), ("a,b", "a,c"), ("(x) +", "(x) -")]
 )
 def test_a_change_in_a_subpackage_a_table_or_a_data_file_is_a_new_version(code_after, old, new):
     assert code_after(old, new).version != code_after().version
