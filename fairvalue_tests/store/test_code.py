@@ -17,7 +17,8 @@ FILES = {
         "    return double(x) + tables.FLOORS['low'] + rapidfuzz.fuzz.ratio('a', 'b')  # says why\n\n"
         "def bystander():\n    return 1\n"
     ),
-    "tables.py": "FLOORS = {'low': 450}\nOTHER = 7\nis_sound = bool\nchecked_by = lambda check: lambda step: step\n",
+    "tables.py": "FLOORS = {'low': 450}\nOTHER = 7\nis_sound = bool\n"
+    "checked_by = lambda check: lambda step: step\n",
     "deep/__init__.py": "",
     "deep/inner.py": "def double(x):\n    return 2 * x\n",
     "deep/inner.csv": "a,b\n",
