@@ -24,11 +24,11 @@ def importance_by_group(importance: pl.DataFrame, axes: "Axes") -> None:
         places = np.arange(top.height)
         for shift, (group, colour) in enumerate({EVERYONE: GREY, UEFA: BLUE, NON_UEFA: ORANGE}.items(), -1):
             sizes = dict(rows.filter(group=group).select("feature", "mean_abs_shap").iter_rows())
-            widths = [sizes.get(feature, 0) for feature in top["feature"]]
+            widths = [100 * np.expm1(sizes.get(feature, 0)) for feature in top["feature"]]
             axes.barh(places + 0.27 * shift, widths, 0.27, color=colour, label=group)
         axes.set_yticks(places, top["feature"].str.replace_all("_", " ").to_list())
         axes.invert_yaxis()
-        axes.set_xlabel(f"Mean effect on the log estimate, {MODEL_LABELS[model]}")
+        axes.set_xlabel(f"Typical effect on the estimate, %, by {MODEL_LABELS[model]}")
         axes.legend(loc="lower right")
 
 
@@ -36,5 +36,5 @@ def found_rate_gaps(comparison: pl.DataFrame, axes: "Axes") -> None:
     rates = comparison.filter(metric="found_rate").drop_nulls("estimate")
     tier = pl.col("stratum").replace(EVERYONE, "all tiers")
     labelled = rates.with_columns(label=pl.col("model").replace(MODEL_LABELS) + ", " + tier)
-    forest(axes, labelled, "label")
-    axes.set_xlabel("Share with a route to the next tier,\nnon-UEFA less UEFA")
+    forest(axes, labelled.with_columns(pl.col("estimate", "ci_low", "ci_high") * 100), "label")
+    axes.set_xlabel("With a route up, in 100: non-UEFA less UEFA")

@@ -19,32 +19,47 @@ if TYPE_CHECKING:
 _ENDS = pl.col("estimate", "ci_low", "ci_high")
 _AS_PERCENT = (_ENDS.exp() - 1) * 100
 _MOST_GROUPS = 16
+_SHORT = {
+    "UEFA foreign": "European foreigners",
+    "non-UEFA": "Outside Europe",
+    "UEFA": "Europe",
+    "AFC": "Asia",
+    "CAF": "Africa",
+    "CONCACAF": "N. and C. America",
+    "CONMEBOL": "South America",
+    "OFC": "Oceania",
+    "born abroad": "Born abroad",
+    "born in the league's country": "born there",
+    "July to December": "Born July–December",
+    "January to June": "January–June",
+}
 _OUTCOMES = {
     "next_value": ("Value a year on, %", _AS_PERCENT),
-    "next_minutes": ("Minutes in that year", _ENDS),
-    "next_fee": ("Fee against value, %", _AS_PERCENT),
-    "leaves": ("Leavers, in every 100", _ENDS * 100),
+    "next_minutes": ("Minutes played", _ENDS),
+    "next_fee": ("Fee over value, %", _AS_PERCENT),
+    "leaves": ("Leavers, in 100", _ENDS * 100),
 }
 
 
 def groups_and_years(gaps: pl.DataFrame, axes: "Axes") -> None:
     figure = axes.figure
     axes.remove()
-    figure.set_size_inches(6.4, 7.5)  # type: ignore[union-attr]
-    above, below = figure.subfigures(2, height_ratios=[3, 2])  # type: ignore[misc]
-    premiums_by_group(gaps, above.subplots())
+    rows = _overall(gaps)
+    tall = 0.8 + 0.5 * rows.height
+    figure.set_figheight(tall + 3)  # type: ignore[union-attr]
+    above, below = figure.subfigures(2, height_ratios=[tall, 3])  # type: ignore[misc]
+    forest(groups := above.subplots(), rows, "label")
+    groups.set_xlabel("Premium, %")
     premiums_by_year(gaps, below.subplots())
 
 
-def premiums_by_group(gaps: pl.DataFrame, axes: "Axes") -> None:
+def _overall(gaps: pl.DataFrame) -> pl.DataFrame:
     rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
     # Without the pairs that leave out the reference, which is set against more groups than any other.
     usual = pl.col("reference") == pl.col("reference").mode().sort().last().over("grouping")
     rows = rows.filter(usual).sort(pl.col("grouping") != ORIGIN.name, maintain_order=True).head(_MOST_GROUPS)
-    short = (pl.col(name).str.head(30) for name in ("group", "reference"))
-    forest(axes, rows.with_columns(_AS_PERCENT, label=pl.format("{}\nagainst {}", *short)), "label")
-    axes.tick_params(axis="y", labelsize=8)
-    axes.set_xlabel("Valued above like records by, %")
+    short = (pl.col(name).replace(_SHORT).str.head(20) for name in ("group", "reference"))
+    return rows.with_columns(_AS_PERCENT, label=pl.format("{}\nv {}", *short))
 
 
 def premiums_by_year(gaps: pl.DataFrame, axes: "Axes") -> None:
@@ -52,38 +67,36 @@ def premiums_by_year(gaps: pl.DataFrame, axes: "Axes") -> None:
     rows = gaps.filter(pl.col("stratum").str.starts_with("year="), **chosen).drop_nulls("estimate")
     rows = rows.filter(pl.col("players") > pl.median("players") / 5)  # a stray few would set the scale
     rows = rows.with_columns(_AS_PERCENT, year=pl.col("stratum").str.strip_prefix("year=").cast(pl.Int64))
-    for shift, (group, words) in zip((-0.08, 0.08), ORIGIN_WORDS.items(), strict=True):
+    for shift, group in zip((-0.08, 0.08), ORIGIN_WORDS, strict=True):
         year, middle, low, high = rows.filter(group=group).select("year", _ENDS).sort("year").to_numpy().T
-        axes.errorbar(year + shift, middle, [middle - low, high - middle], marker="o", label=words)
+        axes.errorbar(year + shift, middle, [middle - low, high - middle], marker="o", label=_SHORT[group])
     axes.axhline(0, color=GREY, linewidth=1)
-    axes.set_xticks(rows["year"].unique().to_list())
+    axes.xaxis.get_major_locator().set_params(integer=True, nbins=6)  # type: ignore[call-arg]
     axes.set_xlabel("Year of the valuation" if rows.height else "No earlier years could be compared")
     axes.set_ylabel("Above domestic players, %")
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=10)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=10, columnspacing=0.8)
 
 
 def outcomes_by_origin(tests: pl.DataFrame, axes: "Axes") -> None:
     figure = axes.figure
     axes.remove()
     rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).with_columns(
-        label=pl.col("group").replace(ORIGIN_WORDS).str.replace(" (outside|foreigners)", "\n${1}")
+        label=pl.col("group").replace(_SHORT).str.replace(" ", "\n")
     )
     for panel, (outcome, (title, unit)) in zip(figure.subplots(2, 2).flat, _OUTCOMES.items(), strict=True):
         forest(panel, rows.filter(outcome=outcome).with_columns(unit), "label")
         panel.margins(y=0.5)
-        panel.set_title(title, fontsize=11)
+        panel.set_title(title, fontsize=10.5)
         if not panel.get_subplotspec().is_first_col():
             panel.tick_params(labelleft=False)
-    figure.supxlabel("Against domestic players of equal value, age, position and league", fontsize=11)
+    figure.supxlabel("Against domestic players of equal value,\nage, position and league", fontsize=10.5)
 
 
 def gaps_by_league(metrics: pl.DataFrame, axes: "Axes") -> None:
     rows = headline(metrics).filter(pl.col("stratum").str.contains("^(all$|league=)"), metric=SIGNED_GAP)
     name = pl.col("stratum").replace("all", "All leagues").str.strip_prefix("league=").replace(LEAGUE_NAMES)
     size = pl.when(pl.col("estimate").is_null()).then(pl.lit("too few")).otherwise("non_uefa_players")
-    forest(axes, rows.sort("stratum").with_columns(label=pl.format("{} ({})", name, size)), "label")
+    labelled = rows.sort("stratum").with_columns(_AS_PERCENT, label=pl.format("{} ({})", name, size))
+    forest(axes, labelled, "label")
     axes.set_ylabel("League (non-UEFA players)")
-    axes.set_xlabel(
-        f"{MODEL_LABELS[rows['model'][0]]}'s gap in log value, with 95% interval\n"
-        "Above zero: non-UEFA players are more under-predicted"
-    )
+    axes.set_xlabel(f"Non-UEFA above UEFA players, %, by {MODEL_LABELS[rows['model'][0]]}")

@@ -96,19 +96,23 @@ def _causes(causes: list[Cause]) -> Iterator[str]:
 
 
 def _cause(cause: Cause) -> Iterator[str]:
+    yield f"  {cause_in_words(cause)}"
+    yield from (f"      {example}" for example in cause.get("examples", ()))
+
+
+def cause_in_words(cause: Cause) -> str:
     kind, name = cause["kind"], cause["name"]
     if kind == "data":
-        yield f"  The table {name} changed" + (f": {_counts(cause)}." if "added" in cause else ".")
-        yield from (f"      {example}" for example in cause["examples"])
-    elif name == "FairValue":
-        yield f"  FairValue changed: {cause['before']} → {cause['after']}."
-    elif kind == "code":
-        yield f"  The code of {name} changed."
-    else:
-        subject = {"snapshot": "The snapshot date", "set of snapshots": "The set of snapshots"}.get(
-            name, f"The {kind} {name}"
-        )
-        yield f"  {subject} changed: {spell(cause['before'])} → {spell(cause['after'])}."
+        return f"The table {name} changed" + (f": {_counts(cause)}." if "added" in cause else ".")
+    if kind == "code" and name != "FairValue":
+        return f"The code of {name} changed."
+    subjects = {
+        "snapshot": "The snapshot date",
+        "set of snapshots": "The set of snapshots",
+        "FairValue": name,
+    }
+    subject = subjects.get(name, f"The {kind} {name}")
+    return f"{subject} changed: {spell(cause['before'])} → {spell(cause['after'])}."
 
 
 def _split(split: dict[str, Any]) -> Iterator[str]:

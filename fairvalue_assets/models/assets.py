@@ -200,7 +200,7 @@ def interval_coverage(
     player_features: pl.DataFrame,
     population: pl.DataFrame,
 ) -> pl.DataFrame:
-    """One row per model, level and league, position, minutes band or predicted tier, and one for everyone."""
+    """One row per model, level and league, position, minutes band or tier, and one for everyone."""
     return intervals.measure_coverage(prediction_intervals, oof_predictions, player_features, population)
 
 

@@ -17,7 +17,7 @@ from fairvalue_assets.models.tiers import with_probabilities
 from fairvalue_assets.models.uncertainty import LEVELS, ErrorModel
 from fairvalue_assets.store.threads import side_by_side
 
-COVERAGE_SEGMENTS = ("all", *SEGMENTS)
+COVERAGE_SEGMENTS = ("all", *SEGMENTS, "actual_tier")
 _PARTS = 4
 _PART = (pl.col("player_id").rank("dense").over("fold") % _PARTS).alias("part")
 _RECENT = pl.col("years_ago") <= 1  # errors grow and shrink over the years
@@ -62,7 +62,7 @@ def measure_coverage(
     players = (
         intervals.join(predictions.filter("selected"), on=["model", "player_id"])
         .join(features.select("player_id", "league", "position", "minutes"), on="player_id")
-        .join(population.select("player_id", "market_value_eur"), on="player_id")
+        .join(population.select("player_id", "market_value_eur", actual_tier="tier"), on="player_id")
         .with_columns(
             all=pl.lit("all"),
             **SEGMENTS,

@@ -7,10 +7,13 @@ import polars as pl
 
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.population.football import TIERS
-from fairvalue_assets.store.plots import BLUE, GREY, ORANGE, SKY
+from fairvalue_assets.population.leagues import LEAGUE_NAMES
+from fairvalue_assets.store.plots import BLUE, GREY, SKY, forest, name_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_ERROR = (pl.col("log_rmse").exp() - 1) * 100
 
 
 def headline_model(table: pl.DataFrame) -> str:
@@ -23,10 +26,15 @@ def model_comparison(metrics: pl.DataFrame, axes: "Axes") -> None:
     labels = [
         f"{MODEL_LABELS[model]}, {name}" for model, name in ranked.select("model", "algorithm").iter_rows()
     ]
-    bars = axes.barh(labels, ranked["log_rmse"], color=[BLUE if won else SKY for won in ranked["selected"]])
-    axes.bar_label(bars, fmt="%.3f", padding=3)
-    axes.margins(x=0.15)
-    axes.set(xlabel="Held-out log RMSE (dark: selected)")
+    bars = axes.barh(
+        range(len(labels)),
+        ranked.select(_ERROR).to_series(),
+        color=[BLUE if won else SKY for won in ranked["selected"]],
+    )
+    axes.bar_label(bars, fmt="%.0f%%", padding=3)
+    name_rows(axes, [label.replace("_", " ") for label in labels])
+    axes.margins(x=0.25)
+    axes.set(xlabel="Error, % (dark: selected)")
 
 
 def predicted_against_actual(predictions: pl.DataFrame, axes: "Axes") -> None:
@@ -49,8 +57,10 @@ def segment_comparison(errors: pl.DataFrame, axes: "Axes") -> None:
     model = headline_model(errors)
     shown = errors.filter(pl.col("segment") != "league", model=model).sort("segment", "log_rmse")
     for (segment,), part in shown.group_by("segment", maintain_order=True):
-        axes.barh(part["value"] + (" minutes" if segment == "minutes_band" else ""), part["log_rmse"])
-    axes.set(xlabel=f"{MODEL_LABELS[model]}'s held-out log RMSE")
+        axes.barh(
+            part["value"] + (" minutes" if segment == "minutes_band" else ""), part.select(_ERROR).to_series()
+        )
+    axes.set(xlabel=f"{MODEL_LABELS[model]}'s error, %")
 
 
 def search_progress(trials: pl.DataFrame, axes: "Axes") -> None:
@@ -72,7 +82,7 @@ def confusion_matrix(confusions: pl.DataFrame, axes: "Axes") -> None:
     for (row, place), count in np.ndenumerate(counts):
         colour = "white" if count > counts.max() / 2 else "black"
         axes.text(place, row, f"{count:,}", ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(TIERS)), TIERS)
+    axes.set_xticks(range(len(TIERS)), TIERS, rotation=25)
     axes.set_yticks(range(len(TIERS)), TIERS)
     axes.set(xlabel=f"Tier predicted by {MODEL_LABELS[model]}", ylabel="Actual tier")
     axes.grid(False)
@@ -91,14 +101,16 @@ def calibration_curves(bins: pl.DataFrame, axes: "Axes") -> None:
 
 def coverage_by_segment(coverage: pl.DataFrame, axes: "Axes") -> None:
     model = by_preference(coverage["model"], "known players")[0]
-    levels = coverage.filter(model=model).partition_by("level")
-    for part, colour in zip(levels, (BLUE, ORANGE), strict=True):
-        level, errors = part["level"][0], 3 * part["standard_error"]
-        axes.errorbar(
-            part["value"], part["coverage"], errors, fmt="o", color=colour, label=f"{level:.0%} interval"
-        )
-        axes.axhline(level, color=colour, linewidth=1)
-    axes.tick_params("x", rotation=90, labelsize=8)
-    axes.yaxis.set_major_formatter("{x:.0%}")
-    axes.set(ylabel=f"Values inside ({MODEL_LABELS[model]}), ±3 SE")
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    tiers = {"predicted_tier": "Estimated as ", "actual_tier": "Valued as ", "minutes_band": "Minutes: "}
+    share, margin = pl.col("coverage") * 100, pl.col("standard_error") * 196
+    rows = coverage.filter(model=model, level=0.9).sort(
+        pl.col("segment") != "all", "segment", maintain_order=True
+    )
+    label = pl.col("segment").replace_strict(tiers, default="") + pl.col("value").replace(LEAGUE_NAMES)
+    forest(
+        axes,
+        rows.select(label=label, estimate=share, ci_low=share - margin, ci_high=share + margin),
+        "label",
+        zero=90,
+    )
+    axes.set_xlabel(f"Inside the 90% interval, %, by {MODEL_LABELS[model]}")

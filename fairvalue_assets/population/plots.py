@@ -24,7 +24,7 @@ def funnel_by_group(funnel: pl.DataFrame, axes: "Axes") -> None:
         bars = axes.barh(steps, funnel[name], left=start, label=label)
         start += funnel[name]
     axes.bar_label(bars, [f"{players:,}" for players in funnel["players"]], padding=4)
-    axes.set(xlabel="Players", xlim=(0, funnel["players"][0] * 1.18))
+    axes.set(xlabel="Players", xlim=(0, funnel["players"][0] * 1.3))
     axes.invert_yaxis()
     axes.legend(loc="lower right")
 
@@ -32,3 +32,4 @@ def funnel_by_group(funnel: pl.DataFrame, axes: "Axes") -> None:
 def players_by_tier(population: pl.DataFrame, axes: "Axes") -> None:
     axes.bar_label(axes.bar(TIERS, [population.filter(tier=tier).height for tier in TIERS]))
     axes.set(ylabel="Players")
+    axes.tick_params("x", labelsize=10)

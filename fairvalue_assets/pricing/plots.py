@@ -14,18 +14,18 @@ _EFFECTS = {
     ("explanatory", "age"): "A year older",
     ("explanatory", "90s played"): "90 more minutes",
     ("explanatory", "contract years"): "A year more of contract",
-    ("explanatory", "attacking output"): "0.1 more npxG + xAG per 90",
+    ("explanatory", "attacking output"): "0.1 more expected goals and assists per 90",
     ("explanatory", "defensive output"): "A tackle or interception per 90",
     ("explanatory", "creative output"): "A shot created per 90",
     ("explanatory", "carrying output"): "A progressive carry per 90",
-    ("injuries", "days injured"): "30 days injured, same minutes",
+    ("injuries", "days injured"): "30 days injured, same minutes (no cause)",
 }
 _HYPOTHESES = {
     "H2": "Forward, against defender",
     "H3": "A year's age × a goal per 90",
     "H4": "A year more of contract",
 }
-_CHANGE = "Change in market value (%), with 95% interval"
+_CHANGE = "Difference in market value, %"
 
 
 def _percentages(axes: "Axes", table: pl.DataFrame, labels: list[str | None]) -> None:
@@ -73,8 +73,9 @@ def fees(table: pl.DataFrame, axes: "Axes") -> None:
     forest(
         axes,
         table.drop_nulls("estimate").with_columns(
-            label=pl.format("{}\ncontrols: {}", "algorithm", "controls")
+            pl.col("estimate", "ci_low", "ci_high") * 100,
+            label=pl.format("{}\nheld equal: {}", "algorithm", "controls"),
         ),
         "label",
     )
-    axes.set_xlabel("Share of the gap that shows in the fee")
+    axes.set_xlabel("Share that shows in the fee, %")

@@ -39,6 +39,7 @@ report = _page(
     "report",
     "One self-contained HTML file: the finding, its evidence, its limits and its provenance.",
     [
+        population.population,
         population.population_funnel,
         models.oof_predictions,
         models.model_metrics,
@@ -67,6 +68,8 @@ model_card = _page(
     "model_card",
     "One HTML page on the served models: their use, inputs, errors and limits.",
     [
+        population.population,
+        features.earlier_populations,
         features.player_features,
         features.enriched_features,
         models.served_models,

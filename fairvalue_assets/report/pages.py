@@ -1,6 +1,7 @@
 """Stored outputs as self-contained HTML pages. The words and layout are in the files beside this one."""
 
 import base64
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,24 +9,47 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from markupsafe import Markup, escape
 
 from fairvalue_assets import __version__
 from fairvalue_assets.fairness import headline as audit
-from fairvalue_assets.fairness.audit import headline
+from fairvalue_assets.fairness.groupings import ORIGIN_WORDS
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
-from fairvalue_assets.lineage.why import explain
-from fairvalue_assets.lineage.wording import as_text
-from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.lineage.why import Explanation, explain
+from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
 from fairvalue_assets.orchestration.decorators import Asset
 from fairvalue_assets.population.plots import STEP_LABELS
-from fairvalue_assets.report import findings
+from fairvalue_assets.report import conclusions, findings
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import Release, load_release
+from fairvalue_assets.store.export import as_csv
 from fairvalue_assets.store.objects import digest
 from fairvalue_assets.store.plots import render
 from fairvalue_assets.store.records import Record
 from fairvalue_assets.store.run import Run
+
+_PUBLISHED_GAPS = {
+    "signed_gap": "As published",
+    "signed_gap_club_refit": "Allowing for clubs and refitting",
+    "adjusted_premium": "Allowing for proxies",
+}
+_WORDS = {
+    **MODEL_LABELS,
+    **STEP_LABELS,
+    **ORIGIN_WORDS,
+    **_PUBLISHED_GAPS,
+    "snapshot": "these",
+    "pooled": "all years'",
+    "next_value": "Value a year on, in logs",
+    "next_minutes": "Minutes",
+    "next_fee": "Fee over value, in logs",
+    "leaves": "Share who leave",
+    "H1": "–",
+    "H2": "a forward, against a defender",
+    "H3": "a year's age × a goal per 90",
+    "H4": "each year of contract",
+}
 
 
 @dataclass(frozen=True)
@@ -44,19 +68,15 @@ class PageInputs:
         plot, table = self.assets[asset].calculation.plot, self[asset]
         if plot is None or table.is_empty():
             return None
-        return (
-            "data:image/svg+xml;base64,"
-            + base64.b64encode(render(plot, table, "svg", self.run.simulated)).decode()
-        )
+        return _address("image/svg+xml", render(plot, table, "svg", self.run.simulated))
 
     def dictionary(self, asset: str) -> list[dict[str, str]]:
         contract = self.assets[asset].calculation.contract
         return contract.dictionary() if contract else []
 
-    def what_changed(self, asset: str) -> str | None:
-        record = self.records[asset]
-        before = self.run.ledger.previous(record)
-        return as_text(explain(self.run.ledger, before, record)) if before else None
+    def what_changed(self, *assets: str) -> list[Explanation]:
+        ledger, records = self.run.ledger, (self.records[asset] for asset in assets)
+        return [explain(ledger, before, record) for record in records if (before := ledger.previous(record))]
 
     @property
     def release(self) -> Release:
@@ -103,11 +123,13 @@ def write_page(name: str, results: PageInputs) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"cell": _cell, "percent": audit.percent}
+    pages.filters |= {"cell": _cell, "prose": _prose, "csv": _csv}
     pages.globals |= {
         "results": results,
         "findings": findings,
-        "headline": headline,
+        "conclude": conclusions,
+        "preferred": by_preference,
+        "is_published_gap": pl.col("metric").is_in([*_PUBLISHED_GAPS]),
         "labels": MODEL_LABELS,
         "audit": audit,
         "use": USE,
@@ -117,13 +139,33 @@ def write_page(name: str, results: PageInputs) -> str:
 
 
 def _cell(value: Any, style: str = "") -> str:
-    """`style` is a format such as `.3f`, or `label` for a name that has words of its own."""
+    """`style` is a format such as `+.3f`; `percent`, of logs; `p`; or `label`, for a name that has words."""
     if value is None:
         return "–"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return (
-        (MODEL_LABELS | STEP_LABELS).get(value, value.replace("_", " "))
-        if style == "label"
-        else format(value, style)
+    if style == "label":
+        return _WORDS.get(value, value.replace("_", " "))
+    if style == "p":
+        return "under 0.001" if value < 0.001 else f"{value:.3f}"
+    if style == "percent":
+        return audit.percent(value)
+    return re.sub(r"^[+-](?=[0.]+%?$)", "", format(value, style))  # zero has no sign
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with `code` set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _csv(rows: list[Any], columns: list[tuple[Any, ...]]) -> str:
+    """The columns that are shown, unrounded and under their own names."""
+    names = {str(name if isinstance(name, str) else heading): name for heading, name, *_ in columns}
+    table = pl.DataFrame(
+        {heading: [row[name] for row in rows] for heading, name in names.items()}, strict=False
     )
+    return _address("text/csv", as_csv(table).encode())
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Callable
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -14,6 +15,8 @@ Plot = Callable[[pl.DataFrame, "Axes"], None]
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 GREY = "#6B7280"
+WIDTH = 4.6  # inches, so that on a phone a point of text is still a pixel
+_LABEL_LETTERS, _ROW_LETTERS = 30, 25
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler('color', {[BLUE, ORANGE, GREEN, RED, PURPLE, SKY]})",
     "axes.spines.top": False,
@@ -23,7 +26,7 @@ _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "grid.color": "#E5E7EB",
     "legend.frameon": False,
-    "font.size": 11,
+    "font.size": 10.5,
     "text.parse_math": False,  # names from users' files stay text
     "svg.hashsalt": "fairvalue",  # the same chart gives the same bytes
     "svg.fonttype": "none",
@@ -35,12 +38,14 @@ def render(plot: Plot, table: pl.DataFrame, kind: str, simulated: bool) -> bytes
     from matplotlib.figure import Figure
 
     with rc_context(_STYLE):
-        figure = Figure(figsize=(6.4, 4), layout="constrained")
+        figure = Figure(figsize=(WIDTH, 3.6), layout="constrained")
         plot(table, figure.subplots())
+        for axes in figure.axes:
+            axes.set_xlabel(fill(axes.get_xlabel(), _LABEL_LETTERS))
         if simulated:
             figure.suptitle("Simulated data", x=0.99, ha="right", color=RED, fontsize=10)
         image = io.BytesIO()
-        figure.savefig(image, format=kind, dpi=90, metadata={"Date": None, "Creator": None})
+        figure.savefig(image, format=kind, dpi=110, metadata={"Date": None, "Creator": None})
     return image.getvalue()
 
 
@@ -54,5 +59,14 @@ def forest(axes: "Axes", table: pl.DataFrame, label: str, *, zero: float = 0.0) 
     axes.hlines(rows, table["ci_low"].to_numpy(), table["ci_high"].to_numpy(), color=BLUE)
     axes.plot(table["estimate"].to_numpy(), rows, "o", color=BLUE)
     axes.axvline(zero, color=GREY, linewidth=1)
-    axes.set_yticks(rows, table[label].to_list())
+    name_rows(axes, table[label].to_list())
     axes.invert_yaxis()
+
+
+def name_rows(axes: "Axes", names: list[str]) -> None:
+    """Wrapped, in a figure that grows tall enough to hold them."""
+    wrapped = ["\n".join(fill(line, _ROW_LETTERS) for line in name.splitlines()) for name in names]
+    axes.set_yticks(range(len(names)), wrapped)
+    if hasattr(axes.figure, "set_figheight") and len(axes.figure.axes) == 1:
+        lines = max((name.count("\n") + 1 for name in wrapped), default=1)
+        axes.figure.set_figheight(1.2 + len(names) * (0.1 + 0.17 * lines))

@@ -58,6 +58,10 @@ def test_the_schedule_skips_what_is_current_and_builds_every_snapshot_that_is_no
     assert len({request.run_key for request in requests}) == 2
 
 
+def test_switching_the_sensor_on_starts_nothing(audited):
+    assert "still holds" in sensor_tick(source_changed, audited).skip_message
+
+
 def test_the_sensor_returns_to_a_snapshot_until_its_run_succeeds(audited, small_release, tmp_path):
     give_a_newer_source(audited, small_release, tmp_path / "newer")
     job, keys, cursor = defs.resolve_job_def("build_snapshot"), [], None

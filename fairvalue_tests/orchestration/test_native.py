@@ -6,13 +6,16 @@ import sys
 from pathlib import Path
 
 import dagster as dg
+import httpx
 import pandas as pd
 import polars as pl
 import pytest
 
-from fairvalue_assets.definitions import defs, snapshots
+from fairvalue_assets.definitions import defs, snapshots, with_settings
 from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshot_table
 from fairvalue_assets.population.schemas import PlayerTable
+from fairvalue_assets.runs.resources import settings_resource
+from fairvalue_assets.store.links import FILES_PORT, serve_files
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.reference import ROOT
@@ -90,3 +93,32 @@ def test_dg_launches_an_asset_in_a_checkout(audited, monkeypatch):
     ]
     subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
     assert as_json(audited, "show", "population_funnel")
+
+
+def test_the_launchpad_opens_filled_in_and_a_bad_value_never_becomes_a_run(audited):
+    filled = with_settings(settings_resource(audited.settings().model_dump())).resolve_job_def(
+        "build_snapshot"
+    )
+    shown = (
+        filled.run_config_schema.config_type.fields["resources"].config_type.fields["settings"].default_value
+    )
+    assert shown["config"]["bootstrap_replicates"] == 50
+    runs = audited.instance.get_runs_count()
+    with pytest.raises(dg.DagsterConfigMappingFunctionError) as refusal:
+        materialise(audited, "population", settings={"min_minutes": -5})
+    assert "min_minutes=-5" in str(refusal.value.__cause__)
+    assert audited.instance.get_runs_count() == runs
+
+
+def test_the_uis_links_give_the_stored_table_to_this_machine_alone(audited):
+    event = audited.instance.get_latest_materialization_event(dg.AssetKey("model_metrics"))
+    shown = event.asset_materialization.metadata
+    assert shown["preview shows"].value.startswith("1 of 1 rows")
+    with serve_files(audited.objects, 0) as server:
+        link = shown["download csv"].value.replace(str(FILES_PORT), str(server.server_port), 1)
+        answers = [
+            httpx.get(link, headers=headers, trust_env=False) for headers in ({}, {"Host": "example.org"})
+        ]
+        server.shutdown()
+    assert answers[0].text == fairvalue(audited, "show", "model_metrics", "--format", "csv").stdout
+    assert answers[1].status_code == 404

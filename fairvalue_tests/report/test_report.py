@@ -1,3 +1,4 @@
+import base64
 import re
 from datetime import date
 
@@ -7,7 +8,10 @@ from matplotlib.figure import Figure
 
 from fairvalue_assets.fairness.headline import finding, percent
 from fairvalue_assets.lineage.timeline import across_snapshots
+from fairvalue_assets.lineage.why import explain
+from fairvalue_assets.report.conclusions import changes
 from fairvalue_assets.store.records import Ledger
+from fairvalue_tests.commands import fairvalue
 
 
 def page(home, name):
@@ -51,3 +55,55 @@ def test_no_trend_joins_snapshots_that_are_not_like_for_like(table):
             pl.concat([first, later.with_columns(algorithm=pl.lit(algorithm))]), figure.subplots()
         )
         assert [len(line.get_xdata()) for line in figure.axes[-1].lines] == lines
+
+
+@pytest.mark.parametrize("name", ["report", "model_card", "data_card"])
+def test_a_page_has_no_raw_code_or_signed_zero(built, name):
+    text = re.sub(r"<style>.*?</style>|<[^>]*>", " ", page(built, name), flags=re.DOTALL)
+    assert not re.findall(
+        r"`|[-+]0(?:\.0+)?(?![.\d])|\bGB1\b", text.partition("Provenance")[0].partition("Columns")[0]
+    )
+
+
+def test_the_first_screen_and_the_model_card_say_what_they_rest_on(built, table):
+    first = page(built, "report").partition("<h2>")[0]
+    assert all(
+        words in first
+        for words in ("Transfermarkt", "Bundesliga", "trials = 3", "no evidence of discrimination")
+    )
+    card = page(built, "model_card")
+    assert f"{table('earlier_populations').height:,} earlier valuations" in card
+    assert "<strong>Enriched</strong> answers" in card
+
+
+def test_every_table_can_be_downloaded_and_every_chart_draws_a_conclusion(built, table):
+    html = page(built, "report")
+    files = [
+        pl.read_csv(base64.b64decode(found))
+        for found in re.findall(r'href="data:text/csv;base64,([^"]*)', html)
+    ]
+    assert len(files) == html.count("<table")
+    assert any(
+        file.columns[:2] == ["step", "players"]
+        and file["players"].equals(table("population_funnel")["players"])
+        for file in files
+    )
+    assert len(re.findall(r"<strong>\w[^<]*</strong></figcaption>", html)) == html.count("<img")
+
+
+def test_chart_text_is_legible_on_a_phone(built):
+    for image in re.findall(r'src="data:image/svg\+xml;base64,([^"]*)', page(built, "report")):
+        svg = base64.b64decode(image).decode()
+        scale = 343 / float(
+            re.search(r'viewBox="0 0 ([\d.]+)', svg)[1]
+        )  # a 375-pixel screen, less the margins
+        assert min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", svg))) * scale >= 10
+
+
+def test_what_changed_is_told_in_sentences(audited):
+    fairvalue(audited, "run", "--select", "model_metrics", "--set", "min_minutes=900")
+    ledger = Ledger(audited)
+    now = ledger.latest("model_metrics")
+    moved, cause = changes([explain(ledger, ledger.previous(now), now)])
+    assert re.fullmatch(r"Model A's error went from [\d.]+% to [\d.]+%: .* than chance would give.", moved)
+    assert cause == "The setting min_minutes changed: 450 → 900."

@@ -1,0 +1,142 @@
+"""What to conclude from each chart, written from its table so that it stays true."""
+
+import math
+
+import polars as pl
+
+from fairvalue_assets.fairness.audit import headline
+from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
+from fairvalue_assets.fairness.headline import leading, with_interval
+from fairvalue_assets.lineage.why import Explanation
+from fairvalue_assets.lineage.wording import cause_in_words
+from fairvalue_assets.models.metrics import RESIDUAL
+from fairvalue_assets.models.plots import headline_model
+from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
+from fairvalue_assets.population.leagues import LEAGUE_NAMES
+
+_CLEAR = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def leagues(population: pl.DataFrame) -> str:
+    return listed(sorted(LEAGUE_NAMES.get(code, code) for code in population["league"].unique()))
+
+
+def default_model(table: pl.DataFrame) -> str:
+    return by_preference(table["model"].unique(), "known players")[0]
+
+
+def typical_miss(predictions: pl.DataFrame, model: str) -> str:
+    miss = predictions.filter("selected", model=model).select(RESIDUAL.abs().median()).item()
+    return f"{math.expm1(miss):.0%}"
+
+
+def segments(errors: pl.DataFrame) -> str:
+    shown = errors.filter(pl.col("segment") != "league", model=headline_model(errors)).sort("log_rmse")
+    best, worst = (
+        row["value"] + " minutes" * (row["segment"] == "minutes_band") for row in shown[[0, -1]].to_dicts()
+    )
+    return f"The estimates are best for “{best}”, and worst for “{worst}”."
+
+
+def premiums(gaps: pl.DataFrame) -> str:
+    rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
+    clear = (
+        rows.filter(pl.col("p_adjusted") < 0.05)["grouping"]
+        .replace("uefa", "UEFA membership")
+        .unique()
+        .sort()
+        .str.replace_all("_", " ")
+    )
+    return f"There are clear gaps by {listed([*clear])}." if len(clear) else "No gap is clear."
+
+
+def newcomers(gaps: pl.DataFrame) -> str:
+    chosen = leading(gaps) | {"scope": "pooled", "grouping": ORIGIN.name, "measure": "adjusted_premium"}
+    rows = gaps.filter(**chosen).drop_nulls("estimate")
+    found = {(row["group"], row["stratum"].removeprefix("years_covered=")): row for row in rows.to_dicts()}
+    return " ".join(
+        f"For {words} it is {with_interval(found[group, '0-1.5'])} in their first 18 months here, "
+        f"and {with_interval(found[group, '4+'])} after four years."
+        for group, words in ORIGIN_WORDS.items()
+        if {(group, "0-1.5"), (group, "4+")} <= found.keys()
+    )
+
+
+def outcomes(tests: pl.DataFrame) -> str:
+    rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
+    verbs = {
+        "next_value": ("gain on them in value", "fall back in value"),
+        "next_minutes": ("play more", "play less"),
+        "next_fee": ("sell for more", "sell for less"),
+        "leaves": ("leave more often", "leave less often"),
+    }
+    told = [
+        f"{words} {listed([verbs[row['outcome']][row['estimate'] < 0] for row in clear.to_dicts()])}"
+        for group, words in ORIGIN_WORDS.items()
+        if (clear := rows.filter(_CLEAR, group=group)).height
+    ]
+    if rows.is_empty():
+        return "No year has ended that could be followed."
+    return (
+        f"Against domestic players, {'; '.join(told)}. No other difference is clear."
+        if told
+        else "No difference is clear."
+    )
+
+
+def by_league(fairness: pl.DataFrame) -> str:
+    rows = headline(fairness).filter(
+        pl.col("stratum").str.starts_with("league="), pl.col("p_adjusted") < 0.05, metric="signed_gap"
+    )
+    names = listed(rows["stratum"].str.strip_prefix("league=").replace(LEAGUE_NAMES).to_list())
+    return (
+        f"Once the number of comparisons is allowed for, the gap is clear in {names or 'no single league'}."
+    )
+
+
+def coverage(table: pl.DataFrame) -> str:
+    rows = table.filter(model=default_model(table), level=0.9)
+    worst = rows.filter(segment="actual_tier").sort("coverage").row(0, named=True)
+    return (
+        f"{rows.filter(segment='all')['coverage'].item():.0%} of all values lie inside. The promise is for a "
+        "given estimate, and estimates lean towards the middle: of players who are really valued as "
+        f"{worst['value']}, {worst['coverage']:.0%} do."
+    )
+
+
+def importance(table: pl.DataFrame) -> str:
+    top = table.filter(model=headline_model(table), group="all").sort("mean_abs_shap", descending=True)
+    return f"It leans most on {listed(top['feature'].head(3).str.replace_all('_', ' ').to_list())}."
+
+
+def routes(comparison: pl.DataFrame) -> str:
+    clear = comparison.filter(_CLEAR, metric="found_rate").height
+    return f"The groups clearly differ in {clear} of these." if clear else "The groups do not clearly differ."
+
+
+def fees(tests: pl.DataFrame) -> str:
+    tested = tests.drop_nulls("estimate")
+    if tested.filter(pl.col("ci_low") <= 0).is_empty():
+        return "Clubs paid more, against market value, for the players whom the model rated above the market."
+    if tested.filter(pl.col("ci_low") > 0).is_empty():
+        return "Fees give no clear sign that the model knows better than the market."
+    return "Fees side with the model in some of these tests and not in others, so its leads are unproven."
+
+
+def changes(explanations: list[Explanation]) -> list[str]:
+    """Each leading number's move, and then the causes."""
+    lines = []
+    for split in (split for one in explanations for split in one.attribution if split["change"]):
+        sign, subject = "", f"{MODEL_LABELS[split['model']]}'s error"
+        if "group" in split:
+            sign, subject = "+", f"The premium for {ORIGIN_WORDS[split['group']]}"
+        before, after = (f"{math.expm1(split[end]):{sign}z.1%}" for end in ("before", "after"))
+        move = f"went from {before} to {after}" if before != after else f"stayed at {after}"
+        lines.append(
+            f"{subject} {move}: {'more' if split['beyond_noise'] else 'no more'} than chance would give."
+        )
+    return lines + list(dict.fromkeys(cause_in_words(cause) for one in explanations for cause in one.causes))
