@@ -29,6 +29,7 @@ set_option = click.option(
 def file_options(command: Any) -> Any:
     """The release's source, and the files that can be given beside it."""
     for name, kind, says in [
+        ("--features", "FILE", "player_id, observed_on and numbers for the enriched model. '' forgets it."),
         ("--groups", "FILE", "player_id and a column for each grouping. '' forgets it."),
         ("--big-five", "DIR", "FBref tables, for the pricing study. '' forgets them."),
         ("--source", "DIR|ZIP|URL", "Default: the home's, else the public bucket."),

@@ -5,7 +5,10 @@ from math import exp
 
 from fairvalue_assets.estimates.answers import Estimate, Explanation, Interval, Player
 from fairvalue_assets.estimates.waterfall import spell
+from fairvalue_assets.features.own import OWN
 from fairvalue_assets.models.registry import MODEL_LABELS
+
+_OWN_SHOWN = 5
 
 
 def describe(player: Player) -> Iterator[str]:
@@ -52,6 +55,12 @@ def _explanation(explanation: Explanation, kind: str) -> Iterator[str]:
     for step in explanation.waterfall:
         yield f"  {step.label:<48}{step.contribution:+7.3f}  ×{exp(step.contribution):.2f}"
     yield f"  {'The estimate':<48}{explanation.log_value:7.3f}  {_euros(explanation.value_eur)}"
+    if own := [one for one in explanation.contributions if one.feature.startswith(OWN)]:
+        yield ""
+        yield "Your own features, the largest first"
+        for one in own[:_OWN_SHOWN]:
+            label = f"{one.feature.removeprefix(OWN)}: {spell(one.value)}"
+            yield f"  {label:<48}{one.contribution:+7.3f}  ×{exp(one.contribution):.2f}"
     chances = ", ".join(f"{tier} {chance:.0%}" for tier, chance in explanation.tier_probabilities.items())
     yield ""
     yield f"Tier probabilities: {chances}"

@@ -36,7 +36,7 @@ def command(
     force: bool,
     **files: str | None,
 ) -> None:
-    """Build what is missing or stale. The home remembers --source, --big-five and --groups."""
+    """Build what is missing or stale. The home remembers --source and the files given beside it."""
     from fairvalue_assets.cli.headlines import print_headlines
     from fairvalue_assets.cli.launch import all_nodes, build_snapshot
     from fairvalue_assets.cli.output import note

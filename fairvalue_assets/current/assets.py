@@ -7,6 +7,7 @@ import polars as pl
 from fairvalue_assets.current import schemas
 from fairvalue_assets.current.blind import estimate_blind
 from fairvalue_assets.features.enriched import enrich
+from fairvalue_assets.features.own import with_own
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.models.assets import FITS, ROWS
@@ -38,13 +39,18 @@ def current_players(
 
 @snapshot_table(EnrichedFeaturesSchema, group_name="features")
 def current_features(
-    current_players: pl.DataFrame, matches: Matches, club_ratings: pl.DataFrame
+    current_players: pl.DataFrame,
+    matches: Matches,
+    club_ratings: pl.DataFrame,
+    own_features: pl.DataFrame,
+    own_screening: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per player now playing, with the enriched model's features as of the snapshot."""
     if current_players.is_empty():
         return EnrichedFeaturesSchema.no_rows()
     players = current_players.select("player_id", "club_id", "league", valuation_date="as_of")
-    return enrich(describe_players(players, matches), players, matches, club_ratings)
+    ours = enrich(describe_players(players, matches), players, matches, club_ratings)
+    return with_own(ours, players, own_features, own_screening)
 
 
 @snapshot_table(schemas.BlindSchema, reads=ROWS | FITS, group_name="models")

@@ -14,6 +14,7 @@ import polars as pl
 from fairvalue_assets.estimates.profiles import PUBLISHED
 from fairvalue_assets.features.encoding import Encoder, source_feature
 from fairvalue_assets.features.enriched_schemas import FAMILIES
+from fairvalue_assets.features.own import own_columns
 
 _PENALTY = 1e-3  # one-hot columns add up to one, so least squares alone has no single answer
 
@@ -40,7 +41,8 @@ class Associations:
 
     @cached_property
     def _enriched(self) -> pl.DataFrame:
-        return self.features.drop("player_id", *PUBLISHED, *FAMILIES["calendar"].dtypes())
+        unmoved = [*FAMILIES["calendar"].dtypes(), *own_columns(self.features.columns)]
+        return self.features.drop("player_id", *PUBLISHED, *unmoved)
 
     @cached_property
     def _range(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from fairvalue_assets.estimates.answers import Contribution, Value, WaterfallStep
 from fairvalue_assets.features.enriched_schemas import FAMILIES
+from fairvalue_assets.features.own import OWN
 
 _STEPS_SHOWN = 10
 # The enriched inputs of a family are near copies, so SHAP's split between them says less than their sum.
@@ -20,7 +21,7 @@ def steps_of(contributions: Sequence[Contribution]) -> list[WaterfallStep]:
     """The largest first, and then the rest as one."""
     sums: dict[str, float] = defaultdict(float)
     for one in contributions:
-        family = _FAMILY_OF.get(one.feature)
+        family = "your own features" if one.feature.startswith(OWN) else _FAMILY_OF.get(one.feature)
         words = one.feature.replace("_per90", " per 90").replace("_", " ")
         label = _PLAINER.get(family, family) if family else f"{words}: {spell(one.value)}"
         sums[label[0].upper() + label[1:]] += one.contribution

@@ -9,6 +9,7 @@ from fairvalue_assets.fairness import plots
 from fairvalue_assets.fairness.adjusted import published_proxies
 from fairvalue_assets.fairness.attachment import GROUPS
 from fairvalue_assets.fairness.audit import AuditTables, audit
+from fairvalue_assets.fairness.coverage import coverage_by_group, groups_are_covered_alike
 from fairvalue_assets.fairness.estimates import list_estimates
 from fairvalue_assets.fairness.gaps import measure_gaps, scored_by_model
 from fairvalue_assets.fairness.groupings import BUILT_IN, ORIGIN, own_groupings
@@ -22,10 +23,12 @@ from fairvalue_assets.fairness.schemas import (
     GapsSchema,
     LimitsSchema,
     OutcomesSchema,
+    OwnCoverageSchema,
     OwnGroupsSchema,
     ProxiesSchema,
 )
-from fairvalue_assets.fairness.valuations import People, describe_valuations
+from fairvalue_assets.fairness.valuations import VALUATION, People, describe_valuations
+from fairvalue_assets.features.own import own_columns
 from fairvalue_assets.models.assets import ROWS, rows_in
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.rows import CURRENT
@@ -142,6 +145,20 @@ def group_proxies(
         if MODELS[model].audited and (found := published_proxies(players, [*rows.features])) is not None:
             parts.append(found.with_columns(model=pl.lit(model)))
     return pl.concat(parts, how="diagonal")
+
+
+@snapshot_table(OwnCoverageSchema, checks=[groups_are_covered_alike])
+def own_coverage(
+    enriched_features: pl.DataFrame,
+    people: People,
+    own_groups: pl.DataFrame,
+    fairness_settings: FairnessSettings,
+) -> pl.DataFrame:
+    """One row per own feature and group, with `all` for everyone: how many of its players have a figure."""
+    if not own_columns(enriched_features.columns):
+        return OwnCoverageSchema.no_rows()
+    valuations = describe_valuations(people).join(people.population, on=VALUATION, how="semi")
+    return coverage_by_group(enriched_features, valuations, [*BUILT_IN, *own_groupings(own_groups)])
 
 
 def _signed_gaps(metrics: pl.DataFrame) -> Numbers:

@@ -51,7 +51,7 @@ class Scored:
         rows = inputs.select(*VALUATION, "predicted_log_value").join(
             valuations, on=VALUATION, maintain_order="left"
         )
-        return cls(model, scope, rows, inputs.select("fold", *MODELS[model].features))
+        return cls(model, scope, rows, inputs.select("fold", *MODELS[model].inputs(inputs)))
 
     @cached_property
     def proxies(self) -> Proxies:

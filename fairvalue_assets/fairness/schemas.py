@@ -145,3 +145,15 @@ class LimitsSchema(Table):
 
     class Config:
         unique = ("order",)
+
+
+class OwnCoverageSchema(Table):
+    feature: str = column("One of the user's own features.")
+    grouping: str = column("How players are grouped, or `all`.")
+    group: str = column("One of its groups.")
+    players: int = column("The group's modelled players.", ge=1)
+    covered: int = column("Those with a figure by their valuation date.", ge=0)
+    share: float = column("Covered over players.", ge=0, le=1)
+
+    class Config:
+        unique = ("feature", "grouping", "group")

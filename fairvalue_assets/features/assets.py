@@ -2,12 +2,16 @@
 
 from datetime import date
 
+import dagster as dg
 import polars as pl
 
+from fairvalue_assets.features.attachment import FEATURES
 from fairvalue_assets.features.earlier import describe_earlier, earlier_dates, earlier_valuations
 from fairvalue_assets.features.enriched import enrich
 from fairvalue_assets.features.enriched_schemas import ClubRatingsSchema, EarlierPopulationsSchema
 from fairvalue_assets.features.folds import assign_folds
+from fairvalue_assets.features.own import with_own
+from fairvalue_assets.features.own_schemas import OwnFeaturesSchema, ScreeningSchema
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.ratings import rate_clubs
 from fairvalue_assets.features.schemas import (
@@ -16,14 +20,20 @@ from fairvalue_assets.features.schemas import (
     FoldsSchema,
     PlayerFeaturesSchema,
 )
+from fairvalue_assets.features.screening import FEWEST_PLAYERS, Valuations, screen
 from fairvalue_assets.features.squads import add_reputation
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
 from fairvalue_assets.population.eligibility import Tables
 from fairvalue_assets.settings import HistorySettings, ModelSettings, PopulationSettings, SeedSettings
+from fairvalue_assets.store.records import Verdict
+from fairvalue_assets.store.run import Run
 
 fold_settings = stage_settings("fold_settings", SeedSettings)
 model_settings = stage_settings("model_settings", ModelSettings)
 history_settings = stage_settings("history_settings", HistorySettings)
+features_file = dg.AssetSpec(
+    "features_file", description="The user's dated features, in the file that the home was given."
+)
 
 
 @snapshot_table(PlayerFeaturesSchema)
@@ -49,6 +59,49 @@ def club_ratings(
     return add_reputation(rate_clubs(raw_games, raw_competitions), raw_appearances, player_profiles)
 
 
+# The release decides whether the file counts as simulated.
+@release_table(OwnFeaturesSchema, origin="data", deps=[features_file], choices=["features", "release"])
+def own_features(run: Run) -> pl.DataFrame:
+    """One row per player and day of `run --features`, with the figures that became known on it."""
+    given = run.choices["features"]
+    return FEATURES.table(run.ledger.home, given, "features") if given else OwnFeaturesSchema.no_rows()
+
+
+def every_column_is_used(screening: pl.DataFrame, own_features: pl.DataFrame) -> Verdict | None:
+    if own_features.is_empty():
+        return None
+    if screening.is_empty():
+        return Verdict(
+            passed=False, message="Only the enriched model takes own features, and it is not built."
+        )
+    unused = screening.filter(~pl.col("used"))["feature"]
+    message = (
+        f"{len(unused)} of {screening.height} own features are left out ({', '.join(unused[:5])}). Each must "
+        f"vary, and cover {FEWEST_PLAYERS} players by Transfermarkt's id on or before their valuation dates."
+    )
+    return Verdict(passed=unused.is_empty(), message=message if len(unused) else "")
+
+
+# Like player_profiles it stands at the door: it reads who the players are, and passes none of that on.
+@snapshot_table(ScreeningSchema, checks=[every_column_is_used], group_name="population")
+def own_screening(
+    own_features: pl.DataFrame,
+    player_features: pl.DataFrame,
+    population: pl.DataFrame,
+    earlier_populations: pl.DataFrame,
+    matches: Matches,
+    club_ratings: pl.DataFrame,
+    raw_players: pl.DataFrame,
+    model_inputs: pl.DataFrame,
+) -> pl.DataFrame:
+    """One row per own feature. One that is demographic, or the value, under another name stops the run."""
+    if own_features.is_empty() or "enriched_features" not in model_inputs["asset"] or population.is_empty():
+        return ScreeningSchema.no_rows()
+    ours = enrich(player_features, population, matches, club_ratings)
+    valuations = Valuations.of(ours, population, earlier_populations, raw_players)
+    return ScreeningSchema.of(screen(own_features, valuations))
+
+
 @snapshot_table(EnrichedFeaturesSchema)
 def enriched_features(
     player_features: pl.DataFrame,
@@ -56,11 +109,14 @@ def enriched_features(
     matches: Matches,
     club_ratings: pl.DataFrame,
     model_inputs: pl.DataFrame,
+    own_features: pl.DataFrame,
+    own_screening: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per modelled player, with the enriched model's features as of his valuation date."""
     if "enriched_features" not in model_inputs["asset"] or population.is_empty():
         return EnrichedFeaturesSchema.no_rows()
-    return enrich(player_features, population, matches, club_ratings)
+    ours = enrich(player_features, population, matches, club_ratings)
+    return with_own(ours, population, own_features, own_screening)
 
 
 @snapshot_table(EarlierPopulationsSchema, numbers=lambda table: {"rows": table.height})
@@ -82,9 +138,14 @@ def earlier_populations(
 
 @snapshot_table(EarlierFeaturesSchema)
 def earlier_features(
-    earlier_populations: pl.DataFrame, matches: Matches, club_ratings: pl.DataFrame
+    earlier_populations: pl.DataFrame,
+    matches: Matches,
+    club_ratings: pl.DataFrame,
+    own_features: pl.DataFrame,
+    own_screening: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per earlier valuation, with the enriched model's features as of its date."""
     if earlier_populations.is_empty():
         return EarlierFeaturesSchema.no_rows()
-    return enrich(describe_earlier(earlier_populations, matches), earlier_populations, matches, club_ratings)
+    ours = enrich(describe_earlier(earlier_populations, matches), earlier_populations, matches, club_ratings)
+    return with_own(ours, earlier_populations, own_features, own_screening)

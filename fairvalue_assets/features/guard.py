@@ -12,7 +12,8 @@ import polars as pl
 from fairvalue_assets.store.contract import ContractError, Table
 
 _DEMOGRAPHIC = re.compile(
-    r"citizen|nation|country|confederation|uefa|group|birth(place)?_(city|country|place)|birthplace|city_of"
+    r"citizen|nationalit|(^|_|inter)nation|passport|country|confederation|uefa|group"
+    r"|birth(place)?_(city|country|place)|birthplace|city_of"
     r"|(^|_)name$|agent|(^|_)caps$|foreigner|ethnic|(^|_)race$|religio|language",
     re.IGNORECASE,
 )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fairvalue_assets.features.enriched_schemas import FAMILIES, EarlierRows
 from fairvalue_assets.features.folds import FOLDS
 from fairvalue_assets.features.guard import FeatureTable
+from fairvalue_assets.features.own_schemas import OwnColumns
 from fairvalue_assets.population.schemas import Attributes, PlayerTable
 from fairvalue_assets.sources.vocabulary import ALL_SUB_POSITIONS, FEET, POSITIONS
 from fairvalue_assets.store.contract import column
@@ -44,8 +45,8 @@ class PlayerFeaturesSchema(PerformanceFeatures):
     league: str = column("His club's league.", str_matches=f"^{_LEAGUE_CODE}$")
 
 
-class EnrichedFeaturesSchema(*reversed(FAMILIES.values()), PlayerFeaturesSchema):  # type: ignore[misc]
-    """The enriched model's features: Model A's, and every family."""
+class EnrichedFeaturesSchema(OwnColumns, *reversed(FAMILIES.values()), PlayerFeaturesSchema):  # type: ignore[misc]
+    """The enriched model's features: Model A's, every family, and the user's own."""
 
     class Config:
         unique = ("player_id",)

@@ -5,11 +5,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from fairvalue_assets.fairness.attachment import GROUPS
+from fairvalue_assets.features.attachment import FEATURES
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.sources.releases import list_releases
 from fairvalue_assets.store.home import Home
 
-ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE, GROUPS)}
+ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE, GROUPS, FEATURES)}
 
 
 class Archived(BaseModel, frozen=True):
@@ -21,6 +22,8 @@ class Archived(BaseModel, frozen=True):
     big_five: str | None = None
     groups_source: str | None = None
     groups: str | None = None
+    features_source: str | None = None
+    features: str | None = None
 
     def path_of(self, option: str) -> str | None:
         return getattr(self, f"{option}_source" if option in ATTACHMENTS else option)

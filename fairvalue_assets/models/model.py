@@ -7,6 +7,7 @@ from typing import Literal
 import polars as pl
 
 from fairvalue_assets.features.guard import FeatureTable, refuse_forbidden
+from fairvalue_assets.features.own import own_columns
 from fairvalue_assets.features.schemas import EnrichedFeaturesSchema, PlayerFeaturesSchema
 from fairvalue_assets.models.algorithm import Algorithm
 from fairvalue_assets.models.rows import CURRENT, Rows
@@ -44,15 +45,20 @@ class Model:
     default_for: Use | None = None  # what it answers when no model is named
     tier_classifier: bool = False  # whether one is served; else tiers come from the size of its errors
     paired_with: str | None = None  # a model that takes its algorithm, so that their gaps can be compared
+    takes_own: bool = False  # whether the user's own features join its allow-list
 
     def __post_init__(self) -> None:
         refuse_forbidden(self.features)
         if unknown := sorted(set(self.features) - set(self.source.contract.features())):
             raise ContractError(f"Model {self.name} names {', '.join(unknown)}, not in {self.source.asset}.")
 
+    def inputs(self, table: pl.DataFrame) -> list[str]:
+        """The columns of its rows that a fit is shown."""
+        return [*self.features, *(own_columns(table.columns) if self.takes_own else ())]
+
     def rows(self, table: pl.DataFrame) -> Rows:
         """In the one order that fits see: this snapshot's, then the oldest onwards."""
-        return Rows(table.sort(~CURRENT, -pl.col("years_ago"), "player_id"), self.features)
+        return Rows(table.sort(~CURRENT, -pl.col("years_ago"), "player_id"), self.inputs(table))
 
 
 @dataclass(frozen=True)

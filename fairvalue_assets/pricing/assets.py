@@ -7,6 +7,7 @@ from fairvalue_assets.orchestration.decorators import release_table, stage_setti
 from fairvalue_assets.pricing import checks, hypotheses, plots, schemas, summaries
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.pricing.contracts import contracts_in_releases
+from fairvalue_assets.pricing.dated import dated_features
 from fairvalue_assets.pricing.features import season_features
 from fairvalue_assets.pricing.leads import gaps, gaps_against_fees, rank_leads
 from fairvalue_assets.pricing.matching import league_appearances, match_players
@@ -73,6 +74,23 @@ def player_matches(
         return schemas.MatchesSchema.no_rows()
     games = settle_games(raw_games, raw_competitions)
     return match_players(fbref_players, raw_players, league_appearances(raw_appearances, games))
+
+
+@release_table(schemas.DatedFeaturesSchema)
+def big_five_features(
+    player_matches: pl.DataFrame,
+    fbref_statistics: pl.DataFrame,
+    contracts_and_injuries: pl.DataFrame,
+    raw_games: pl.DataFrame,
+    raw_competitions: pl.DataFrame,
+) -> pl.DataFrame:
+    """One row per player and day on which a season's figures or his injuries were known: for --features."""
+    if player_matches.is_empty():
+        return schemas.DatedFeaturesSchema.no_rows()
+    injuries = contracts_and_injuries.filter(kind="injury")
+    return dated_features(
+        player_matches, fbref_statistics, injuries, settle_games(raw_games, raw_competitions)
+    )
 
 
 @release_table(

@@ -60,10 +60,10 @@ def season_features(
 
 
 def _averages(rows: pl.DataFrame, by: list[str], names: list[str], prefix: str) -> pl.DataFrame:
-    return rows.group_by(by).agg(_weighted(name, "minutes").alias(prefix + name) for name in names)
+    return rows.group_by(by).agg(weighted(name, "minutes").alias(prefix + name) for name in names)
 
 
-def _weighted(name: str, weight: str) -> pl.Expr:
+def weighted(name: str, weight: str) -> pl.Expr:
     """A weighted mean, summed as whole numbers so that the order of rows cannot change it."""
     millionths = (pl.col(name) * pl.col(weight) * 1e6).round().cast(pl.Int64)
     return (millionths.sum() / (pl.col(weight) * pl.col(name).is_not_null()).sum() / 1e6).fill_nan(None)
@@ -127,8 +127,8 @@ def _career(
                 minutes=minutes.sum(),
                 goal_contributions=pl.sum("contributions"),
                 champions_league_minutes=(minutes * pl.col("in_champions_league")).sum(),
-                club_goal_difference=_weighted("goal_difference_per_game", "minutes_played"),
-                premier_league_share=_weighted("in_premier_league", "minutes_played"),
+                club_goal_difference=weighted("goal_difference_per_game", "minutes_played"),
+                premier_league_share=weighted("in_premier_league", "minutes_played"),
             )
         )
         career = career.join(totals, on="row_id", how="left").with_columns(pl.col(_TOTALS).fill_null(0))

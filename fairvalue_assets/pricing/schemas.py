@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 
 from fairvalue_assets.features.guard import FeatureTable
+from fairvalue_assets.features.own_schemas import Observations
 from fairvalue_assets.pricing.features import CONTEXT
 from fairvalue_assets.pricing.scale import PLAUSIBLE_EUR
 from fairvalue_assets.pricing.statistics import FEATURES, LEAGUES, POSITIONS, STATISTICS
@@ -60,6 +61,11 @@ class FbrefStatisticsSchema(_Statistics):  # type: ignore[misc, valid-type]
 
     class Config:
         unique = ("row_id",)
+
+
+class DatedFeaturesSchema(_measures("Dated", _FBREF, Observations)):  # type: ignore[misc]
+    days_injured: int = optional("In the year to that day.", ge=0, le=365)
+    injured_now: int = optional("1 if he was out on that day.", isin=[0, 1])
 
 
 class RecordsSchema(Table):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.assets import groups_file, own_groups
+from fairvalue_assets.features.assets import features_file, own_features
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.pricing.assets import fbref_files, fbref_players
@@ -103,7 +104,12 @@ def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     """Marks the first assets unsynced while `fairvalue show` calls them stale. It starts no run."""
     staleness = Staleness(Ledger(Home.open(running_on=context.instance)))
     observations = []
-    for files, reader in [(source_files, release), (fbref_files, fbref_players), (groups_file, own_groups)]:
+    for files, reader in [
+        (source_files, release),
+        (fbref_files, fbref_players),
+        (groups_file, own_groups),
+        (features_file, own_features),
+    ]:
         record = staleness.latest(reader.key.to_user_string(), None)
         event = context.instance.get_latest_materialization_event(reader.key)
         if record and event and event.asset_materialization:

@@ -20,7 +20,10 @@ from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import SNAPSHOTS, Ledger, parse_snapshot
 from fairvalue_assets.store.run import Run
 
-_AT_THE_DOOR = {dg.AssetKey(name) for name in ("release", "fbref_players", "fbref_statistics", "own_groups")}
+_AT_THE_DOOR = {
+    dg.AssetKey(name)
+    for name in ("release", "fbref_players", "fbref_statistics", "own_groups", "own_features")
+}
 
 
 def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
@@ -61,9 +64,11 @@ class InputsResource(dg.ConfigurableResource):
     groups: str | None = Field(
         default=None, description="A file of player_id and a column for each grouping."
     )
+    features: str | None = Field(default=None, description="A file of player_id, observed_on and numbers.")
     release: str | None = Field(default=None, description="An archived release's id, instead of a source.")
     big_five_id: str | None = Field(default=None, description="Archived FBref tables, to go with `release`.")
     groups_id: str | None = Field(default=None, description="Archived groupings, to go with `release`.")
+    features_id: str | None = Field(default=None, description="Archived features, to go with `release`.")
     force: bool = Field(default=False, description="Recompute even what is current.")
 
     def resolve(self, home: Home, *, refresh: bool) -> Archived:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 import polars as pl
@@ -29,7 +29,7 @@ class Parsed(NamedTuple):
 class _Dirt(NamedTuple):
     column: str
     rows: pl.Series
-    problem: str
+    problems: list[str]  # of each row, or of the first
 
 
 def find_table(folder: Folder, name: str) -> Folder | None:
@@ -58,22 +58,15 @@ def read_table(
     optional: Collection[str] = (),
     only: pl.Expr | None = None,
     strict: bool = False,
+    words: Mapping[str, str] | None = None,
 ) -> Parsed:
     """The file as `contract` describes it. Rows that repeat another count once.
 
     `optional` columns may be absent. `only` picks rows by their text, and may name further columns.
-    With `strict`, for tables typed by hand, one dirty row is an error.
+    With `strict`, for tables typed by hand, one dirty row is an error. `words` stand for numbers.
     """
-    sheet = open_sheet(path)
     dtypes = contract.dtypes()
-    typed, odd = [], []
-    for text in _named_batches(sheet, list(dtypes), optional, only):
-        plain = text.with_columns(_parse_plain(text[name], dtype) for name, dtype in dtypes.items())
-        typed.append(plain)
-        odd.append(_odd_cells(text, plain))
-    table, unreadable = _parse_odd(pl.concat(typed, rechunk=False), pl.concat(odd), sheet)
-    del typed, odd
-
+    table, unreadable = _typed(open_sheet(path), dtypes, optional, only, words or {})
     height = table.height
     table = _set_aside(table, unreadable, 0 if strict else height * MAX_UNREADABLE_SHARE, path)
     limit = 0 if strict else min(max(FEW_ROWS, height * MAX_DIRTY_SHARE), height / 2)
@@ -83,13 +76,26 @@ def read_table(
     return Parsed(contract.conform(table), set_aside)
 
 
+def read_every_row(path: File, dtypes: Mapping[str, pl.DataType]) -> tuple[pl.DataFrame, dict[int, str]]:
+    """In the file's order, with `ROW` and with repeats. Beside it, by row, a cell that could not be read."""
+    table, unreadable = _typed(open_sheet(path), dtypes, (), None, {})
+    return table, {
+        row: f"{found.column}: {problem}"
+        for found in reversed(unreadable)
+        for row, problem in zip(found.rows, found.problems, strict=True)
+    }
+
+
+def named_columns(path: File, required: Collection[str]) -> list[str]:
+    """The header's names, but for a column of row numbers that has none."""
+    header, _ = _header(open_sheet(path), list(required), ())
+    unnamed = r"\W*|unnamed:_\d+|\.\.\.\d+|__index_level_\d+__"
+    return [name for name in dict.fromkeys(header) if not re.fullmatch(unnamed, name)]
+
+
 def further_columns(path: File, contract: type[Table]) -> list[str]:
-    """The header's names beyond the contract's, but for a column of row numbers that has none."""
-    header, _ = _header(open_sheet(path), list(contract.dtypes()), ())
-    named = (
-        name for name in header if not re.fullmatch(r"\W*|unnamed:_\d+|\.\.\.\d+|__index_level_\d+__", name)
-    )
-    return [name for name in dict.fromkeys(named) if name not in contract.dtypes()]
+    """The header's names beyond the contract's."""
+    return [name for name in named_columns(path, contract.dtypes()) if name not in contract.dtypes()]
 
 
 def column_name(heading: str) -> str:
@@ -107,6 +113,21 @@ def _header(sheet: Sheet, wanted: list[str], optional: Collection[str]) -> tuple
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise UserError(f"{sheet.path.name}, row {row}: the header has column {twice[0]} twice.")
     return header, row
+
+
+def _typed(
+    sheet: Sheet,
+    dtypes: Mapping[str, pl.DataType],
+    optional: Collection[str],
+    only: pl.Expr | None,
+    words: Mapping[str, str],
+) -> tuple[pl.DataFrame, list[_Dirt]]:
+    typed, odd = [], []
+    for text in _named_batches(sheet, list(dtypes), optional, only):
+        plain = text.with_columns(_parse_plain(text[name], dtype) for name, dtype in dtypes.items())
+        typed.append(plain)
+        odd.append(_odd_cells(text, plain))
+    return _parse_odd(pl.concat(typed, rechunk=False), pl.concat(odd), sheet, words)
 
 
 def _named_batches(
@@ -142,7 +163,9 @@ def _odd_cells(text: pl.DataFrame, plain: pl.DataFrame) -> pl.DataFrame:
     return odd.filter(pl.any_horizontal(pl.lit(False), pl.exclude(ROW).is_not_null()))
 
 
-def _parse_odd(table: pl.DataFrame, odd: pl.DataFrame, sheet: Sheet) -> tuple[pl.DataFrame, list[_Dirt]]:
+def _parse_odd(
+    table: pl.DataFrame, odd: pl.DataFrame, sheet: Sheet, words: Mapping[str, str]
+) -> tuple[pl.DataFrame, list[_Dirt]]:
     unreadable = []
     for name in odd.columns[1:]:
         cells = odd.select(ROW, text=name).filter(~pl.col("text").is_in(BLANKS))
@@ -154,7 +177,8 @@ def _parse_odd(table: pl.DataFrame, odd: pl.DataFrame, sheet: Sheet) -> tuple[pl
                 meanings, kind = parse_dates(spellings), "date"
             else:
                 whole = dtype.is_integer()
-                meanings = parse_numbers(spellings, decimal_comma=sheet.separator == ";", whole=whole)
+                digits = spellings.str.to_lowercase().replace(words) if words else spellings
+                meanings = parse_numbers(digits, decimal_comma=sheet.separator == ";", whole=whole)
                 kind = "whole number" if whole else "number"
         except AmbiguousCell as error:
             row = cells.filter(text=error.text)[ROW][0]
@@ -162,18 +186,20 @@ def _parse_odd(table: pl.DataFrame, odd: pl.DataFrame, sheet: Sheet) -> tuple[pl
         values = cells["text"].replace_strict(spellings, meanings.cast(dtype))
         table = table.with_columns(table[name].scatter(table[ROW].search_sorted(cells[ROW]), values))
         if (bad := cells.filter(values.is_null())).height:
-            unreadable.append(_Dirt(name, bad[ROW], f"{bad['text'][0][:40]!r} is not a {kind}"))
+            unreadable.append(
+                _Dirt(name, bad[ROW], [f"{text[:40]!r} is not a {kind}" for text in bad["text"]])
+            )
     return table, unreadable
 
 
 def _broken_rules(table: pl.DataFrame, contract: type[Table]) -> Iterator[_Dirt]:
     for name, column in contract.to_schema().columns.items():
         if not column.nullable and table[name].has_nulls():
-            yield _Dirt(name, table[ROW].filter(table[name].is_null()), "the value is missing")
+            yield _Dirt(name, table[ROW].filter(table[name].is_null()), ["the value is missing"])
         for check in column.checks:
             passed = check(table.lazy().select(name), name).check_output.collect().to_series()
             if (bad := table.select(ROW, name).filter(~passed).drop_nulls()).height:
-                yield _Dirt(name, bad[ROW], f"{bad[name][0]} breaks the rule {check.error}")
+                yield _Dirt(name, bad[ROW], [f"{bad[name][0]} breaks the rule {check.error}"])
 
 
 def _set_aside(table: pl.DataFrame, dirt: list[_Dirt], limit: float, path: File) -> pl.DataFrame:
@@ -181,7 +207,7 @@ def _set_aside(table: pl.DataFrame, dirt: list[_Dirt], limit: float, path: File)
         return table
     rows = pl.concat([found.rows for found in dirt]).unique()
     for found in sorted(dirt, key=lambda found: -len(found.rows)):
-        where = f"{path.name}, column {found.column}, row {found.rows[0]}: {found.problem}"
+        where = f"{path.name}, column {found.column}, row {found.rows[0]}: {found.problems[0]}"
         if len(rows) > limit:
             raise UserError(f"{where}. Rows to put right: {len(rows):,} of {table.height:,}.")
         log.warning("%s. Rows like it set aside: %d.", where, len(found.rows))

@@ -45,7 +45,7 @@ class Table(pa.DataFrameModel):
         """Each column's name, type and meaning."""
         return [
             {
-                "column": "feature=category" if spec.regex else name,
+                "column": (spec.title or "feature=category") if spec.regex else name,
                 "type": str(spec.dtype),
                 "description": spec.description,
             }

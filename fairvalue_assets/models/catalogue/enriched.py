@@ -55,4 +55,5 @@ ENRICHED = Model(
     HISTORY,
     [Algorithm("xgboost_history", fit, Trees.load, _PARAMETERS)],
     default_for="known players",
+    takes_own=True,
 )

@@ -1,0 +1,47 @@
+"""Who has a figure in the user's own features. A column can stand in for a group by its gaps alone."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from fairvalue_assets.fairness.groupings import Grouping
+from fairvalue_assets.features.own import own_columns
+from fairvalue_assets.settings import FairnessSettings
+from fairvalue_assets.store.records import Verdict
+
+_EVERYONE = Grouping("all", pl.lit("all"))
+_WIDEST_GAP = 0.2
+
+
+def coverage_by_group(
+    features: pl.DataFrame, valuations: pl.DataFrame, groupings: Sequence[Grouping]
+) -> pl.DataFrame:
+    groups = pl.concat(
+        valuations.select("player_id", grouping=pl.lit(one.name), group=one.label).drop_nulls()
+        for one in [_EVERYONE, *groupings]
+    )
+    return (
+        features.unpivot(own_columns(features.columns), index="player_id", variable_name="feature")
+        .join(groups, on="player_id")
+        .group_by("feature", "grouping", "group")
+        .agg(players=pl.len(), covered=pl.col("value").count())
+        .with_columns(share=pl.col("covered") / pl.col("players"))
+    )
+
+
+def groups_are_covered_alike(coverage: pl.DataFrame, fairness_settings: FairnessSettings) -> Verdict | None:
+    share = pl.col("share")
+    large = coverage.filter(pl.col("players") >= fairness_settings.min_group_size)
+    compared = large.filter(pl.len().over("feature", "grouping") > 1)
+    if compared.is_empty():
+        return None
+    gaps = compared.with_columns(gap=(share.max() - share.min()).over("feature", "grouping"))
+    widest = gaps.sort(-pl.col("gap"), "feature", "grouping", "share").row(0, named=True)
+    best = (
+        gaps.filter(feature=widest["feature"], grouping=widest["grouping"]).sort("share").row(-1, named=True)
+    )
+    message = (
+        f"By {widest['grouping']}, {widest['feature']} covers {best['share']:.0%} of {best['group']} and "
+        f"{widest['share']:.0%} of {widest['group']}. A model can read a group from what is missing."
+    )
+    return Verdict(passed=widest["gap"] <= _WIDEST_GAP, message=message)
