@@ -12,6 +12,7 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.answers import Player, Value
+from fairvalue_assets.estimates.profile_file import predict_file
 from fairvalue_assets.estimates.profiles import parse_changes
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.estimates.served_tables import ServedTables
@@ -69,6 +70,25 @@ def player(
     """What `fairvalue player` shows. Further keywords are inputs to change, as in `goals=30`."""
     served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
     return served.player(served.directory.identify(str(name))[0], model, parse_changes(what_if))
+
+
+def predict(
+    profiles: Any,
+    snapshot: Day = None,
+    *,
+    model: str | None = None,
+    experiment: str | None = None,
+    home: Folder = None,
+) -> pl.DataFrame:
+    """As `fairvalue predict`, for a path or a Polars or pandas frame. Warns if a row has a `problem`."""
+    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
+    with _as_file(profiles, "profiles") as path:
+        if path is None:
+            raise UserError("Give the profiles as a frame, or as a file's path.")
+        table = predict_file(served, path, model)
+    if refused := table["problem"].count():
+        warnings.warn(f"{refused} of {table.height} rows were not scored: see `problem`.", stacklevel=2)
+    return table
 
 
 def audit(

@@ -10,7 +10,7 @@ import uvicorn
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+from fairvalue_assets.estimates.finished import FinishedRuns
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.studio.app import HOST, create_app
 
@@ -22,10 +22,11 @@ from fairvalue_assets.studio.app import HOST, create_app
 @snapshot_option
 @experiment_option
 def command(experiment: str | None, port: int, snapshot: date | None) -> None:
-    """Serve the HTTP API and the studio on loopback, from the results as they stand at the start."""
-    served = ServedSnapshot.open(open_ledger(experiment), snapshot)
+    """Serve the HTTP API and the studio on loopback, from the last run that has finished."""
+    runs = FinishedRuns(open_ledger(experiment), snapshot)
+    served = runs.latest()
     note_origin(served.tables.ledger, served.tables.record)
-    app = create_app(served)
+    app = create_app(served, runs)
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

@@ -1,7 +1,7 @@
 """Whole rows for a model to score, made from a player with changes or from typed profiles."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,8 @@ class Cases:
     given: Sequence[Given]
     # For typed profiles: PEERS rows each, which agree on what was typed and differ in what was not.
     alternatives: pl.DataFrame | None = None
+    spread: np.ndarray | float = 0  # of their estimates about the row's, in logs
+    refusals: Mapping[int, str] = field(default_factory=dict)  # by row, why it cannot be; it holds a stand-in
     new_club: str | None = None
 
 
@@ -49,7 +51,7 @@ class CaseBuilder:
 
     def most_like(self, player_id: int, count: int) -> pl.DataFrame:
         his = self.features.filter(player_id=player_id).row(0, named=True)
-        nearest = self.features[self._comparables.nearest(his, count + 1)]
+        nearest = self.features[self._comparables.nearest([his], count + 1)[0]]
         return nearest.filter(pl.col("player_id") != player_id).head(count)
 
     def changed(self, player_id: int, given: Given) -> Cases:
@@ -65,23 +67,39 @@ class CaseBuilder:
         after = before.with_columns(pl.DataFrame([inputs], self._published.schema))
         if self.has_derived_inputs:
             after = self._associations.follow(before, follow(before, after), [_POINTS])
-        require(not self._too_dear(after, self.model.predict(his)[0]), self._like_nobody)
+        require(not self._too_dear(self.model.predict(after), self.model.predict(his)[0]), self._like_nobody)
         return Cases(after, [given], new_club=new_club)
+
+    def profile(self, given: Given) -> Cases:
+        case = self.typed([given])
+        for reason in case.refusals.values():
+            raise UserError(reason)
+        return case
 
     def typed(self, profiles: Sequence[Given]) -> Cases:
         """Each is a comparable player changed to have what was typed: the one whose estimate is middling."""
-        rows = np.array([self._comparables.nearest(_comparable(given), PEERS) for given in profiles])
+        refusals: dict[int, str] = {}
+        rows = self._comparables.nearest([_comparable(given) for given in profiles], PEERS)
         peers = self.features[rows.ravel()]
-        alternatives = self._as_typed(peers, self._completed(rows[:, 0], profiles), profiles)
+        completed = self._completed(dict(enumerate(rows[:, 0])), profiles, refusals)
+        alternatives = self._as_typed(peers, self._table(completed), profiles)
         if self.has_derived_inputs:
             alternatives = self._associations.follow(peers, alternatives, PUBLISHED)
-        logs = self.model.predict(alternatives).reshape(-1, PEERS)
-        middling = abs(logs - logs.mean(axis=1, keepdims=True)).argmin(axis=1) + PEERS * np.arange(len(rows))
-        completed = self._completed(rows.ravel()[middling], profiles)
-        table = alternatives[middling].with_columns(*completed, player_id=0)
-        for place in self._too_dear(table, self._highest_estimate):
-            self._real(profiles, place, otherwise=self._like_nobody)
-        return Cases(table, profiles, alternatives)
+        # A full profile leaves its alternatives all alike, and then one estimate does for them all.
+        differs = alternatives.select(self.model.encoder.features).hash_rows().rle_id().to_numpy()
+        first = np.flatnonzero(np.diff(differs.astype(int), prepend=-1))
+        others = self.model.predict(alternatives[first])[differs].reshape(-1, PEERS)
+        middling = abs(others - others.mean(axis=1, keepdims=True)).argmin(axis=1)
+        further = {place: rows[place, middling[place]] for place in middling.nonzero()[0].tolist()}
+        completed |= self._completed(further, profiles, refusals)
+        chosen = alternatives[middling + PEERS * np.arange(len(rows))]
+        table = chosen.with_columns(*self._table(completed), player_id=0)
+        logs = self.model.predict(table)
+        for place in self._too_dear(logs, self._highest_estimate):
+            if not self._real(profiles[place]):
+                refusals.setdefault(place, self._like_nobody)
+        spread = np.sqrt(((others - logs[:, None]) ** 2).mean(axis=1))
+        return Cases(table, profiles, alternatives, spread, refusals)
 
     def _settled(self, before: Given, given: Given) -> Inputs:
         position = with_position(given).get("position", before["position"])
@@ -89,22 +107,30 @@ class CaseBuilder:
         self._limits.check(inputs)
         return inputs
 
-    def _completed(self, rows: np.ndarray, profiles: Sequence[Given]) -> pl.DataFrame:
-        completed = []
-        for place, (peer, given) in enumerate(zip(self._published[rows].to_dicts(), profiles, strict=True)):
+    def _completed(
+        self, peers: Mapping[int, int], profiles: Sequence[Given], refusals: dict[int, str]
+    ) -> dict[int, Inputs]:
+        """By place, each of those profiles laid over its peer's row. One that cannot be joins `refusals`."""
+        completed = {}
+        for place, row in peers.items():
             try:
-                completed.append(self._settled(peer, given))
+                completed[place] = self._settled(self._records[row], profiles[place])
             except UserError as error:
-                completed.append(self._real(profiles, place, otherwise=str(error)))
-        return pl.DataFrame(completed, self._published.schema)
+                real = None if place in refusals else self._real(profiles[place])
+                completed[place] = real or self._records[row]
+                if not real:
+                    refusals.setdefault(place, str(error))
+        return completed
 
-    def _real(self, profiles: Sequence[Given], place: int, otherwise: str) -> Inputs:
+    def _table(self, completed: Mapping[int, Inputs]) -> pl.DataFrame:
+        return pl.DataFrame(list(completed.values()), self._published.schema)
+
+    def _real(self, given: Given) -> Inputs | None:
         """Whatever a real player's record holds is possible, even if the source got it wrong."""
-        given = profiles[place]
-        same = (pl.col(name).eq_missing(given[name]) for name in given.keys() - TOTALS)
-        real = self._published.filter(*same, not given.keys() & TOTALS)
-        require(real.height > 0, f"At index {place}: {otherwise}" if len(profiles) > 1 else otherwise)
-        return real.row(0, named=True)
+        if given.keys() & TOTALS:
+            return None
+        same = self._published.filter(pl.col(name).eq_missing(value) for name, value in given.items())
+        return next(same.iter_rows(named=True), None)
 
     def _host(self, inputs: Inputs) -> pl.DataFrame:
         """A player of the club in that league whose points are nearest, the most lately valued first."""
@@ -118,10 +144,10 @@ class CaseBuilder:
             .head(1)
         )
 
-    def _too_dear(self, table: pl.DataFrame, real_estimate: float) -> list[int]:
+    def _too_dear(self, logs: np.ndarray, real_estimate: float) -> list[int]:
         """Inputs that are each within reach can add up to a player who is like nobody."""
         ceiling = max(self.dearest, _HEADROOM * np.exp(real_estimate))
-        return np.flatnonzero(np.exp(self.model.predict(table)) > ceiling).tolist()
+        return np.flatnonzero(np.exp(logs) > ceiling).tolist()
 
     @property
     def _like_nobody(self) -> str:
@@ -133,13 +159,17 @@ class CaseBuilder:
     def _as_typed(self, peers: pl.DataFrame, table: pl.DataFrame, profiles: Sequence[Given]) -> pl.DataFrame:
         whose, typed = np.arange(len(profiles)).repeat(PEERS), list(map(inputs_in, profiles))
         return peers.with_columns(
-            new.zip_with(pl.Series([new.name in one for one in typed]).gather(whose), peers[new.name])
-            for new in table[whose]
+            new.zip_with(pl.Series([name in one for one in typed]).gather(whose), peers[name])
+            for name, new in table[whose].to_dict().items()
         ).with_columns(**COMPUTED)
 
     @cached_property
     def _published(self) -> pl.DataFrame:
         return self.features.select(PUBLISHED)
+
+    @cached_property
+    def _records(self) -> list[Inputs]:
+        return self._published.to_dicts()
 
     @cached_property
     def _comparables(self) -> Comparables:

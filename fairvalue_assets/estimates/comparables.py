@@ -1,5 +1,6 @@
 """The players most like a profile, by published inputs alone: value plays no part."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,29 +19,52 @@ _WEIGHTS = {
     "minutes": 2,
 }
 _OTHER_WEIGHT = 0.3
+_PRECISION = 1e6
 
 
 @dataclass(frozen=True)
 class Comparables:
     features: pl.DataFrame
 
-    def nearest(self, inputs: Given, count: int) -> np.ndarray:
-        """Their rows, nearest first. Only the inputs that are known are compared."""
-        distance = np.zeros(self.features.height)
-        for name, value in inputs.items():
-            if value is not None and name in self._scaled:
-                values, spread = self._scaled[name]
-                apart = values != value if spread is None else ((values - value) / spread) ** 2
-                distance += _WEIGHTS.get(name, _OTHER_WEIGHT) * apart
-        closest = np.flatnonzero(distance <= np.partition(distance, count)[count])
-        return closest[np.argsort(distance[closest], kind="stable")[:count]]
+    def nearest(self, profiles: Sequence[Given], count: int) -> np.ndarray:
+        """For each, their rows, nearest first. Only the inputs that are known are compared."""
+        weights = []
+        for name, (centre, spread) in self._scales.items():
+            values = (np.array([one.get(name) for one in profiles], float) - centre) / spread
+            weight = _WEIGHTS.get(name, _OTHER_WEIGHT) * ~np.isnan(values)
+            weights += [weight, -2 * weight * np.nan_to_num(values)]
+        for name, categories in self._categories.items():
+            values = np.array([one.get(name) for one in profiles], object)
+            weights += [-_WEIGHTS.get(name, _OTHER_WEIGHT) * (values == category) for category in categories]
+        # Squared distances, less a constant for each profile. As whole numbers, ties go to the first row.
+        distances = np.column_stack(weights) * _PRECISION @ self._terms
+        ranks = distances.round(out=distances).astype(np.int64)
+        ranks *= self.features.height
+        ranks += np.arange(self.features.height)
+        ranks.partition(count, axis=1)
+        return np.sort(ranks[:, :count]) % self.features.height
 
     @cached_property
-    def _scaled(self) -> dict[str, tuple[np.ndarray, float | None]]:
-        """Each input's values, and their spread if they are numbers."""
+    def _numbers(self) -> pl.DataFrame:
         numeric = pl.selectors.numeric()
-        numbers = self.features.select(numeric.fill_null(numeric.median()).fill_null(0))
-        text = self.features.select(pl.selectors.string().fill_null(""))
-        return {one.name: (one.to_numpy(), one.to_numpy().std() or 1) for one in numbers} | {
-            one.name: (one.to_numpy().astype(str), None) for one in text
-        }
+        return self.features.select(numeric.fill_null(numeric.median()).fill_null(0))
+
+    @cached_property
+    def _scales(self) -> dict[str, tuple[float, float]]:
+        return {one.name: (one.to_numpy().mean(), one.to_numpy().std() or 1) for one in self._numbers}
+
+    @cached_property
+    def _categories(self) -> dict[str, list[str]]:
+        text = self.features.select(pl.selectors.string())
+        return {one.name: one.drop_nulls().unique().sort().to_list() for one in text}
+
+    @cached_property
+    def _terms(self) -> np.ndarray:
+        """What `nearest` weighs: each number's square and itself, then whether he is in each category."""
+        terms = []
+        for name, (centre, spread) in self._scales.items():
+            values = (self._numbers[name].to_numpy() - centre) / spread
+            terms += [values**2, values]
+        for name, categories in self._categories.items():
+            terms += [self.features[name].to_numpy() == category for category in categories]
+        return np.array(terms, float)

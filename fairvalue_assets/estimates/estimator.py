@@ -44,22 +44,30 @@ class Estimator:
         settled = {*inputs_in(profile), *COMPUTED}
         return [name for name in self.model.encoder.features if name not in settled]
 
-    def estimate(self, cases: Cases) -> list[Estimate]:
-        logs = self.model.predict(cases.table)
-        ends = self._intervals(cases, logs)
-        return [
-            Estimate(
-                model=self.model.name,
-                log_value=logs[row],
-                value_eur=round(exp(logs[row])),
-                tier=tier,
-                intervals=[
-                    Interval(level=level, low_eur=low[row], high_eur=high[row])
-                    for level, (low, high) in ends.items()
-                ],
-            )
-            for row, tier in enumerate(tiers(logs))
-        ]
+    def bounded(self, cases: Cases) -> tuple[np.ndarray, dict[float, np.ndarray]]:
+        """Log estimates, and the model's intervals in euros, widened for what was not typed."""
+        estimated = self.model.estimated(cases.table)
+        logs, intervals = estimated["predicted_log_value"].to_numpy(), {}
+        for level in LEVELS:
+            low, high = self.model.errors.interval(estimated, level)
+            doubt = NormalDist().inv_cdf((1 + level) / 2) * cases.spread
+            intervals[level] = np.exp(
+                [logs - np.hypot(logs - low, doubt), logs + np.hypot(high - logs, doubt)]
+            ).round()
+        return logs, intervals
+
+    def estimate(self, case: Cases) -> Estimate:
+        logs, intervals = self.bounded(case)
+        return Estimate(
+            model=self.model.name,
+            log_value=logs[0],
+            value_eur=round(exp(logs[0])),
+            tier=tiers(logs)[0],
+            intervals=[
+                Interval(level=level, low_eur=low[0], high_eur=high[0])
+                for level, (low, high) in intervals.items()
+            ],
+        )
 
     def what_if(self, player_id: int, given: Given, *, route: bool) -> Explanation:
         return self.explain(self.cases.changed(player_id, given), route=route)
@@ -74,7 +82,7 @@ class Estimator:
         ]
         chances = self.model.tier_probabilities(player if case.alternatives is None else case.alternatives)
         filled = [] if case.alternatives is None else self.filled(given)
-        estimate = self.estimate(case)[0]
+        estimate = self.estimate(case)
         return Explanation(
             **dict(estimate),
             tier_probabilities=dict(zip(TIERS, chances.mean(axis=0), strict=True)),
@@ -90,21 +98,6 @@ class Estimator:
     @cached_property
     def _shap(self) -> Shap:
         return Shap(self.model, self.cases.features)
-
-    def _intervals(self, cases: Cases, logs: np.ndarray) -> dict[float, np.ndarray]:
-        """The model's own, in euros, widened by how far the estimate moves with what was not typed."""
-        estimated, spread = cases.table.with_columns(predicted_log_value=logs), np.zeros(len(logs))
-        if cases.alternatives is not None:
-            others = self.model.predict(cases.alternatives).reshape(-1, PEERS)
-            spread = np.sqrt(((others - logs[:, None]) ** 2).mean(axis=1))
-        intervals = {}
-        for level in LEVELS:
-            low, high = self.model.errors.interval(estimated, level)
-            doubt = NormalDist().inv_cdf((1 + level) / 2) * spread
-            intervals[level] = np.exp(
-                [logs - np.hypot(logs - low, doubt), logs + np.hypot(high - logs, doubt)]
-            ).round()
-        return intervals
 
     def _route(self, player: pl.DataFrame) -> Route:
         questions = Questions(self.model, player, self.cases.features)

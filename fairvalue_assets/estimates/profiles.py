@@ -1,6 +1,6 @@
 """What a user may type about a player. The fields and their bounds are those of `player_features`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
@@ -52,15 +52,19 @@ class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whit
     @model_validator(mode="before")
     @classmethod
     def _known_fields_only(cls, values: Any) -> Any:
+        known = cls.model_fields
         for name in values if isinstance(values, Mapping) else ():
-            if name not in cls.model_fields:
-                close = get_close_matches(name, cls.model_fields) or cls.model_fields
-                unknown = f"There is no input {name!r}. Try: {', '.join(close)}."
-                raise ValueError(reason_to_refuse(name if name.isprintable() else "") or unknown)
+            if name not in known:
+                raise ValueError(why_unknown(name, known))
         return values
 
     def given(self) -> Inputs:
         return self.model_dump(exclude_unset=True, exclude={"label"})
+
+
+def why_unknown(name: str, known: Collection[str]) -> str:
+    unknown = f"There is no input {name!r}. Try: {', '.join(get_close_matches(name, known) or known)}."
+    return reason_to_refuse(name if name.isprintable() else "") or unknown
 
 
 def _no_booleans(value: Any) -> Any:
@@ -122,6 +126,11 @@ def parse_changes(typed: Given) -> Inputs:
     except ValidationError as error:
         first = describe_errors(error.errors())[0]
         raise UserError(" ".join(["What-if", *first["loc"]]) + f": {first['msg']}") from None
+
+
+def first_error(error: ValidationError) -> str:
+    first = describe_errors(error.errors())[0]
+    return ": ".join([*first["loc"], "the value is missing" if first["type"] == "missing" else first["msg"]])
 
 
 def describe_errors(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:

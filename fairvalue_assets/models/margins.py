@@ -59,7 +59,10 @@ class Margins(BaseModel, frozen=True):
         return cls(overall=overall, factors=factors)
 
     def of(self, segments: pl.DataFrame) -> np.ndarray:
-        factors = [[self.factors[part.name].get(value, 1) for value in part] for part in segments]
+        factors = [
+            [self.factors[name].get(value, 1) for value in segments[name].to_list()]
+            for name in segments.columns
+        ]
         return self.overall * np.prod(factors, axis=0)
 
 

@@ -1,11 +1,13 @@
 """The HTTP API's routes."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import polars as pl
 from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
 
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates import answers
+from fairvalue_assets.estimates.batch import ENDS, score
 from fairvalue_assets.estimates.directory import LISTED, LONGEST_QUERY
 from fairvalue_assets.estimates.profiles import BatchProfile, Changes, Profile
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
@@ -44,7 +46,7 @@ def predict(
 ) -> answers.Prediction:
     """Estimate a typed profile, and explain the estimate."""
     estimator = served.estimator(model, "typed profiles")
-    explained = estimator.explain(estimator.cases.typed([profile.given()]), route=route)
+    explained = estimator.explain(estimator.cases.profile(profile.given()), route=route)
     return answers.Prediction(**dict(explained), origin=served.origin)
 
 
@@ -56,17 +58,28 @@ def batch(
     ],
     model: Chosen = None,
     format: Format = "json",
-) -> answers.Batch | Response:
+) -> Response:
     """Estimate many profiles, in the order given. One that is impossible refuses the batch."""
     estimator = served.estimator(model, "typed profiles")
-    estimates = estimator.estimate(estimator.cases.typed([profile.given() for profile in profiles]))
-    scored = [
-        answers.BatchEstimate(**dict(estimate), label=profile.label, filled=estimator.filled(profile.given()))
-        for estimate, profile in zip(estimates, profiles, strict=True)
-    ]
+    given = [profile.given() for profile in profiles]
+    table = score(estimator, given)
+    for place, problem in (
+        table.with_row_index().drop_nulls("problem").select("index", "problem").head(1).rows()
+    ):
+        raise UserError(f"At index {place}: {problem}" if len(given) > 1 else problem)
+    table = table.drop("problem").insert_column(
+        0, pl.Series("label", [one.label for one in profiles], pl.String)
+    )
     if format == "csv":
-        return _csv(pl.DataFrame(map(_flat, scored), infer_schema_length=None), served.origin)
-    return answers.Batch(origin=served.origin, estimates=scored)
+        return _csv(table, served.origin)
+    # Written by Polars, as building the answer's objects would take longer than the models do.
+    intervals = [pl.struct(level=level, low_eur=low, high_eur=high) for level, (low, high) in ENDS.items()]
+    estimates = table.with_columns(
+        intervals=pl.concat_list(intervals),
+        filled=pl.Series([estimator.filled(one) for one in given], dtype=pl.List(pl.String)),
+    ).select(*answers.BatchEstimate.model_fields)
+    body = f'{{"origin":{served.origin.model_dump_json()},"estimates":{estimates.write_json()}}}'
+    return Response(body, media_type="application/json")
 
 
 @router.get("/players", response_model=answers.Matches)
@@ -104,16 +117,6 @@ def what_if(
     served.directory.modelled(player_id)
     explained = served.estimator(model).what_if(player_id, changes.given(), route=route)
     return answers.Prediction(**dict(explained), origin=served.origin)
-
-
-def _flat(scored: answers.BatchEstimate) -> dict[str, Any]:
-    ends = {
-        f"{end}_eur_{interval.level * 100:.0f}": getattr(interval, f"{end}_eur")
-        for interval in scored.intervals
-        for end in ("low", "high")
-    }
-    plain = scored.model_dump(exclude={"intervals", "filled"})
-    return {"label": scored.label, **plain, **ends, "inputs_filled": len(scored.filled)}
 
 
 def _csv(table: pl.DataFrame, origin: answers.Origin) -> Response:

@@ -1,5 +1,9 @@
 """The web application: the API, its two pages, its limits and how it refuses."""
 
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -9,43 +13,94 @@ from fastapi.staticfiles import StaticFiles
 from fastapi.templating import Jinja2Templates
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.directory import NotFound
+from fairvalue_assets.estimates.finished import FinishedRuns
 from fairvalue_assets.estimates.profiles import describe_errors
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.fairness.use import USE
-from fairvalue_assets.studio.api import router
+from fairvalue_assets.lineage.lookup import label
+from fairvalue_assets.studio.api import Served, router
 
 HOST = "127.0.0.1"
 MOST_BYTES = 10_000_000
 _ERRORS_SHOWN = 20
+_SECONDS_BETWEEN_LOOKS = 1
 _HERE = Path(__file__).parent
 _NOTHING_FROM_OUTSIDE = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
 
 
-def create_app(served: ServedSnapshot) -> FastAPI:
+log = logging.getLogger("fairvalue")
+
+
+class OneBatchAtATime:
+    """The others wait with their bodies unread, so memory does not grow with their number."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app, self._turn = app, asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._turn if scope.get("path") == "/batch" else nullcontext():
+            await self._app(scope, receive, send)
+
+
+def _warmed(served: ServedSnapshot) -> ServedSnapshot:
+    """With its tables read, so that the first request is quick, and no later run changes an answer."""
+    served.about()
+    for model in served.models:
+        served.player(served.directory.players["player_id"][0], model)
+    return served
+
+
+def take_up_new_results(app: FastAPI, runs: FinishedRuns) -> None:
+    """They replace the old ones whole, and a request keeps those that it began with."""
+    try:
+        if newer := runs.newer():
+            before, app.state.served = app.state.served.origin, _warmed(newer)
+            if newer.origin != before:
+                log.info("Now serving %s.", label(newer.tables.record))
+    except Exception as error:  # noqa: BLE001  (whatever is wrong with the new results, the old still serve)
+        log.warning("Still serving run %s: %s", app.state.served.origin.run, error)
+
+
+def create_app(served: ServedSnapshot, runs: FinishedRuns | None = None) -> FastAPI:
+    """With `runs`, it follows them."""
+
+    async def follow() -> None:
+        while runs:
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.to_thread(take_up_new_results, app, runs)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        following = asyncio.create_task(follow())
+        yield
+        following.cancel()
+
     # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(title="FairValue", description=USE, docs_url=None, redoc_url=None)
-    app.state.served = served
+    app = FastAPI(title="FairValue", description=USE, docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.state.served = _warmed(served)
     app.include_router(router)
     app.mount("/static", StaticFiles(directory=_HERE / "static"))
+    app.add_middleware(OneBatchAtATime)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
     templates = Jinja2Templates(_HERE / "templates")
 
-    def page(request: Request, name: str, **context: object) -> Response:
+    def page(request: Request, served: ServedSnapshot, name: str, **context: object) -> Response:
         return templates.TemplateResponse(
             request, name, {"origin": served.origin, **context}, headers=_NOTHING_FROM_OUTSIDE
         )
 
     @app.get("/", include_in_schema=False)
-    def studio(request: Request) -> Response:
-        return page(request, "studio.html", about=served.about())
+    def studio(request: Request, served: Served) -> Response:
+        return page(request, served, "studio.html", about=served.about())
 
     @app.get("/docs", include_in_schema=False)
-    def docs(request: Request) -> Response:
-        return page(request, "docs.html", api=app.openapi())
+    def docs(request: Request, served: Served) -> Response:
+        return page(request, served, "docs.html", api=app.openapi())
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> Response:
@@ -56,6 +111,4 @@ def create_app(served: ServedSnapshot) -> FastAPI:
         status, kind = (404, "not_found") if isinstance(error, NotFound) else (422, "value_error")
         return JSONResponse({"detail": [{"loc": [], "msg": str(error), "type": kind}]}, status)
 
-    for model in served.models:  # so that the first request is quick, and no later run changes an answer
-        served.player(served.directory.players["player_id"][0], model)
     return app

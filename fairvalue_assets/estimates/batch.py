@@ -1,0 +1,43 @@
+"""Estimates for many typed profiles at once: the API's batch, and a file's rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from fairvalue_assets.estimates.estimator import Estimator
+from fairvalue_assets.estimates.profiles import Given
+from fairvalue_assets.explanations.questions import tiers
+from fairvalue_assets.models.uncertainty import LEVELS
+from fairvalue_assets.store.threads import side_by_side
+
+ENDS = {level: (f"low_eur_{100 * level:.0f}", f"high_eur_{100 * level:.0f}") for level in LEVELS}
+_ESTIMATES = pl.Schema(
+    {"model": pl.String, "log_value": pl.Float64, "value_eur": pl.Int64, "tier": pl.String}
+    | {name: pl.Int64 for ends in ENDS.values() for name in ends}
+    | {"inputs_filled": pl.Int64}
+)
+_AT_ONCE = 1000  # profiles, so that memory does not grow with the batch
+
+
+def score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
+    """One row for each, in order. One that cannot be has a `problem` in place of its estimate."""
+    parts = (profiles[start : start + _AT_ONCE] for start in range(0, len(profiles), _AT_ONCE))
+    empty = pl.DataFrame(schema={**_ESTIMATES, "problem": pl.String})
+    return pl.concat([empty, *side_by_side(lambda part: _score(estimator, part), parts)])
+
+
+def _score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
+    cases = estimator.cases.typed(profiles)
+    logs, intervals = estimator.bounded(cases)
+    columns = [
+        [estimator.model.name] * len(logs),
+        logs,
+        np.exp(logs).round(),
+        tiers(logs),
+        *(end for level in ENDS for end in intervals[level]),
+        [len(estimator.filled(profile)) for profile in profiles],
+    ]
+    problem = pl.Series("problem", [cases.refusals.get(place) for place in range(len(logs))], pl.String)
+    table = pl.DataFrame(dict(zip(_ESTIMATES, columns, strict=True))).cast(_ESTIMATES)
+    return table.select(pl.when(problem.is_null()).then(pl.all()), problem)
