@@ -51,6 +51,15 @@ def test_the_table_has_the_limits_beside_it_and_csv_holds_no_formula(built, tmp_
     assert "4,'=Nine,context," in fairvalue(built, "predict", path, "--format", "csv").stdout
 
 
+def test_a_column_of_remarks_is_passed_over(built, tmp_path):
+    (path := tmp_path / "targets.csv").write_text(
+        "Player name,age,position,minutes,remarks\nZé,23,Attack,900,quick"
+    )
+    result = fairvalue(built, "predict", path, "--format", "csv")
+    assert "2,Zé,context," in result.stdout
+    assert "column remarks is no input" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("text", "why"),
     [
