@@ -29,8 +29,9 @@ def _files_in(folder: str) -> tuple[str, ...]:
 
 
 # Each has a file of its name. Importing the registry for them would slow every command down.
-MODEL_NAMES, ALGORITHM_NAMES = _files_in("models/catalogue"), _files_in("models/algorithms")
-ModelName: Any = Literal[MODEL_NAMES]
+CATALOGUE_NAMES, ALGORITHM_NAMES = _files_in("models/catalogue"), _files_in("models/algorithms")
+MODEL_NAMES = tuple(name for name in CATALOGUE_NAMES if name != "tracker")  # the blind ones
+ModelName: Any = Literal[CATALOGUE_NAMES]
 AlgorithmName: Any = Literal[ALGORITHM_NAMES]
 
 
@@ -70,13 +71,26 @@ class PopulationSettings(Group):
 
 class ModelSettings(Group):
     models: Annotated[list[ModelName], _COMMAS, _UNORDERED] = Field(
-        default=list(MODEL_NAMES), min_length=1, description="Models to build; context is A, performance B."
+        default=list(CATALOGUE_NAMES),
+        min_length=1,
+        description="Models to build; context is A, performance B.",
     )
+
+    @model_validator(mode="after")
+    def _has_a_blind_model(self) -> Self:
+        if not set(self.models) & set(MODEL_NAMES):
+            raise ValueError(
+                f"the tracker stands beside a blind model, so add one of {', '.join(MODEL_NAMES)} to models"
+            )
+        return self
 
 
 class HistorySettings(Group):
     earlier_snapshots: int = Field(
-        default=12, ge=0, le=40, description="Earlier half-yearly snapshots that `enriched` also trains on."
+        default=12,
+        ge=0,
+        le=40,
+        description="Earlier half-yearly snapshots for `enriched` and the tracker to learn from.",
     )
 
 

@@ -4,19 +4,25 @@ from datetime import date
 
 import polars as pl
 
-from fairvalue_assets.current import schemas
+from fairvalue_assets.current import schemas, tracking
+from fairvalue_assets.current.backtest import score_cuts
 from fairvalue_assets.current.blind import estimate_blind
+from fairvalue_assets.current.questions import pose
+from fairvalue_assets.explanations.checks import contributions_add_up
 from fairvalue_assets.features.enriched import enrich
 from fairvalue_assets.features.own import with_own
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
+from fairvalue_assets.features.since import describe_since, valuations_above_zero, with_earlier_values
 from fairvalue_assets.models.assets import FITS, ROWS
-from fairvalue_assets.models.registry import MODELS, by_preference
+from fairvalue_assets.models.registry import MODELS, TRACKER, by_preference
 from fairvalue_assets.orchestration.decorators import snapshot_table
 from fairvalue_assets.population.eligibility import Tables, now_playing
 from fairvalue_assets.population.leagues import LEAGUE_NAMES
-from fairvalue_assets.settings import PopulationSettings
+from fairvalue_assets.settings import PopulationSettings, SeedSettings
 from fairvalue_assets.store.records import Numbers
+
+_TODAY = pl.col("valuation_date").is_null()
 
 
 def _players(table: pl.DataFrame) -> Numbers:
@@ -28,13 +34,10 @@ def current_players(
     tables: Tables, snapshot: date, population_settings: PopulationSettings, snapshot_window: pl.DataFrame
 ) -> pl.DataFrame:
     """One row per player who would be in the population if he were valued on the day of the snapshot."""
-    last = (
-        tables.raw_player_valuations.filter(pl.col("date") <= snapshot, pl.col("market_value_in_eur") > 0)
-        .filter(pl.col("date") == pl.col("date").max().over("player_id"))
-        .select("player_id", last_valued_on="date", last_value_eur="market_value_in_eur")
-    )
     playing = now_playing(tables, snapshot, population_settings.min_minutes)
-    return playing.rename({"valuation_date": "as_of"}).join(last, on="player_id", how="left")
+    valuations = valuations_above_zero(tables.raw_player_valuations)
+    valued = with_earlier_values(playing.with_columns(as_of=snapshot, known_on=snapshot), valuations)
+    return valued.select(*schemas.CurrentPlayersSchema.dtypes())
 
 
 @snapshot_table(EnrichedFeaturesSchema, group_name="features")
@@ -74,17 +77,95 @@ def blind_estimates(
     return estimates.with_columns(blind_model=pl.lit(name))
 
 
+@snapshot_table(schemas.TrackerFeaturesSchema, group_name="features")
+def tracker_features(
+    current_players: pl.DataFrame,
+    population: pl.DataFrame,
+    earlier_populations: pl.DataFrame,
+    raw_player_valuations: pl.DataFrame,
+    matches: Matches,
+    club_ratings: pl.DataFrame,
+    model_inputs: pl.DataFrame,
+) -> pl.DataFrame:
+    """One row per player and day that the tracker learns from, and one for each player now playing."""
+    panel = pl.concat(
+        table.select("player_id", "valuation_date") for table in (population, earlier_populations)
+    )
+    if (
+        TRACKER.source.asset not in model_inputs["asset"]
+        or (rows := pose(panel, current_players, valuations_above_zero(raw_player_valuations))).is_empty()
+    ):
+        return schemas.TrackerFeaturesSchema.no_rows()
+    return (
+        describe_since(rows, matches, club_ratings)
+        .rename({"date": "as_of"})
+        .select(*schemas.TrackerFeaturesSchema.dtypes())
+    )
+
+
+@snapshot_table(schemas.TrackerModelsSchema, group_name="models")
+def tracker_models(
+    tracker_features: pl.DataFrame, snapshot: date, fold_settings: SeedSettings
+) -> pl.DataFrame:
+    """One row per half-year, and one for the snapshot: the trees that the tracker gained then."""
+    return schemas.TrackerModelsSchema.of(
+        tracking.fit_updates(tracker_features, snapshot, fold_settings.seed)
+    )
+
+
+@snapshot_table(schemas.TrackerEstimatesSchema, group_name="models")
+def tracker_estimates(
+    tracker_features: pl.DataFrame, tracker_models: pl.DataFrame, fold_settings: SeedSettings
+) -> pl.DataFrame:
+    """One row per row of tracker_features after the first cut, by a tracker fitted before its valuation."""
+    empty = schemas.TrackerEstimatesSchema.no_rows()
+    estimates = tracking.estimate(tracker_features, tracker_models, fold_settings.seed)
+    named = estimates.rename({"valued_on": "valuation_date", "value_eur": "market_value_eur"})
+    return pl.concat([empty, named], how="diagonal_relaxed").select(empty.columns)
+
+
+def _latest_test(backtest: pl.DataFrame) -> Numbers:
+    return backtest.select("rmse_ratio", "coverage_90").row(-1, named=True)
+
+
+@snapshot_table(schemas.BacktestSchema, numbers=_latest_test, group_name="models")
+def tracker_backtest(tracker_estimates: pl.DataFrame) -> pl.DataFrame:
+    """One row per cut: the tracker of that day, and the last value carried forward, in the next half-year."""
+    tested = tracker_estimates.filter("in_panel")
+    return score_cuts(tested) if tested.height else schemas.BacktestSchema.no_rows()
+
+
+@snapshot_table(schemas.TrackerShapSchema, checks=[contributions_add_up], group_name="models")
+def tracker_shap(
+    tracker_features: pl.DataFrame, tracker_models: pl.DataFrame, tracker_estimates: pl.DataFrame
+) -> pl.DataFrame:
+    """One row per player now playing and input: what it adds to the tracker's log estimate."""
+    estimates = tracker_estimates.filter(_TODAY).select(
+        "player_id", "predicted_log_value", model=pl.lit(TRACKER.name)
+    )
+    if estimates.is_empty():
+        return schemas.TrackerShapSchema.no_rows()
+    return tracking.explain(tracker_features.filter(pl.col("valued_on").is_null()), tracker_models).join(
+        estimates, on="player_id"
+    )
+
+
 @snapshot_table(schemas.CurrentEstimatesSchema, numbers=_players)
 def current_estimates(
     current_players: pl.DataFrame,
     blind_estimates: pl.DataFrame,
+    tracker_estimates: pl.DataFrame,
     raw_players: pl.DataFrame,
     raw_clubs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per player now playing, valued lately or not, with both estimates as of the snapshot."""
     return (
         current_players.join(blind_estimates, on="player_id")
-        .with_columns(pl.lit(None, kind).alias(name) for name, kind in schemas.Tracked.dtypes().items())
+        .join(
+            tracker_estimates.filter(_TODAY).select("player_id", *schemas.Tracked.dtypes()),
+            on="player_id",
+            how="left",
+        )
         .join(raw_players.select("player_id", "name"), on="player_id")
         .join(raw_clubs.select("club_id", club="name"), on="club_id", how="left")
         .with_columns(league_name=pl.col("league").replace(LEAGUE_NAMES))

@@ -2,6 +2,9 @@
 
 from datetime import date
 
+import polars as pl
+
+from fairvalue_assets.features.tracker_schemas import TrackerFeatures
 from fairvalue_assets.population.schemas import PlayerTable
 from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_assets.store.contract import Table, column, optional
@@ -44,3 +47,75 @@ class Names(PlayerTable):
 class CurrentEstimatesSchema(Tracked, BlindSchema, CurrentPlayersSchema, Names):
     class Config:
         unique = ("player_id",)
+
+
+class TrackerRows(Table):
+    player_id: int = column("Transfermarkt's id.")
+    as_of: date = column("The day that the row describes.")
+    on_the_day: bool = column("Whether that is the day of the valuation to estimate, and not an earlier one.")
+    in_panel: bool = column("Whether that valuation is in the population, or in an earlier one.")
+    last_valued_on: date = column("The day of the valuation before it.")
+    last_value_eur: int = column("That earlier valuation.", gt=0)
+
+
+class TrackerFeaturesSchema(TrackerFeatures, TrackerRows):
+    valued_on: date = optional("The day of the valuation to estimate; missing on the snapshot's rows.")
+    value_eur: int = optional("That valuation: the target.", gt=0)
+
+    class Config:
+        unique = ("player_id", "as_of", "on_the_day")
+
+
+class Cuts(Table):
+    cut: date = column("The last day whose valuations the tracker had learnt from.")
+
+    class Config:
+        unique = ("cut",)
+
+
+class TrackerModelsSchema(Cuts):
+    rows: int = column("Those that this update learnt from.")
+    parameters: str = column("What it was fitted with, as JSON.")
+    regressor: pl.Binary = column(
+        "In XGBoost's own format. The tracker is the sum of the updates to its cut."
+    )
+
+
+class TrackerEstimatesSchema(Tracked, Cuts, TrackerRows):
+    valuation_date: date = optional("The day of the valuation estimated; missing on the snapshot's rows.")
+    market_value_eur: int = optional("That valuation, which the estimate never saw.")
+    predicted_log_value: float = column("The log of tracker_eur.")
+
+    class Config:
+        unique = TrackerFeaturesSchema.Config.unique
+
+
+class BacktestSchema(Cuts):
+    until: date = column("The last valuation tested: within the next half-year, and by the snapshot.")
+    valuations: int = column("The panel's valuations in that time, each estimated as of its own day.")
+    log_rmse: float = column("The tracker's root mean squared error in logs.")
+    log_mae: float = column("Its mean absolute error in logs.")
+    carried_log_rmse: float = column("That of carrying the last valuation forward.")
+    carried_log_mae: float = column("That of carrying the last valuation forward.")
+    rmse_ratio: float = optional("log_rmse over carried_log_rmse.")
+    coverage_80: float = optional(
+        "The share inside the 80% interval; missing before there are errors to go by."
+    )
+    coverage_90: float = optional("The share inside the 90% interval.")
+    waiting_log_rmse: float = optional(
+        "For half of them, as of a day since the last: as in current_estimates."
+    )
+    waiting_carried_log_rmse: float = optional("That of carrying forward, for the same half.")
+    waiting_coverage_90: float = optional("The share of that half inside the 90% interval.")
+
+
+class TrackerShapSchema(Table):
+    model: str = column("Always tracker.")
+    player_id: int = column("Transfermarkt's id.")
+    feature: str = column("A column of tracker_features.")
+    contribution: float = column("What it adds to the log of his estimate.")
+    base_value: float = column("The log of his last valuation, plus the usual change.")
+    predicted_log_value: float = column("The log of his tracker_eur: the base plus every contribution.")
+
+    class Config:
+        unique = ("player_id", "feature")

@@ -129,7 +129,7 @@ def earlier_populations(
     history_settings: HistorySettings,
     model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
-    """One row per earlier valuation that the enriched model also learns from, under the `fixtures` rule."""
+    """One row per earlier valuation that enriched and the tracker learn from, under the `fixtures` rule."""
     days = earlier_dates(snapshot, history_settings.earlier_snapshots, release_health)
     if "earlier_populations" not in model_inputs["asset"] or not days:
         return EarlierPopulationsSchema.no_rows()
@@ -143,9 +143,10 @@ def earlier_features(
     club_ratings: pl.DataFrame,
     own_features: pl.DataFrame,
     own_screening: pl.DataFrame,
+    model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per earlier valuation, with the enriched model's features as of its date."""
-    if earlier_populations.is_empty():
+    if "earlier_features" not in model_inputs["asset"] or earlier_populations.is_empty():
         return EarlierFeaturesSchema.no_rows()
     ours = enrich(describe_earlier(earlier_populations, matches), earlier_populations, matches, club_ratings)
     return with_own(ours, earlier_populations, own_features, own_screening)

@@ -5,7 +5,7 @@ the refusal say why.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import polars as pl
 
@@ -31,9 +31,11 @@ def reason_to_refuse(name: str) -> str | None:
     return None
 
 
-def refuse_forbidden(names: Iterable[str]) -> None:
-    for reason in filter(None, map(reason_to_refuse, names)):
-        raise ContractError(reason)
+def refuse_forbidden(names: Iterable[str], earlier_values: Container[str] = ()) -> None:
+    """`earlier_values` may be prices. Nothing may be demographic."""
+    for name in names:
+        if (name not in earlier_values or _DEMOGRAPHIC.search(name)) and (reason := reason_to_refuse(name)):
+            raise ContractError(reason)
 
 
 class FeatureTable(Table):
@@ -44,6 +46,11 @@ class FeatureTable(Table):
         return [name for name in cls.dtypes() if name != "player_id"]
 
     @classmethod
+    def earlier_values(cls) -> list[str]:
+        """The features that come from a player's own earlier valuations. Only the tracker has any."""
+        return []
+
+    @classmethod
     def conform(cls, table: pl.DataFrame) -> pl.DataFrame:
-        refuse_forbidden(table.columns)
+        refuse_forbidden(table.columns, cls.earlier_values())
         return super().conform(table)

@@ -17,7 +17,7 @@ from fairvalue_assets.models.cross_validation import (
     train_folds,
 )
 from fairvalue_assets.models.metrics import LOG_RMSE, errors_by_segment, regression_metrics
-from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.models.registry import CATALOGUE, MODELS
 from fairvalue_assets.models.rows import CURRENT, Rows, snapshot_of, with_targets
 from fairvalue_assets.models.served import refit
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_table, stage_settings
@@ -50,7 +50,7 @@ def _selected(fits: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
 @snapshot_table(schemas.InputsSchema, group_name="features")
 def model_inputs(model_settings: ModelSettings) -> pl.DataFrame:
     """One row per table that a chosen model learns from. The others are left empty."""
-    read = {asset for name in model_settings.models for asset in MODELS[name].source.reads.values()}
+    read = {asset for name in model_settings.models for asset in CATALOGUE[name].source.reads.values()}
     return pl.DataFrame({"asset": list(read)})
 
 

@@ -48,9 +48,18 @@ class Model:
     takes_own: bool = False  # whether the user's own features join its allow-list
 
     def __post_init__(self) -> None:
-        refuse_forbidden(self.features)
+        refuse_forbidden(self.features, self.source.contract.earlier_values())
         if unknown := sorted(set(self.features) - set(self.source.contract.features())):
             raise ContractError(f"Model {self.name} names {', '.join(unknown)}, not in {self.source.asset}.")
+        if not self.blind and (self.audited or self.default_for):
+            raise ContractError(
+                f"Model {self.name} sees earlier values, so it cannot be audited, or a default."
+            )
+
+    @property
+    def blind(self) -> bool:
+        """To a player's own earlier valuations."""
+        return not self.source.contract.earlier_values()
 
     def inputs(self, table: pl.DataFrame) -> list[str]:
         """The columns of its rows that a fit is shown."""

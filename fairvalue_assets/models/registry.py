@@ -7,7 +7,7 @@ from typing import Any, get_args
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models.algorithm import Algorithm
 from fairvalue_assets.models.model import Model, Use
-from fairvalue_assets.settings import ALGORITHM_NAMES, MODEL_NAMES
+from fairvalue_assets.settings import ALGORITHM_NAMES, CATALOGUE_NAMES
 
 from fairvalue_assets.models.algorithms.ridge import RIDGE
 from fairvalue_assets.models.algorithms.random_forest import RANDOM_FOREST
@@ -17,6 +17,7 @@ from fairvalue_assets.models.algorithms.xgboost_tuned import XGBOOST_TUNED
 from fairvalue_assets.models.catalogue.context import CONTEXT
 from fairvalue_assets.models.catalogue.performance import PERFORMANCE
 from fairvalue_assets.models.catalogue.enriched import ENRICHED
+from fairvalue_assets.models.catalogue.tracker import TRACKER
 
 
 def _imported(kind: Any, files: Sequence[str]) -> dict[str, Any]:
@@ -26,8 +27,10 @@ def _imported(kind: Any, files: Sequence[str]) -> dict[str, Any]:
     return found
 
 
-MODELS: dict[str, Model] = _imported(Model, MODEL_NAMES)
-MODEL_LABELS = {name: model.label for name, model in MODELS.items()}
+CATALOGUE: dict[str, Model] = _imported(Model, CATALOGUE_NAMES)
+# Those that are cross-validated, audited, watched and served. A held-out player is no secret to the tracker.
+MODELS = {name: model for name, model in CATALOGUE.items() if model.blind}
+MODEL_LABELS = {name: model.label for name, model in CATALOGUE.items()}
 ALGORITHMS: dict[str, Algorithm] = _imported(Algorithm, ALGORITHM_NAMES)
 ALGORITHMS |= {own.name: own for model in MODELS.values() for own in model.algorithms}
 

@@ -23,6 +23,12 @@ def binned(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatr
         return xgb.QuantileDMatrix(matrix, target, **(_BINNING | options))
 
 
+def binned_quickly(matrix: np.ndarray, target: np.ndarray) -> "xgb.DMatrix":
+    """A few thousand rows place the bins' edges, which otherwise takes longer than a short boosting."""
+    some = slice(None, None, 1 + len(target) // 3000)
+    return binned(matrix, target, ref=binned(matrix[some], target[some]))
+
+
 @dataclass(frozen=True)
 class Trees:
     booster: "xgb.Booster"

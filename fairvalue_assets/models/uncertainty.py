@@ -35,7 +35,7 @@ _CLUES = (
     "career_minutes",
     "tenure_years",
 )
-_SIZE: Parameters = {
+SIZE_TREES: Parameters = {
     "objective": "reg:gamma",
     "rounds": 40,
     "learning_rate": 0.15,
@@ -44,7 +44,7 @@ _SIZE: Parameters = {
     "reg_lambda": 50,
 }
 _SPLITS = 4
-_SMALLEST_ERROR = 1e-3  # the gamma loss takes no zero
+SMALLEST_ERROR = 1e-3  # the gamma loss takes no zero
 # Values are rounded, often to a tier's floor exactly, so the tier really starts about half a step lower.
 _TIER_EDGES = np.log(TIER_FLOORS_EUR) - 0.05
 _SMOOTHING, _SMOOTHED_SCORES = 0.15, 200
@@ -63,10 +63,10 @@ class ErrorModel:
     def fit(cls, errors: pl.DataFrame, scored: pl.DataFrame, seed: int) -> Self:
         """Both are held-out rows. `errors` teach the size, and `scored` give the scores."""
         encoder = Encoder.fit(errors, [name for name in _CLUES if name in errors])
-        clues, sizes = encoder.matrix(errors), abs(_residuals(errors)).clip(_SMALLEST_ERROR)
+        clues, sizes = encoder.matrix(errors), abs(_residuals(errors)).clip(SMALLEST_ERROR)
 
         def fit_size(rows: np.ndarray | slice) -> Trees:
-            return Trees.fit(binned(clues[rows], sizes[rows]), _SIZE, seed)
+            return Trees.fit(binned(clues[rows], sizes[rows]), SIZE_TREES, seed)
 
         # Trees that had seen a player's error would flatter his score, and narrow everyone's interval.
         ids = errors["player_id"].unique().sort().to_numpy()

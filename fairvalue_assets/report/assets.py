@@ -1,5 +1,6 @@
-"""The report, the model card and the data card."""
+"""The report, the model cards and the data card."""
 
+from fairvalue_assets.current import assets as current
 from fairvalue_assets.drift import assets as drift
 from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
@@ -80,6 +81,11 @@ model_card = _page(
         fairness.fairness_metrics,
         fairness.study_limits,
     ],
+)
+tracker_card = _page(
+    "tracker_card",
+    "One HTML page on the tracker: its use, inputs, errors forward in time, and limits.",
+    [current.tracker_features, current.tracker_models, current.tracker_backtest, current.tracker_shap],
 )
 data_card = _page(
     "data_card",

@@ -27,3 +27,15 @@ def accuracy(metrics: pl.DataFrame) -> list[str]:
         f"median error €{row['median_error_eur']:,.0f}"
         for row in rows
     ]
+
+
+def by_importance(described: list[dict[str, str]], shap_values: pl.DataFrame) -> pl.DataFrame:
+    """The described columns that have SHAP values, the weightiest first."""
+    sizes = shap_values.group_by(column="feature").agg(
+        importance=pl.col("contribution").abs().mean().round(6)
+    )
+    return (
+        pl.DataFrame(described)
+        .join(sizes, on="column")
+        .sort("importance", "column", descending=[True, False])
+    )

@@ -39,7 +39,7 @@ def test_the_last_value_is_the_last_above_zero_by_the_snapshot_and_may_be_missin
     his, never = playing(small_tables)["player_id"][:2]
     valuations = pl.DataFrame(
         {
-            "player_id": his,
+            "player_id": [his] * 4,
             "date": [date(2020, 1, 1), date(2021, 1, 1), date(2022, 1, 1), date(2026, 3, 11)],
             "market_value_in_eur": [100, 200, 0, 400],
         }

@@ -1,11 +1,17 @@
 """No demographic column reaches a model: by contract, by the graph's shape, and by experiment."""
 
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.features import assets
-from fairvalue_assets.features.guard import FeatureTable, reason_to_refuse
+from fairvalue_assets.features.guard import FeatureTable, reason_to_refuse, refuse_forbidden
+from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
+from fairvalue_assets.features.tracker_schemas import TrackerFeatures
+from fairvalue_assets.models.model import HISTORY, Model
+from fairvalue_assets.models.registry import CATALOGUE, TRACKER
 from fairvalue_assets.store.contract import ContractError
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import QUICK, fairvalue
@@ -61,6 +67,25 @@ def test_no_feature_or_model_asset_is_near_a_demographic_column(asset):
             assert not [reason for reason in reasons if reason and "demographic" in reason], name
 
 
+@pytest.mark.parametrize("feature", TrackerFeatures.earlier_values())
+def test_an_earlier_value_is_allowed_in_the_tracker_alone(feature, table):
+    assert [name for name, model in CATALOGUE.items() if feature in model.features] == ["tracker"]
+    with pytest.raises(ContractError, match="the answer under another name"):
+        Model("leaky", "Leaky", ["age", feature], HISTORY)
+    with pytest.raises(ContractError, match="the answer under another name"):
+        EnrichedFeaturesSchema.conform(
+            table("enriched_features").head(1).with_columns(pl.lit(1.0).alias(feature))
+        )
+
+
+def test_the_tracker_may_see_no_other_price_and_nothing_demographic_even_as_an_earlier_value():
+    with pytest.raises(ContractError, match="the answer under another name"):
+        replace(TRACKER, features=["market_value_eur"])
+    with pytest.raises(ContractError, match="demographic"):
+        refuse_forbidden(["valuation_by_country"], earlier_values=["valuation_by_country"])
+    assert not set(TRACKER.features) & {"value_eur", "valued_on", "in_panel"}
+
+
 def shuffled(*columns):
     return lambda table: table.with_columns(pl.col(columns).shuffle(seed=1))
 
@@ -79,10 +104,10 @@ def test_shuffling_citizenship_and_every_current_column_changes_no_feature_or_pr
         clubs=shuffled("domestic_competition_id", "foreigners_percentage"),
     )
     (home.folder / "settings.toml").write_text(QUICK)
-    fairvalue(home, "run", "--source", source, "--select", "oof_predictions,audit_groups")
+    fairvalue(home, "run", "--source", source, "--select", "oof_predictions,tracker_estimates,audit_groups")
 
     def same(asset):
         return Ledger(home).latest(asset).version == Ledger(built).latest(asset).version
 
     assert not same("audit_groups")
-    assert all(map(same, ["player_features", "enriched_features", "oof_predictions"]))
+    assert all(map(same, ["player_features", "enriched_features", "oof_predictions", "tracker_estimates"]))

@@ -16,7 +16,7 @@ from fairvalue_assets.models.cross_validation import Fitted, predict_unseen_club
 from fairvalue_assets.models.model import Model
 from fairvalue_assets.models.registry import ALGORITHMS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.settings import ALGORITHM_NAMES, MODEL_NAMES, TrainingSettings
+from fairvalue_assets.settings import ALGORITHM_NAMES, CATALOGUE_NAMES, MODEL_NAMES, TrainingSettings
 from fairvalue_assets.store.threads import one_blas_thread
 
 QUICK = TrainingSettings(trials=3)
@@ -112,7 +112,7 @@ def test_an_allow_list_names_only_features(feature, words):
 
 def test_a_file_without_its_line_in_the_registry_is_reported():
     with pytest.raises(UserError, match="'forgotten' needs"):
-        registry._imported(Model, [*MODEL_NAMES, "forgotten"])
+        registry._imported(Model, [*CATALOGUE_NAMES, "forgotten"])
 
 
 def test_every_registered_file_is_part_of_the_fits_code_version():

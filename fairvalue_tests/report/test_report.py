@@ -19,7 +19,7 @@ def page(home, name):
     return ledger.path(ledger.latest(name)).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["report", "model_card", "data_card"])
+@pytest.mark.parametrize("name", ["report", "model_card", "tracker_card", "data_card"])
 def test_a_page_is_self_contained_and_marked_as_simulated(built, name):
     html = page(built, name)
     assert '<div class="simulated">' in html
