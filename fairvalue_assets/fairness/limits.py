@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import expm1
 
 import polars as pl
 
@@ -80,8 +81,8 @@ def _of_model(study: Study) -> Iterator[Limit]:
         yield (
             "defensive_data",
             back,
-            f"The data hold no tackles or saves. {label}'s log RMSE is {back:.2f} for goalkeepers and "
-            f"defenders, and {front:.2f} for the rest.",
+            f"The data hold no tackles or saves. {label}'s error is {expm1(back):.0%} for goalkeepers and "
+            f"defenders, and {expm1(front):.0%} for the rest.",
         )
     by_value = scored.sort("log_value", "player_id").select(RESIDUAL).to_series().to_numpy()
     tenth = len(by_value) // 10
@@ -89,8 +90,8 @@ def _of_model(study: Study) -> Iterator[Limit]:
     yield (
         "pull_to_the_middle",
         high,
-        f"Estimates are pulled towards the middle. {label}'s mean residual is {high:+.2f} in the most "
-        f"valued tenth and {low:+.2f} in the least.",
+        f"Estimates are pulled towards the middle. Against {label}'s, values are {expm1(high):+.0%} in "
+        f"the most valued tenth and {expm1(low):+.0%} in the least.",
     )
     for auc in audited.filter(metric="proxy_auc")["estimate"].drop_nulls():
         yield (

@@ -13,7 +13,6 @@ from markupsafe import Markup, escape
 
 from fairvalue_assets import __version__
 from fairvalue_assets.fairness import headline as audit
-from fairvalue_assets.fairness.groupings import ORIGIN_WORDS
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import Explanation, explain
@@ -37,7 +36,6 @@ _PUBLISHED_GAPS = {
 _WORDS = {
     **MODEL_LABELS,
     **STEP_LABELS,
-    **ORIGIN_WORDS,
     **_PUBLISHED_GAPS,
     "snapshot": "these",
     "pooled": "all years'",
