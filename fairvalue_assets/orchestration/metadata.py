@@ -65,7 +65,8 @@ def materialisation(
             name: round(value, 4) if isinstance(value, float) else value
             for name, value in record.numbers.items()
         },
-        "plot": shown.png and dg.MetadataValue.md(f"![{record.asset}](data:image/png;base64,{shown.png})"),
+        "plot (click to open)": shown.png
+        and dg.MetadataValue.md(f"![{record.asset}](data:image/png;base64,{shown.png})"),
         **{
             "open" if kind == "html" else f"download {kind}": dg.MetadataValue.url(
                 link_to(record.asset, record.version, record.suffix, kind)

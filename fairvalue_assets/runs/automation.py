@@ -103,7 +103,7 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
 def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     """Marks the first assets unsynced while `fairvalue show` calls them stale. It starts no run."""
     staleness = Staleness(Ledger(Home.open(running_on=context.instance)))
-    observations = []
+    sightings = []
     for files, reader in [
         (source_files, release),
         (fbref_files, fbref_players),
@@ -117,9 +117,10 @@ def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             tags = event.asset_materialization.tags or {}
             read = tags.get(f"dagster/input_data_version/{files.key.to_user_string()}", "")
             version = digest([read, "stale"]) if staleness.reason(record) else read
-            observations.append(dg.AssetObservation(files.key, tags={"dagster/data_version": version}))
-    state = digest([observation.tags for observation in observations])
-    return dg.SensorResult(asset_events=[] if state == context.cursor else observations, cursor=state)
+            # Not an observation, which Dagster's staleness heeds only for assets that it observes itself.
+            sightings.append(dg.AssetMaterialization(files.key, tags={"dagster/data_version": version}))
+    state = digest([sighting.tags for sighting in sightings])
+    return dg.SensorResult(asset_events=[] if state == context.cursor else sightings, cursor=state)
 
 
 def _out_of_date(

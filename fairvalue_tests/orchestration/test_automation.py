@@ -8,6 +8,8 @@ from pathlib import Path
 import dagster as dg
 import polars as pl
 import pytest
+from dagster._core.definitions.data_version import CachingStaleStatusResolver  # what the UI asks
+from dagster._core.loader import LoadingContextForTest
 
 from fairvalue_assets.definitions import defs
 from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, source_changed
@@ -85,14 +87,22 @@ def test_the_sensor_returns_to_a_snapshot_until_its_run_succeeds(audited, small_
 
 
 def test_the_ui_is_told_of_a_changed_source_when_show_is(audited, small_release, tmp_path):
-    def observed():
-        return [event.tags for event in sensor_tick(files_observed, audited).asset_events]
+    def in_the_ui():
+        for event in sensor_tick(files_observed, audited).asset_events:
+            audited.instance.report_runless_asset_event(event)
+        graph, loading = defs.resolve_asset_graph(), LoadingContextForTest(audited.instance)
+        return (
+            CachingStaleStatusResolver(audited.instance, graph, loading)
+            .get_status(dg.AssetKey("release"))
+            .value
+        )
 
-    fresh = observed()
-    assert fresh == observed()
+    assert in_the_ui() == "FRESH"
     give_a_newer_source(audited, small_release, tmp_path / "newer")
     assert "STALE" in fairvalue(audited, "show", "release").stderr
-    assert observed() != fresh
+    assert in_the_ui() == "STALE"
+    fairvalue(audited, "run", "--select", "release")
+    assert in_the_ui() == "FRESH"
 
 
 def test_the_real_daemon_reruns_a_stale_snapshot_and_why_sees_it(copy):
