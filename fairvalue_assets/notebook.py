@@ -12,10 +12,12 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.answers import Player, Value
+from fairvalue_assets.estimates.history import moments_of
 from fairvalue_assets.estimates.profile_file import predict_file
 from fairvalue_assets.estimates.profiles import parse_changes
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.estimates.served_tables import ServedTables
+from fairvalue_assets.estimates.squads import choose
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.lineage.lookup import find_record, spell_settings
 from fairvalue_assets.lineage.staleness import Staleness
@@ -70,6 +72,31 @@ def player(
     """What `fairvalue player` shows. Further keywords are inputs to change, as in `goals=30`."""
     served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
     return served.player(served.directory.identify(str(name))[0], model, parse_changes(what_if))
+
+
+def players(
+    club: str | int | None = None,
+    league: str | None = None,
+    *,
+    movers: bool = False,
+    snapshot: Day = None,
+    experiment: str | None = None,
+    home: Folder = None,
+) -> pl.DataFrame:
+    """As `fairvalue players`, and all of them."""
+    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
+    return served.marked(choose(served.directory, None if club is None else str(club), league, movers=movers))
+
+
+def player_history(
+    name: str | int, snapshot: Day = None, *, experiment: str | None = None, home: Folder = None
+) -> pl.DataFrame:
+    """As `fairvalue player --history`."""
+    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
+    player_id, _ = served.directory.identify(str(name))
+    if note := served.history(player_id).note:
+        warnings.warn(note, stacklevel=2)
+    return served.marked(moments_of(served.directory, player_id))
 
 
 def predict(

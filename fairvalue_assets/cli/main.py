@@ -26,6 +26,7 @@ COMMANDS = {
     "export": "Write results as files that open anywhere.",
     "reproduce": "Rebuild an export, and say which tables match.",
     "player": "Look up one player's estimate and its explanation.",
+    "players": "List today's estimates: a squad, a league or the movers.",
     "predict": "Estimate each profile in a file.",
     "shortlist": "List Big Five players whom the market may undervalue.",
     "serve": "Serve the HTTP API and the studio.",

@@ -5,10 +5,11 @@ from datetime import date
 import click
 
 from fairvalue_assets.cli.options import experiment_option, format_option, parse_pairs, snapshot_option
-from fairvalue_assets.cli.output import note, note_origin, print_json, say
-from fairvalue_assets.cli.player_text import describe
+from fairvalue_assets.cli.output import note, note_origin, print_json, print_table, say
+from fairvalue_assets.cli.player_text import describe, describe_history
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.directory import listing
+from fairvalue_assets.estimates.history import moments_of
 from fairvalue_assets.estimates.profiles import Inputs, parse_changes
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.lineage.experiments import open_ledger
@@ -22,7 +23,8 @@ from fairvalue_assets.settings import MODEL_NAMES
 @click.option(
     "--what-if", "pairs", multiple=True, metavar="KEY=VALUE", help="An input to change, as in goals=20."
 )
-@format_option("table", "json")
+@click.option("--history", is_flag=True, help="His market values over the years, beside both estimates.")
+@format_option("table", "csv", "json")
 @experiment_option
 def command(
     experiment: str | None,
@@ -30,20 +32,40 @@ def command(
     snapshot: date | None,
     model: str | None,
     pairs: tuple[str, ...],
+    history: bool,
     format_: str,
 ) -> None:
     """Print a player's estimates, why they are what they are, and his route to the next tier."""
+    if history and (pairs or model):
+        raise UserError("--history shows stored estimates, so it takes no --what-if or --model.")
+    if format_ == "csv" and not history:
+        raise UserError("Only --history is a table. `--format json` gives everything about a player.")
     changes = _changes(pairs)
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_origin(served.tables.ledger, served.tables.record)
     player_id, others = served.directory.identify(" ".join(words))
     if others.height:
         note("Others of that name, to ask for by id:", *listing(others, most=5))
+    if history:
+        _print_history(served, player_id, format_)
+        return
     player = served.player(player_id, model, changes)
     if format_ == "json":
         print_json(player.model_dump(mode="json"))
     else:
         say(*describe(player))
+
+
+def _print_history(served: ServedSnapshot, player_id: int, format_: str) -> None:
+    history = served.history(player_id)
+    if not history.moments:
+        raise UserError(f"{history.player.name} ({player_id}): {history.note}")
+    if history.note:
+        note(history.note)
+    if format_ == "table":
+        say(*describe_history(history))
+    else:
+        print_table(served.marked(moments_of(served.directory, player_id)), format_)
 
 
 def _changes(pairs: tuple[str, ...]) -> Inputs:

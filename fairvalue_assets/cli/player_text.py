@@ -1,40 +1,112 @@
 """A player's answer as the terminal shows it."""
 
-from collections.abc import Iterator
-from math import exp
+from collections.abc import Container, Iterator, Sequence
+from math import exp, expm1
 
-from fairvalue_assets.estimates.answers import Estimate, Explanation, Interval, Player
+from fairvalue_assets.estimates.answers import (
+    CurrentEstimate,
+    Estimate,
+    Explanation,
+    History,
+    Interval,
+    ListedPlayer,
+    Origin,
+    Player,
+    Value,
+)
 from fairvalue_assets.estimates.waterfall import spell
+from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.features.own import OWN
-from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
+
+BLIND = "Blind: what his record is worth, by a model that saw no market value of his."
+TRACKER = "Tracker: what Transfermarkt may say next, given what it said last and what he has done since."
 
 _OWN_SHOWN = 5
 
 
 def describe(player: Player) -> Iterator[str]:
     served = player.served
-    facts = [served.inputs["sub_position"] or player.position, player.club, player.league]
-    yield f"{player.name} ({player.player_id}): {', '.join(map(str, filter(None, facts)))}"
-    if player.origin.simulated:
-        yield "SIMULATED DATA: this player and his values are invented."
-    yield ""
-    market = _euros(player.market_value_eur or 0)
-    yield f"Market value       {market}, {player.tier}, on {player.valuation_date}"
-    yield f"Held-out estimate  {_estimate(player.held_out)}"
+    yield from _heading(player, served.inputs["sub_position"], player.origin)
+    if player.market_value_eur is None:
+        yield "Market value       none yet"
+    else:
+        market = euros(player.market_value_eur)
+        yield f"Market value       {market}, {player.tier}, on {player.valuation_date}"
+    if player.held_out:
+        yield f"Held-out estimate  {_estimate(player.held_out)}"
     yield f"Served estimate    {_estimate(served)}"
-    yield f"{MODEL_LABELS[served.model]}: the held-out estimate never saw him; compare it with the market."
-    yield "The served model was refitted on everyone, him included, and gives the explanations below."
+    yield f"{MODEL_LABELS[served.model]}. {MODELS[served.model].meaning}"
+    if player.held_out:
+        yield "The held-out estimate never saw him, and is as of that valuation: compare it with the market."
+    yield "The served model was refitted on everyone, and gives the explanations below."
+    if player.note:
+        yield player.note
+    if player.today:
+        yield from _today(player.today)
     if player.what_if:
         yield from _what_if(served, player.what_if)
     yield from _explanation(player.what_if or served, "what-if" if player.what_if else "served")
     yield ""
     yield "Comparable players, with market value and held-out estimate"
     for other in player.comparables:
-        who = f"{other.name} ({other.player_id}), {int(other.age)}, {other.club or other.league}"
-        held_out = _euros(other.held_out.value_eur) + _ranges(other.held_out.intervals[:1])
-        yield f"  {_euros(other.market_value_eur or 0):>8} on {other.valuation_date}  {held_out:<36}{who}"
+        who = f"{other.name} ({other.player_id}), {int(other.age)}, {other.club or other.league_name}"
+        held_out = euros(other.held_out.value_eur) + _ranges(other.held_out.intervals[:1])
+        yield f"  {euros(other.market_value_eur or 0):>8} on {other.valuation_date}  {held_out:<36}{who}"
     yield ""
     yield player.origin.use
+
+
+def describe_history(history: History) -> Iterator[str]:
+    yield from _heading(history.player, None, history.origin)
+    rows = [
+        (
+            str(one.date),
+            *map(euros, (one.market_value_eur, one.blind_eur, one.tracker_eur)),
+            one.club or "",
+            one.league_name,
+        )
+        for one in history.moments
+    ]
+    yield from columns([("Date", "Market", "Blind", "Tracker", "Club", "League"), *rows], right=range(1, 4))
+    yield from ("", BLIND, TRACKER, history.origin.use)
+
+
+def columns(rows: Sequence[Sequence[str]], right: Container[int]) -> Iterator[str]:
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.rjust(widths[at]) if at in right else cell.ljust(widths[at]) for at, cell in enumerate(row)
+        )
+        yield "  ".join(cells).rstrip()
+
+
+def _heading(player: ListedPlayer, role: Value, origin: Origin) -> Iterator[str]:
+    facts = [role or player.position, player.club, player.league_name]
+    yield f"{player.name} ({player.player_id}): {', '.join(map(str, filter(None, facts)))}"
+    if origin.simulated:
+        yield "SIMULATED DATA: this player and his values are invented."
+    yield ""
+
+
+def _today(today: CurrentEstimate) -> Iterator[str]:
+    yield ""
+    yield f"As of {today.as_of}, at {today.club or 'a club'} ({today.league_name})"
+    yield f"Blind estimate     {_with_ranges(today, 'blind')}"
+    if today.tracker_eur:
+        move = f"{percent(today.move_percent)} on his last value"
+        yield f"Tracker            {_with_ranges(today, 'tracker')}; {move}"
+    yield from [BLIND, TRACKER] if today.tracker_eur else [BLIND]
+
+
+def _with_ranges(today: CurrentEstimate, kind: str) -> str:
+    figures = today.model_dump()
+    intervals = [
+        Interval(level=level / 100, low_eur=low, high_eur=figures[f"{kind}_high_{level}_eur"])
+        for level in (80, 90)
+        if (low := figures[f"{kind}_low_{level}_eur"]) is not None
+    ]
+    return euros(figures[f"{kind}_eur"]) + _ranges(intervals)
 
 
 def _what_if(served: Explanation, changed: Explanation) -> Iterator[str]:
@@ -42,8 +114,9 @@ def _what_if(served: Explanation, changed: Explanation) -> Iterator[str]:
     yield "What if (served model)"
     for name, value in changed.inputs.items():
         if spell(value) != spell(served.inputs[name]):
-            yield f"  {name:<28}{spell(served.inputs[name])} → {spell(value)}"
-    yield f"What-if estimate   {_estimate(changed)}; {exp(changed.log_value - served.log_value) - 1:+.0%}"
+            yield f"  {label_of(name):<32}{spell(served.inputs[name])} → {spell(value)}"
+    move = percent(100 * expm1(changed.log_value - served.log_value))
+    yield f"What-if estimate   {_estimate(changed)}; {move}"
     yield from changed.notes
 
 
@@ -51,10 +124,10 @@ def _explanation(explanation: Explanation, kind: str) -> Iterator[str]:
     yield ""
     yield f"Why the {kind} estimate (SHAP, in logs and as a factor)"
     base = explanation.base_log_value
-    yield f"  {'An average player':<48}{base:7.3f}  {_euros(exp(base))}"
+    yield f"  {'An average player':<48}{base:7.3f}  {euros(exp(base))}"
     for step in explanation.waterfall:
         yield f"  {step.label:<48}{step.contribution:+7.3f}  ×{exp(step.contribution):.2f}"
-    yield f"  {'The estimate':<48}{explanation.log_value:7.3f}  {_euros(explanation.value_eur)}"
+    yield f"  {'The estimate':<48}{explanation.log_value:7.3f}  {euros(explanation.value_eur)}"
     if own := [one for one in explanation.contributions if one.feature.startswith(OWN)]:
         yield ""
         yield "Your own features, the largest first"
@@ -69,13 +142,19 @@ def _explanation(explanation: Explanation, kind: str) -> Iterator[str]:
 
 
 def _estimate(estimate: Estimate) -> str:
-    return f"{_euros(estimate.value_eur)}, {estimate.tier}{_ranges(estimate.intervals)}"
+    return f"{euros(estimate.value_eur)}, {estimate.tier}{_ranges(estimate.intervals)}"
 
 
 def _ranges(intervals: list[Interval]) -> str:
-    ranges = [f"{one.level:.0%}: {_euros(one.low_eur)} to {_euros(one.high_eur)}" for one in intervals]
+    ranges = [f"{one.level:.0%}: {euros(one.low_eur)} to {euros(one.high_eur)}" for one in intervals]
     return f" ({'; '.join(ranges)})" if ranges else ""
 
 
-def _euros(value: float) -> str:
+def percent(change: float | None) -> str:
+    return "" if change is None else f"{round(change):+}%"
+
+
+def euros(value: float | None) -> str:
+    if value is None:
+        return ""
     return f"€{value / 1e6:,.{1 if value >= 1e7 else 2}f}M" if value >= 999_500 else f"€{value / 1e3:.0f}k"

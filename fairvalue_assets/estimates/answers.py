@@ -1,5 +1,6 @@
 """What the command and the API answer with."""
 
+import datetime
 from datetime import date
 
 from pydantic import BaseModel, Field
@@ -52,7 +53,7 @@ class Route(BaseModel):
     to_tier: str | None = None
     value_eur: int | None = None
     changes: dict[str, Value] = Field(
-        default={}, description="The inputs that it takes, to send as a what-if."
+        default={}, description="What to send, with whatever was sent already, to reach it."
     )
 
 
@@ -64,13 +65,10 @@ class Explanation(Estimate):
     contributions: list[Contribution] = Field(description="Largest first.")
     waterfall: list[WaterfallStep] = Field(description="The same in few steps: enriched inputs by family.")
     inputs: dict[str, Value] = Field(description="The published inputs, as they were scored.")
+    totals: dict[str, int] = Field(description="The goals, assists and starts that they come to.")
     filled: list[str] = Field(description="Inputs that were taken from comparable players.")
     notes: list[str]
     route: Route | None
-
-
-class Prediction(Explanation):
-    origin: Origin
 
 
 class ListedPlayer(BaseModel):
@@ -83,6 +81,66 @@ class ListedPlayer(BaseModel):
     market_value_eur: int | None
     valuation_date: date | None = Field(description="When that market value was set.")
     excluded_at: str | None = Field(description="The funnel step that excludes him, if any.")
+    league_name: str | None
+    no_estimate_because: str | None = Field(description="Null if he is in the population, or playing now.")
+
+
+class Club(BaseModel):
+    club_id: int
+    name: str | None
+    league: str
+    league_name: str
+
+
+class CurrentEstimate(BaseModel):
+    """A player who is playing now, as of the snapshot."""
+
+    player_id: int
+    name: str | None
+    born: int | None
+    position: str | None
+    club_id: int
+    club: str | None
+    league: str
+    league_name: str
+    as_of: date
+    last_valued_on: date | None
+    last_value_eur: int | None
+    blind_eur: int = Field(description="What his record is worth, by a fit that saw no value of his.")
+    blind_low_80_eur: int
+    blind_high_80_eur: int
+    blind_low_90_eur: int
+    blind_high_90_eur: int
+    tracker_eur: int | None = Field(description="What Transfermarkt may say next, given what it said last.")
+    tracker_low_80_eur: int | None
+    tracker_high_80_eur: int | None
+    tracker_low_90_eur: int | None
+    tracker_high_90_eur: int | None
+    move_eur: int | None = Field(description="From his last value to the tracker's estimate.")
+    move_percent: float | None
+
+
+class CurrentEstimates(BaseModel):
+    origin: Origin
+    total: int
+    players: list[CurrentEstimate]
+
+
+class Moment(BaseModel):
+    date: datetime.date
+    club: str | None
+    league: str
+    league_name: str
+    market_value_eur: int | None = Field(description="Null on the row for the snapshot's own day.")
+    blind_eur: int = Field(description="By a fit that saw no value of his.")
+    tracker_eur: int | None = Field(description="By a tracker that was fitted before that valuation.")
+
+
+class History(BaseModel):
+    origin: Origin
+    player: ListedPlayer
+    moments: list[Moment] = Field(description="Oldest first.")
+    note: str | None = Field(description="Why there are no valuations among them.")
 
 
 class Comparable(ListedPlayer):
@@ -90,22 +148,30 @@ class Comparable(ListedPlayer):
     held_out: Estimate
 
 
+class Prediction(Explanation):
+    origin: Origin
+    comparables: list[Comparable] = Field(default=[], description="For a profile, if they were asked for.")
+
+
 class Player(ListedPlayer):
     origin: Origin
-    valuation_date: date
-    tier: str = Field(description="The tier of his market value.")
-    held_out: Estimate = Field(
-        description="From a model that never saw him: the one to set against the market."
+    tier: str | None = Field(description="The tier of his market value.")
+    today: CurrentEstimate | None = Field(description="Null unless he is playing now.")
+    held_out: Estimate | None = Field(
+        description="From a model that never saw him: the one to set against the market. "
+        "Null outside the population, where the served estimate is as of the snapshot."
     )
     served: Explanation = Field(description="From the model refitted on everyone, him included.")
     what_if: Explanation | None = Field(description="The served estimate with the changed inputs.")
     comparables: list[Comparable]
+    note: str | None = Field(description="Why `today` or `held_out` is null.")
 
 
 class Matches(BaseModel):
     origin: Origin
     total: int
     players: list[ListedPlayer]
+    clubs: list[Club]
 
 
 class BatchEstimate(Estimate):
@@ -120,6 +186,7 @@ class Batch(BaseModel):
 
 class Input(BaseModel):
     name: str
+    label: str
     description: str
     choices: list[str] | None = None
     low: float | None = Field(default=None, description="The lowest in the population.")
@@ -130,4 +197,7 @@ class Input(BaseModel):
 class About(BaseModel):
     origin: Origin
     models: dict[str, str] = Field(description="Their names and labels, the default for real players first.")
+    meanings: dict[str, str] = Field(description="What each model reads, in words.")
+    leagues: dict[str, str] = Field(description="Their codes and names.")
     inputs: list[Input]
+    totals: dict[str, Input] = Field(description="By the name of the rate that each can stand in for.")

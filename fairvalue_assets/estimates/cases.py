@@ -39,6 +39,7 @@ class CaseBuilder:
     model: ServedModel
     features: pl.DataFrame  # the population's, as the model reads them
     players: pl.DataFrame  # the directory's, with their clubs and market values
+    others: pl.DataFrame  # the same features, as of the snapshot, of those playing outside the population
 
     @cached_property
     def has_derived_inputs(self) -> bool:
@@ -50,12 +51,14 @@ class CaseBuilder:
         return self.players.filter(pl.col("excluded_at").is_null())["market_value_eur"].to_numpy().max()
 
     def most_like(self, player_id: int, count: int) -> pl.DataFrame:
-        his = self.features.filter(player_id=player_id).row(0, named=True)
-        nearest = self.features[self._comparables.nearest([his], count + 1)[0]]
-        return nearest.filter(pl.col("player_id") != player_id).head(count)
+        alike = self.like(self._his(player_id).row(0, named=True), count + 1)
+        return alike.filter(pl.col("player_id") != player_id).head(count)
+
+    def like(self, given: Given, count: int) -> pl.DataFrame:
+        return self.features[self._comparables.nearest([_comparable(given)], count)[0]]
 
     def changed(self, player_id: int, given: Given) -> Cases:
-        his = before = self.features.filter(player_id=player_id)
+        his = before = self._his(player_id)
         if given.items() <= his.row(0, named=True).items():
             return Cases(his, [given])
         inputs, new_club = self._settled(his.row(0, named=True), given), None
@@ -100,6 +103,13 @@ class CaseBuilder:
                 refusals.setdefault(place, self._like_nobody)
         spread = np.sqrt(((others - logs[:, None]) ** 2).mean(axis=1))
         return Cases(table, profiles, alternatives, spread, refusals)
+
+    def _his(self, player_id: int) -> pl.DataFrame:
+        return self._everyone[np.flatnonzero(self._everyone["player_id"].to_numpy() == player_id)]
+
+    @cached_property
+    def _everyone(self) -> pl.DataFrame:
+        return pl.concat([self.features, self.others])
 
     def _settled(self, before: Given, given: Given) -> Inputs:
         position = with_position(given).get("position", before["position"])

@@ -4,6 +4,7 @@ from math import ceil
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.profiles import MOST_GAMES, TOTALS, Given, Inputs
+from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.population.football import WINDOW, YEAR
 from fairvalue_assets.sources.vocabulary import SUB_POSITIONS
 
@@ -18,7 +19,7 @@ _POSITION_OF = {role: position for position, roles in SUB_POSITIONS.items() for 
 def apply(before: Given, given: Given) -> Inputs:
     """What is not given stays as it was, unless it no longer fits."""
     for total, rate in TOTALS.items():
-        require(not {total, rate} <= given.keys(), f"Give {total} or {rate}, not both.")
+        require(not {total, rate} <= given.keys(), f"Give {total} or {label_of(rate).lower()}, not both.")
     given = with_position(given)
     now = {**before, **given}
     for settle in (_role, _playing_time, _calendar, _output):
@@ -73,7 +74,7 @@ def _playing_time(now: Inputs, before: Given, given: Given) -> Inputs:
         starts = min(games, max(0, round((minutes - _USUAL_CAMEO * games) / (_USUAL_START - _USUAL_CAMEO))))
     require(
         not (each and {"minutes", "appearances"} <= given.keys() and abs(each - minutes / games) > 0.5),
-        f"minutes_per_appearance is minutes over appearances, here {minutes / games:.1f}. Leave it out.",
+        f"Minutes per appearance are minutes over appearances, here {minutes / games:.1f}. Leave them out.",
     )
     among = f" in {games} appearances" if "appearances" in given or each else ""
     require(
@@ -110,10 +111,10 @@ def _calendar(now: Inputs, before: Given, given: Given) -> Inputs:
         scaled = before["minutes_last_365"] * minutes // before["minutes"]
         usual = min(scaled or ceil(minutes / games), max(_FULL_YEAR, before["minutes_last_365"]))
         recent = min(max(usual, least), most)
-    require(recent <= minutes, f"minutes_last_365 are part of minutes, so at most {minutes}.")
+    require(recent <= minutes, f"Minutes in the last year are part of minutes, so at most {minutes}.")
     require(
         (idle >= YEAR.days) == (recent == 0),
-        "minutes_last_365 is zero when days_since_last_match is 365 or more, and only then.",
+        "Minutes in the last year are zero when days since last match are 365 or more, and only then.",
     )
     require(idle <= latest, f"{games} appearances do not fit two years whose last {idle} days had none.")
     require(
@@ -138,6 +139,6 @@ def _output(now: Inputs, _: Given, given: Given) -> Inputs:
     both = sum(rates.values())
     require(
         abs(given.get("goal_contributions_per90", both) - both) <= 0.011,
-        f"goal_contributions_per90 is goals_per90 and assists_per90 together, here {both:.2f}. Change those.",
+        f"Goals and assists per 90 are the two rates together, here {both:.2f}. Change those.",
     )
     return rates | {"goal_contributions_per90": both}

@@ -1,30 +1,32 @@
-"""Finding a player of the release by id or by name."""
+"""The release's players and clubs, and which of them a user means."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from string import ascii_lowercase
 from typing import Any
 
 import polars as pl
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extract
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.answers import ListedPlayer
+from fairvalue_assets.estimates.names import NameIndex, key_of
 from fairvalue_assets.estimates.served_tables import ServedTables
+from fairvalue_assets.estimates.words import LEAGUE_NAME, why_left_out
 from fairvalue_assets.population.football import tier_of
-from fairvalue_assets.population.names import folded
 
 LISTED = list(ListedPlayer.model_fields)
-LONGEST_QUERY = 100
-_MODELLED = pl.col("excluded_at").is_null()
-# Spellings of one sound: Ødegaard and Odegard, Müller and Mueller.
-_SLIPS = {2 * letter: letter for letter in ascii_lowercase} | {"ae": "a", "oe": "o", "ue": "u", "y": "i"}
-_SLIPS["jr"] = "junior"
+_MODELLED, _ESTIMATED = pl.col("excluded_at").is_null(), pl.col("no_estimate_because").is_null()
+_VALUE = pl.col("market_value_eur")
+# The columns of `eligibility` that `current_estimates` has too, for those outside the population.
+_TODAY = {
+    "club_id": "club_id",
+    "league": "league",
+    "market_value_eur": "last_value_eur",
+    "valuation_date": "last_valued_on",
+}
 
 
 class NotFound(UserError):
-    """There is no such player, or no estimate for him."""
+    """There is no such player or club, or no estimate for him."""
 
 
 @dataclass(frozen=True)
@@ -33,85 +35,134 @@ class PlayerDirectory:
 
     @cached_property
     def players(self) -> pl.DataFrame:
-        """Everyone in the release, modelled players first and then by value."""
+        """Everyone in the release, those with an estimate first and then by value."""
         table, archived = self.tables.table, self.tables.archived
         names = archived("players").select("player_id", "name", born=pl.col("date_of_birth").dt.year())
+        placed = self._placed()
+        reasons = {
+            one: why_left_out(one, self.tables.record.snapshot) for one in placed["reason"].unique() if one
+        }
         return (
-            table("eligibility")
-            .join(names, on="player_id")
+            placed.join(names, on="player_id")
             .join(table("player_profiles").select("player_id", "position"), on="player_id")
-            .join(archived("clubs").select("club_id", club="name"), on="club_id", how="left")
-            .with_columns(key=folded(pl.col("name")), tier=tier_of(pl.col("market_value_eur").fill_null(0)))
-            .with_columns(sound=pl.col("key").str.replace_many(_SLIPS))
-            .sort(~_MODELLED, -pl.col("market_value_eur"), "player_id", nulls_last=True)
+            .join(self.club_names, on="club_id", how="left")
+            .with_columns(
+                tier=pl.when(_VALUE.is_not_null()).then(tier_of(_VALUE.fill_null(0))),
+                league_name=LEAGUE_NAME,
+                no_estimate_because=pl.col("reason").replace(reasons),
+            )
+            .sort(~_ESTIMATED, ~_MODELLED, -_VALUE, "player_id", nulls_last=True)
         )
 
-    def search(self, text: str) -> pl.DataFrame:
-        """Those whom the text names, then those whose names begin so; or else the nearest spellings."""
-        key = _key(text)
-        found = pl.concat([self._named(key), self._with_words(key, ending="")])
-        return found.unique("player_id", maintain_order=True) if found.height else self._misspelt(key)
+    @cached_property
+    def clubs(self) -> NameIndex:
+        """Those with players now, the dearest squad first."""
+        today = self.tables.optional("current_estimates")
+        if today is None:
+            today = self.players.filter(_MODELLED).rename({"market_value_eur": "last_value_eur"})
+        clubs = (
+            today.group_by("club_id")
+            .agg(
+                pl.col("league", "league_name").min(),
+                pl.col("last_value_eur").sum(),
+                name=pl.col("club").min(),
+            )
+            .sort(-pl.col("last_value_eur"), "club_id")
+        )
+        return NameIndex(clubs, "club_id")
+
+    def search(self, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Players and clubs. The nearest spellings, only if the text begins no name of either."""
+        players, clubs = self._index.search(text), self.clubs.search(text)
+        if players.is_empty() and clubs.is_empty():
+            return self._index.misspelt(text), self.clubs.misspelt(text)
+        return players, clubs
 
     def identify(self, text: str) -> tuple[int, pl.DataFrame]:
         """The player who is meant, and the others who match. Namesakes are never guessed between."""
-        found = self._named(key := _key(text))
+        found = self._index.named(key := key_of(text))
         if found.is_empty() and key.isdecimal():
             raise NotFound(f"No player has the id {key}.")
         if found.is_empty():
-            near = listing(self.search(text))
+            players, clubs = self.search(text)
+            near = listing(players) + [f"  {line}" for line in _squads(clubs.head(5))]
             raise NotFound(f"No player is called {text!r}.{' Did you mean:' if near else ''}", *near)
         meant, exact = found, pl.col("key") == key
         spelt = pl.all_horizontal(pl.col("key").str.contains(rf"\b{word}\b") for word in key.split())
-        for likelier in (spelt, exact & (" " in key), _MODELLED, exact):
+        for likelier in (spelt, exact & (" " in key), _MODELLED, _ESTIMATED, exact):
             meant = narrowed if (narrowed := meant.filter(likelier)).height else meant
         if meant.height > 1 or found.filter(exact).height > 1:
             raise UserError(f"{found.height} players match {text!r}. Ask again by id:", *listing(found))
         return meant["player_id"][0], found.filter(pl.col("player_id") != meant["player_id"][0])
 
-    def modelled(self, player_id: int) -> dict[str, Any]:
-        rows = self._named(str(player_id)).to_dicts()
-        if not rows:
+    def identify_club(self, text: str) -> int:
+        key = key_of(text)
+        found = self.clubs.search(text)
+        # "Barcelona" is FC Barcelona and not Espanyol Barcelona: only initials stand beside it.
+        bare = pl.col("key").str.replace_all(r"\b(\w{1,3}|\d+)\b", "").str.strip_chars() == key
+        for meant in (found.filter(key=key), found.filter(bare), self.clubs.named(key), found):
+            if meant.height == 1:
+                return meant["club_id"].item()
+        if found.height:
+            raise UserError(f"{found.height} clubs match {text!r}. Ask again by id:", *_clubs(found))
+        near = _clubs(self.clubs.misspelt(text))
+        raise NotFound(
+            f"No club in the leagues covered is called {text!r}.{' Did you mean:' if near else ''}", *near
+        )
+
+    def listed(self, player_id: int) -> dict[str, Any]:
+        if player_id not in self._rows:
             raise NotFound(f"No player has the id {player_id}.")
-        player = rows[0]
-        if player["excluded_at"]:
+        return self.players.row(self._rows[player_id], named=True)
+
+    def estimated(self, player_id: int) -> dict[str, Any]:
+        """One who is in the population, or is playing now."""
+        player = self.listed(player_id)
+        if why := player["no_estimate_because"]:
             raise NotFound(
-                f"{player['name']} ({player_id}) is not in the population at {self.tables.record.snapshot}. "
-                f"The funnel step `{player['excluded_at']}` excluded him: {player['reason']}."
+                f"{player['name']} ({player_id}) has no estimate at {self.tables.record.snapshot}: {why}.",
+                f"In `population_funnel`, he leaves at the step `{player['excluded_at']}`.",
             )
         return player
 
-    def _named(self, key: str) -> pl.DataFrame:
-        if key.isdecimal():
-            return self.players.filter(pl.col("player_id").cast(pl.String) == key.lstrip("0"))
-        return self._with_words(key, ending=r"\b")
+    def _placed(self) -> pl.DataFrame:
+        """Those outside the population who are playing now are where they are today, and lack nothing."""
+        everyone, today = self.tables.table("eligibility"), self.tables.optional("current_estimates")
+        if today is None:
+            return everyone
+        outside = today.join(everyone.filter(_MODELLED), on="player_id", how="anti")
+        now = outside.select("player_id", reason=pl.lit(None, pl.String), **_TODAY)
+        return everyone.update(now, on="player_id", include_nulls=True)
 
-    def _with_words(self, key: str, ending: str) -> pl.DataFrame:
-        """Names that have each word of the key, whatever its slips and spaces."""
-        words = pl.select(pl.lit(key).str.replace_many(_SLIPS)).item().split()
-        if not words:
-            return self.players.clear()
-        *each, joined = (
-            pl.col("sound").str.contains(rf"\b{' ?'.join(word)}{ending}") for word in (*words, "".join(words))
-        )
-        return self.players.filter(pl.all_horizontal(each) | joined)
+    @cached_property
+    def club_names(self) -> pl.DataFrame:
+        return self.tables.archived("clubs").select("club_id", club="name")
 
-    def _misspelt(self, key: str) -> pl.DataFrame:
-        """Names with a word within a letter or two of each of the key's that is like any name."""
-        known = self.players["key"].str.split(" ").explode().drop_nulls().unique().to_list()
-        near = (
-            extract(word, known, scorer=OSA.distance, score_cutoff=min(len(word) // 4, 2), limit=None)
-            for word in key.split()
-        )
-        wanted = [rf"\b({'|'.join(word for word, _, _ in close)})\b" for close in near if close]
-        return self.players.filter(pl.lit(bool(wanted)), *map(pl.col("key").str.contains, wanted))
+    @cached_property
+    def _index(self) -> NameIndex:
+        return NameIndex(self.players, "player_id")
 
-
-def _key(text: str) -> str:
-    return str(pl.select(folded(pl.lit(text.encode(errors="replace").decode()[:LONGEST_QUERY]))).item())
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return {player_id: row for row, player_id in enumerate(self.players["player_id"])}
 
 
 def listing(players: pl.DataFrame, most: int = 20) -> list[str]:
-    born, absent = pl.format("born {}", "born"), pl.when(~_MODELLED).then(pl.lit("not modelled"))
-    facts = pl.concat_str("name", born, "position", "club", absent, separator=", ", ignore_nulls=True)
-    lines = players.head(most).select(pl.format("  {}  {}", "player_id", facts)).to_series().to_list()
-    return lines + [f"  and {players.height - most:,} more"] * (players.height > most)
+    born, absent = pl.format("born {}", "born"), pl.when(~_ESTIMATED).then(pl.lit("no estimate"))
+    return _lines(players, "player_id", ["name", born, "position", "club", absent], most)
+
+
+def _clubs(clubs: pl.DataFrame) -> list[str]:
+    return _lines(clubs, "club_id", ["name", "league_name"], 20)
+
+
+def _squads(clubs: pl.DataFrame) -> list[str]:
+    return [
+        f"the club {name}: `fairvalue players --club {id_}`" for name, id_ in clubs["name", "club_id"].rows()
+    ]
+
+
+def _lines(table: pl.DataFrame, id_column: str, facts: list[str | pl.Expr], most: int) -> list[str]:
+    line = pl.format("  {}  {}", id_column, pl.concat_str(facts, separator=", ", ignore_nulls=True))
+    lines = table.head(most).select(line).to_series().to_list()
+    return lines + [f"  and {table.height - most:,} more"] * (table.height > most)

@@ -11,13 +11,13 @@ import polars as pl
 
 from fairvalue_assets.estimates.answers import Contribution, Estimate, Explanation, Interval, Route
 from fairvalue_assets.estimates.cases import PEERS, CaseBuilder, Cases
-from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, Given, inputs_in
-from fairvalue_assets.estimates.waterfall import steps_of
+from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Given, inputs_in
+from fairvalue_assets.estimates.routes import find_route
+from fairvalue_assets.estimates.waterfall import spell, steps_of
+from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.explanations.contributions import Shap
-from fairvalue_assets.explanations.counterfactuals import tabulate
-from fairvalue_assets.explanations.output import MUTABLE
+from fairvalue_assets.explanations.output import COUNTS
 from fairvalue_assets.explanations.questions import Questions, tiers
-from fairvalue_assets.explanations.search import search
 from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.models.uncertainty import LEVELS
@@ -90,31 +90,24 @@ class Estimator:
             contributions=contributions,
             waterfall=steps_of(contributions),
             inputs={name: inputs[name] for name in PUBLISHED},
+            totals=player.select(**{name: COUNTS[name] for name in TOTALS}).row(0, named=True),
             filled=filled,
             notes=list(self._notes(case, filled, estimate.log_value)),
-            route=self._route(player) if route else None,
+            route=self._route(case) if route else None,
         )
 
     @cached_property
     def _shap(self) -> Shap:
         return Shap(self.model, self.cases.features)
 
-    def _route(self, player: pl.DataFrame) -> Route:
-        questions = Questions(self.model, player, self.cases.features)
-        if not np.isfinite(questions.targets[0]):
-            return Route(found=False, summary=f"The estimate is in the top tier, {TIERS[-1]}, already.")
-        answer = tabulate(questions, search(questions, self.seed)).row(0, named=True)
-        if not answer["found"]:
-            limits = "in the same games and within the range seen in his position"
-            return Route(
-                found=False, summary=f"No rise in match output, {limits}, was found to lift it a tier."
-            )
-        return Route(
-            found=True,
-            summary=f"{answer['change']} over two years would lift the estimate to {answer['to_tier']}.",
-            to_tier=answer["to_tier"],
-            value_eur=round(exp(answer["log_value_after"])),
-            changes={name: answer[f"{name}_after"] for name in (*MUTABLE, "minutes_last_365")},
+    def _route(self, case: Cases) -> Route:
+        def build(given: Given) -> pl.DataFrame:
+            if case.alternatives is None:
+                return self.cases.changed(case.table["player_id"][0], given).table
+            return self.cases.profile(given).table
+
+        return find_route(
+            Questions(self.model, case.table, self.cases.features), case.given[0], build, self.seed
         )
 
     def _notes(self, case: Cases, filled: list[str], log_value: float) -> Iterator[str]:
@@ -130,9 +123,10 @@ class Estimator:
             yield "Form, career and club ratings come from games, so they follow your changes only roughly."
         for name in given:
             if name in PUBLISHED and name not in self.model.encoder.features:
-                yield f"{MODEL_LABELS[self.model.name]} does not use {name}."
+                yield f"{MODEL_LABELS[self.model.name]} does not use this input: {label_of(name)}."
         if exp(log_value) > self.cases.dearest:
             yield "The estimate is above every market value that the model saw: distrust it."
         for name, (low, high) in self.ranges.items():
             if inputs[name] is not None and not low <= inputs[name] <= high:
-                yield f"{name} is outside the {low:g} to {high:g} that the model saw: distrust the estimate."
+                seen = f"the {spell(low)} to {spell(high)} that the model saw"
+                yield f"{label_of(name)} is outside {seen}: distrust the estimate."

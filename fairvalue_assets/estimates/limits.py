@@ -6,13 +6,22 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.changes import require
 from fairvalue_assets.estimates.profiles import Given
+from fairvalue_assets.estimates.words import label_of
+from fairvalue_assets.population.leagues import LEAGUE_NAMES
 
 _BEYOND = 1.5  # times the population's highest
 _LUCK = 2  # goals, assists or cards that anyone may have on top, however few his minutes
 _RATES = ("goals_per90", "assists_per90", "yellow_cards_per90", "red_cards_per90")
 _NEAR_IN_AGE, _YOUNGEST = 2, 10
+_PLAYERS_IN = {
+    "Goalkeeper": "a goalkeeper",
+    "Defender": "a defender",
+    "Midfield": "a midfielder",
+    "Attack": "a forward",
+}
 _OUTSIDE = "is outside what the model has seen"
 
 
@@ -31,15 +40,15 @@ class Limits:
 
     def check(self, inputs: Given) -> None:
         league, position, minutes = inputs["league"], inputs["position"], inputs["minutes"]
-        require(
-            league in self._leagues, f"The models know no league {league!r}, only {', '.join(self._leagues)}."
-        )
+        if league not in self._leagues:
+            known = ", ".join(f"{LEAGUE_NAMES.get(code, code)} ({code})" for code in self._leagues)
+            raise UserError(f"The models know no league {LEAGUE_NAMES.get(league, league)!r}, only {known}.")
         for name, top in self._top_rates.get(position, {}).items():
-            require(
-                inputs[name] <= _BEYOND * top + _LUCK * 90 / minutes,
-                f"{name} of {inputs[name]:.2f} {_OUTSIDE}: the highest in {position or 'any position'} "
-                f"is {top:.2f}.",
-            )
+            if inputs[name] > _BEYOND * top + _LUCK * 90 / minutes:
+                raise UserError(
+                    f"A rate of {inputs[name]:.2f} {label_of(name).lower()} minutes {_OUTSIDE}: "
+                    f"the highest for {_PLAYERS_IN.get(position, 'any position')} is {top:.2f}."
+                )
         ages, minutes_by_then = self._by_age
         young = max(_YOUNGEST, int(ages.searchsorted(inputs["age"] + _NEAR_IN_AGE)))
         for what, amount, top in [

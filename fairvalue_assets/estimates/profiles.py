@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import polars as pl
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     Field,
@@ -16,6 +17,7 @@ from pydantic import (
 )
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.estimates.words import league_code
 from fairvalue_assets.features.guard import reason_to_refuse
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
 
@@ -45,7 +47,7 @@ _CEILINGS = {
     "minutes_last_365": 45 * MOST_GAMES,
     **{name: MOST_PER90 for name in PUBLISHED if name.endswith("_per90")},
 }
-_Code = Annotated[str, StringConstraints(to_upper=True, max_length=20)]
+_Code = Annotated[str, StringConstraints(max_length=40), AfterValidator(league_code)]
 
 
 class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):

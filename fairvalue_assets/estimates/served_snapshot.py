@@ -10,21 +10,39 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.estimates.answers import About, Comparable, Estimate, Input, Interval, Origin, Player
+from fairvalue_assets.estimates.answers import (
+    About,
+    Comparable,
+    CurrentEstimate,
+    Estimate,
+    History,
+    Input,
+    Interval,
+    Origin,
+    Player,
+)
 from fairvalue_assets.estimates.cases import CaseBuilder
 from fairvalue_assets.estimates.directory import PlayerDirectory
 from fairvalue_assets.estimates.estimator import Estimator
-from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, Given
+from fairvalue_assets.estimates.history import history_of
+from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Changes, Given
 from fairvalue_assets.estimates.served_tables import ServedTables
+from fairvalue_assets.estimates.squads import NOT_BUILT, today
+from fairvalue_assets.estimates.words import label_of
+from fairvalue_assets.explanations.output import COUNTS
 from fairvalue_assets.explanations.questions import tiers
-from fairvalue_assets.features.schemas import PlayerFeaturesSchema
 from fairvalue_assets.lineage.lookup import SHORT_RUN, find_record
 from fairvalue_assets.models.model import Use
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.population.leagues import LEAGUE_NAMES
 from fairvalue_assets.store.records import Ledger
 
 _COMPARABLES = 5
+_OUTSIDE = "He is playing now but is outside the study's population, so his inputs are as of the snapshot."
+_NOT_PLAYING = (
+    "At the snapshot he is no longer playing enough in a covered league to be estimated as of that day."
+)
 _EUROS = pl.col("^.*_eur$")
 
 
@@ -63,43 +81,60 @@ class ServedSnapshot:
         if model not in self._estimators:
             stored = self.tables.table("served_models").filter(model=model).row(0, named=True)
             features = self.tables.table(MODELS[model].source.asset)
-            cases = CaseBuilder(ServedModel.load(stored), features, self.directory.players)
+            current = self.tables.optional("current_features")
+            others = features.clear() if current is None else current.select(features.columns)
+            others = others.join(features, on="player_id", how="anti")
+            cases = CaseBuilder(ServedModel.load(stored), features, self.directory.players, others)
             self._estimators[model] = Estimator(cases, self.tables.record.choices["seed"])
         return self._estimators[model]
 
     def about(self) -> About:
-        features, ranges = self.tables.table("player_features"), self.estimator(None).ranges
-        inputs = [
-            Input(
-                name=name,
-                description=PlayerFeaturesSchema.to_schema().columns[name].description,
-                choices=features[name].drop_nulls().unique().sort().to_list()
-                if features.schema[name] == pl.String
-                else None,
-                whole=features.schema[name].is_integer(),
-                **dict(zip(("low", "high"), ranges.get(name, ()), strict=False)),
-            )
-            for name in PUBLISHED
-            if name not in COMPUTED
-        ]
-        labels = {name: MODEL_LABELS[name] for name in self.models}
-        return About(origin=self.origin, models=labels, inputs=inputs)
+        features = self.tables.table("player_features").with_columns(**COUNTS)
+        described = Changes.model_fields
+        inputs = {name: _input(features[name], described[name].description) for name in (*PUBLISHED, *TOTALS)}
+        return About(
+            origin=self.origin,
+            models={name: MODEL_LABELS[name] for name in self.models},
+            meanings={name: MODELS[name].meaning for name in self.models},
+            leagues={code: LEAGUE_NAMES.get(code, code) for code in inputs["league"].choices or ()},
+            inputs=[inputs[name] for name in PUBLISHED if name not in COMPUTED],
+            totals={rate: inputs[total] for total, rate in TOTALS.items()},
+        )
 
     def player(self, player_id: int, model: str | None, given: Given | None = None) -> Player:
-        listed, estimator = self.directory.modelled(player_id), self.estimator(model)
-        model = estimator.model.name
-        alike = estimator.cases.most_like(player_id, _COMPARABLES).select("player_id", "age").rows()
+        listed, estimator = self.directory.estimated(player_id), self.estimator(model)
+        model, outside = estimator.model.name, listed["excluded_at"]
+        now = [] if self._today is None else self._today.filter(player_id=player_id).to_dicts()
         return Player(
             **listed,
             origin=self.origin,
-            held_out=self._held_out(player_id, model),
+            today=CurrentEstimate(**now[0]) if now else None,
+            held_out=None if outside else self._held_out(player_id, model),
             served=estimator.what_if(player_id, {}, route=True),
             what_if=estimator.what_if(player_id, given, route=True) if given else None,
-            comparables=[
-                Comparable(**self.directory.modelled(id_), age=age, held_out=self._held_out(id_, model))
-                for id_, age in alike
-            ],
+            comparables=self._described(estimator.cases.most_like(player_id, _COMPARABLES), model),
+            note=NOT_BUILT if self._today is None else _OUTSIDE if outside else None if now else _NOT_PLAYING,
         )
+
+    def comparables(self, profile: Given, model: str) -> list[Comparable]:
+        return self._described(self.estimator(model).cases.like(profile, _COMPARABLES), model)
+
+    def history(self, player_id: int) -> History:
+        return history_of(self.directory, player_id, self.origin)
+
+    def marked(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A table of estimates travels with its limits."""
+        return table.with_columns(simulated=self.origin.simulated, use=pl.lit(self.origin.use))
+
+    @cached_property
+    def _today(self) -> pl.DataFrame | None:
+        return today(self.directory)
+
+    def _described(self, alike: pl.DataFrame, model: str) -> list[Comparable]:
+        return [
+            Comparable(**self.directory.listed(id_), age=age, held_out=self._held_out(id_, model))
+            for id_, age in alike.select("player_id", "age").rows()
+        ]
 
     def _held_out(self, player_id: int, model: str) -> Estimate:
         his = {"player_id": player_id, "model": model}
@@ -113,3 +148,15 @@ class ServedSnapshot:
             tier=tiers(np.array([log]))[0],
             intervals=[Interval(**row) for row in rows],
         )
+
+
+def _input(values: pl.Series, description: str) -> Input:
+    seen = values.drop_nulls().unique().sort().to_list()
+    ends = dict(zip(("low", "high"), seen[:1] + seen[-1:], strict=False))
+    return Input(
+        name=values.name,
+        label=label_of(values.name),
+        description=description,
+        whole=values.dtype.is_integer(),
+        **({"choices": seen} if values.dtype == pl.String else ends),
+    )

@@ -27,11 +27,14 @@ class ServedTables:
         return home.objects.table(load_release(home, self.record.choices["release"]).tables[name])
 
     def optional(self, asset: str) -> pl.DataFrame | None:
-        """The version that the served models descend from, or else one with the same ancestors."""
         if asset not in self._tables:
-            record = self._lineage.get(asset) or next(filter(self._agrees, self.ledger.records(asset)), None)
+            record = self.record_of(asset)
             self._tables[asset] = self.ledger.table(record) if record else None
         return self._tables[asset]
+
+    def record_of(self, asset: str) -> Record | None:
+        """The version that the served models descend from, or else one with the same ancestors."""
+        return self._lineage.get(asset) or next(filter(self._agrees, self.ledger.records(asset)), None)
 
     @cached_property
     def _lineage(self) -> dict[str, Record]:

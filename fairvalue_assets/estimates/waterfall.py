@@ -4,16 +4,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from fairvalue_assets.estimates.answers import Contribution, Value, WaterfallStep
+from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.features.enriched_schemas import FAMILIES
 from fairvalue_assets.features.own import OWN
+from fairvalue_assets.population.leagues import LEAGUE_NAMES
 
 _STEPS_SHOWN = 10
 # The enriched inputs of a family are near copies, so SHAP's split between them says less than their sum.
 _FAMILY_OF = {name: family for family, schema in FAMILIES.items() for name in schema.dtypes()}
 _PLAINER = {
-    "company": "play, weighted by his side's strength",
-    "on the pitch": "opponents, results and absences",
-    "calendar": "date of the estimate",
+    "club standing": "his club's strength, crowds and European games",
+    "squad": "his team-mates' age and former clubs",
+    "recent form": "his recent minutes, goals and assists",
+    "company": "his play, weighted by his side's strength",
+    "on the pitch": "his opponents, results and absences",
+    "career": "his career: early promise, clubs and moves",
+    "calendar": "the date, as prices drift",
 }
 
 
@@ -22,8 +28,7 @@ def steps_of(contributions: Sequence[Contribution]) -> list[WaterfallStep]:
     sums: dict[str, float] = defaultdict(float)
     for one in contributions:
         family = "your own features" if one.feature.startswith(OWN) else _FAMILY_OF.get(one.feature)
-        words = one.feature.replace("_per90", " per 90").replace("_", " ")
-        label = _PLAINER.get(family, family) if family else f"{words}: {spell(one.value)}"
+        label = _PLAINER.get(family, family) if family else f"{label_of(one.feature)}: {spell(one.value)}"
         sums[label[0].upper() + label[1:]] += one.contribution
     ranked = sorted(sums.items(), key=lambda pair: -abs(pair[1]))
     rest = ("Everything else", sum(size for _, size in ranked[_STEPS_SHOWN:]))
@@ -31,4 +36,6 @@ def steps_of(contributions: Sequence[Contribution]) -> list[WaterfallStep]:
 
 
 def spell(value: Value) -> str:
-    return "unknown" if value is None else f"{round(value, 2):g}" if isinstance(value, float) else str(value)
+    if isinstance(value, str):
+        return LEAGUE_NAMES.get(value, value)
+    return "unknown" if value is None else f"{round(value, 2):g}"

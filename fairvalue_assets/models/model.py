@@ -46,6 +46,7 @@ class Model:
     tier_classifier: bool = False  # whether one is served; else tiers come from the size of its errors
     paired_with: str | None = None  # a model that takes its algorithm, so that their gaps can be compared
     takes_own: bool = False  # whether the user's own features join its allow-list
+    meaning: str = ""  # what it reads, for someone who knows football and no statistics
 
     def __post_init__(self) -> None:
         refuse_forbidden(self.features, self.source.contract.earlier_values())

@@ -8,14 +8,17 @@ from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates import answers
 from fairvalue_assets.estimates.batch import ENDS, score
-from fairvalue_assets.estimates.directory import LISTED, LONGEST_QUERY
+from fairvalue_assets.estimates.directory import LISTED
+from fairvalue_assets.estimates.history import moments_of
+from fairvalue_assets.estimates.names import LONGEST_QUERY
 from fairvalue_assets.estimates.profiles import BatchProfile, Changes, Profile
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+from fairvalue_assets.estimates.squads import choose
 from fairvalue_assets.settings import ModelName
 from fairvalue_assets.store.export import as_csv
 
 MOST_PROFILES = 10_000
-_EXAMPLE = {"age": 23, "position": "Attack", "league": "GB1", "minutes": 4200, "goals": 21}
+_EXAMPLE = {"age": 23, "position": "Attack", "minutes": 4200, "goals": 21}
 
 router = APIRouter()
 
@@ -43,11 +46,13 @@ def predict(
     profile: Annotated[Profile, Body(examples=[_EXAMPLE])],
     model: Chosen = None,
     route: WithRoute = False,
+    comparables: Annotated[bool, Query(description="Also list the real players most like it.")] = False,
 ) -> answers.Prediction:
     """Estimate a typed profile, and explain the estimate."""
     estimator = served.estimator(model, "typed profiles")
     explained = estimator.explain(estimator.cases.profile(profile.given()), route=route)
-    return answers.Prediction(**dict(explained), origin=served.origin)
+    alike = served.comparables(profile.given(), explained.model) if comparables else []
+    return answers.Prediction(**dict(explained), origin=served.origin, comparables=alike)
 
 
 @router.post("/batch", response_model=answers.Batch)
@@ -91,12 +96,37 @@ def find_players(
     limit: Annotated[int, Query(ge=1, le=1000, description="The most players to list.")] = 20,
     format: Format = "json",
 ) -> answers.Matches | Response:
-    """Find players, whatever the accents, case and slips. Those outside the population come last."""
-    found = served.directory.search(q).select(LISTED)
+    """Find players and clubs, whatever the accents, case and slips. Players without an estimate come last."""
+    found, clubs = served.directory.search(q)
+    players = found.select(LISTED).head(limit)
     if format == "csv":
-        return _csv(found.head(limit), served.origin)
-    players = [answers.ListedPlayer(**row) for row in found.head(limit).to_dicts()]
-    return answers.Matches(origin=served.origin, total=found.height, players=players)
+        return _csv(players, served.origin)
+    return answers.Matches(
+        origin=served.origin,
+        total=found.height,
+        players=[answers.ListedPlayer(**row) for row in players.to_dicts()],
+        clubs=[answers.Club(**row) for row in clubs.head(limit).to_dicts()],
+    )
+
+
+@router.get("/estimates", response_model=answers.CurrentEstimates)
+def current_estimates(
+    served: Served,
+    club: Annotated[str | None, Query(max_length=LONGEST_QUERY, description="Its name or id.")] = None,
+    league: Annotated[str | None, Query(max_length=LONGEST_QUERY, description="Its name or code.")] = None,
+    movers: Annotated[
+        bool, Query(description="Rank by the move that the tracker expects, in euros.")
+    ] = False,
+    limit: Annotated[int | None, Query(ge=1, le=10**6, description="By default, everyone.")] = None,
+    format: Format = "json",
+) -> answers.CurrentEstimates | Response:
+    """Everyone now playing, or a club's or a league's players, as of the snapshot. The dearest come first."""
+    found = choose(served.directory, club, league, movers=movers)
+    players = found.slice(0, limit)
+    if format == "csv":
+        return _csv(served.marked(players), served.origin)
+    listed = [answers.CurrentEstimate(**row) for row in players.to_dicts()]
+    return answers.CurrentEstimates(origin=served.origin, total=found.height, players=listed)
 
 
 @router.get("/players/{player_id}")
@@ -105,16 +135,25 @@ def player(served: Served, player_id: PlayerId, model: Chosen = None) -> answers
     return served.player(player_id, model)
 
 
+@router.get("/players/{player_id}/history", response_model=answers.History)
+def history(served: Served, player_id: PlayerId, format: Format = "json") -> answers.History | Response:
+    """Any player's market values over the years, beside the blind estimate and the tracker's."""
+    found = served.history(player_id)
+    if format == "csv":
+        return _csv(served.marked(moments_of(served.directory, player_id)), served.origin)
+    return found
+
+
 @router.post("/players/{player_id}/what-if")
 def what_if(
     served: Served,
     player_id: PlayerId,
-    changes: Annotated[Changes, Body(examples=[{"goals": 30, "league": "GB1"}])],
+    changes: Annotated[Changes, Body(examples=[{"age": 30}])],
     model: Chosen = None,
     route: WithRoute = False,
 ) -> answers.Prediction:
     """A player's served estimate with some inputs changed, and those that depend on them recomputed."""
-    served.directory.modelled(player_id)
+    served.directory.estimated(player_id)
     explained = served.estimator(model).what_if(player_id, changes.given(), route=route)
     return answers.Prediction(**dict(explained), origin=served.origin)
 

@@ -22,12 +22,14 @@ from fairvalue_assets.estimates.profiles import describe_errors
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.lookup import label
+from fairvalue_assets.population.football import TIER_FLOORS_EUR, TIERS
 from fairvalue_assets.studio.api import Served, router
 
 HOST = "127.0.0.1"
 MOST_BYTES = 10_000_000
 _ERRORS_SHOWN = 20
 _SECONDS_BETWEEN_LOOKS = 1
+_TIERS = list(zip(TIERS, (0, *TIER_FLOORS_EUR), strict=True))
 _HERE = Path(__file__).parent
 _NOTHING_FROM_OUTSIDE = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
 
@@ -49,6 +51,7 @@ class OneBatchAtATime:
 def _warmed(served: ServedSnapshot) -> ServedSnapshot:
     """With its tables read, so that the first request is quick, and no later run changes an answer."""
     served.about()
+    served.history(served.directory.players["player_id"][0])
     for model in served.models:
         served.player(served.directory.players["player_id"][0], model)
     return served
@@ -96,11 +99,12 @@ def create_app(served: ServedSnapshot, runs: FinishedRuns | None = None) -> Fast
 
     @app.get("/", include_in_schema=False)
     def studio(request: Request, served: Served) -> Response:
-        return page(request, served, "studio.html", about=served.about())
+        return page(request, served, "studio.html", about=served.about(), tiers=_TIERS)
 
     @app.get("/docs", include_in_schema=False)
     def docs(request: Request, served: Served) -> Response:
-        return page(request, served, "docs.html", api=app.openapi())
+        example = served.directory.players.row(0, named=True)
+        return page(request, served, "docs.html", api=app.openapi(), example=example)
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> Response:

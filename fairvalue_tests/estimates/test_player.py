@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import polars as pl
@@ -52,12 +53,12 @@ def test_following_the_route_reaches_its_tier(built, climber):
 )
 def test_accents_case_spaces_and_doubled_letters_are_optional(served, ids, typed):
     assert served.directory.identify(typed)[0] == ids[0]
-    assert served.directory.search(typed)["player_id"][0] == ids[0]
+    assert served.directory.search(typed)[0]["player_id"][0] == ids[0]
 
 
 def test_a_modelled_player_comes_before_one_who_has_the_very_name(served, ids):
     meant, others = served.directory.identify("Sonn")
-    assert meant == ids[4] == served.directory.search("sonn")["player_id"][0]
+    assert meant == ids[4] == served.directory.search("sonn")[0]["player_id"][0]
     assert "Sonn" in others["name"]
 
 
@@ -88,10 +89,16 @@ def test_a_name_cannot_fake_a_line(built, ids, monkeypatch):
     assert len(forged.splitlines()) == len(plain.splitlines())
 
 
-def test_an_excluded_player_is_told_the_funnel_step(built, table):
-    for player in table("eligibility").drop_nulls("excluded_at").unique("excluded_at").to_dicts():
+def test_a_player_without_an_estimate_is_told_why_and_the_funnel_step(built, table):
+    left_out = (
+        table("eligibility")
+        .drop_nulls("excluded_at")
+        .join(table("current_estimates"), on="player_id", how="anti")
+    )
+    for player in left_out.unique("reason").to_dicts():
         said = fairvalue(built, "player", player["player_id"], fails=True).stderr
-        assert f"`{player['excluded_at']}` excluded him: {player['reason']}" in said
+        assert f"`{player['excluded_at']}`" in said
+        assert re.search("has no estimate at .*: (Transfermarkt|he|his) ", said)
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,8 @@ def test_a_refusal_says_why(client, fields, why):
         response = client.post(path, json=body)
         assert response.status_code == 422
         assert why in response.json()["detail"][0]["msg"]
+        if response.json()["detail"][0]["loc"] == []:
+            assert "_" not in response.json()["detail"][0]["msg"]
 
 
 @pytest.mark.parametrize("body", ['{"age": NaN}', "{", "[]", '{"\\ud800": 1}', '{"league": "\\ud800"}'])
@@ -78,8 +80,8 @@ def test_odd_json_is_refused(client, body):
 def test_inputs_that_a_model_lacks_or_never_saw_are_noted(client, ids):
     changes = {"club_points_per_game": 1, "age": 45}
     notes = client.post(f"/players/{ids[0]}/what-if?model=performance", json=changes).json()["notes"]
-    assert "Model B does not use club_points_per_game." in notes
-    assert any(note.startswith("age is outside") for note in notes)
+    assert "Model B does not use this input: Club's points a game." in notes
+    assert any(note.startswith("Age is outside") for note in notes)
 
 
 def test_players_are_found_by_how_their_names_begin(client, ids):

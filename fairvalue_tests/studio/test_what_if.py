@@ -98,3 +98,28 @@ def test_enriched_inputs_follow_a_what_if(client, climber):
     goalless = scored(what_if(client, climber.player_id, goals=0))
     assert weaker["club_rating"] < his["club_rating"] == goalless["club_rating"]
     assert goalless["goals_per90_540d"] < his["goals_per90_540d"]
+
+
+@pytest.mark.parametrize("model", ["enriched", "context"])
+def test_a_route_reaches_its_tier_when_it_is_sent_back(client, ids, model):
+    profile = {"age": 24, "position": "Attack", "minutes": 2500}
+    asked = [("/predict", profile | more) for more in ({}, {"goals_per90": 0.1}, {"age": 30, "goals": 2})]
+    asked += [(f"/players/{id_}/what-if", {"assists": 1}) for id_ in ids[:6]]
+    reached = set()
+    for path, body in asked:
+        before = client.post(f"{path}?model={model}&route=true", json=body).json()
+        if (route := before["route"])["found"]:
+            after = client.post(f"{path}?model={model}", json=body | route["changes"]).json()
+            assert (after["tier"], after["value_eur"]) == (route["to_tier"], route["value_eur"])
+            assert after["tier"] != before["tier"]
+            if "minutes" not in route["changes"]:
+                was = before["inputs"] | before["totals"]
+                assert all(value > was[name] for name, value in route["changes"].items())
+            reached.add(path == "/predict")
+    assert reached == {True, False}
+
+
+def test_a_league_may_be_given_by_name(client, ids):
+    by_code, by_name = (what_if(client, ids[0], league=league) for league in ("es1", " LaLiga"))
+    assert by_name == by_code
+    assert by_name["inputs"]["league"] == "ES1"

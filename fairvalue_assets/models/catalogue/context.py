@@ -10,4 +10,5 @@ CONTEXT = Model(
     default_for="typed profiles",
     tier_classifier=True,
     paired_with="performance",
+    meaning="Reads his age, position and two years of games, with his club's results and his league.",
 )

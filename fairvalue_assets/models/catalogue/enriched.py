@@ -56,4 +56,5 @@ ENRICHED = Model(
     [Algorithm("xgboost_history", fit, Trees.load, _PARAMETERS)],
     default_for="known players",
     takes_own=True,
+    meaning="Reads his age, position, form and career, and the strength of his club and opponents.",
 )

@@ -3,4 +3,10 @@
 from fairvalue_assets.features.schemas import PerformanceFeatures
 from fairvalue_assets.models.model import Model
 
-PERFORMANCE = Model("performance", "Model B", PerformanceFeatures.features(), tier_classifier=True)
+PERFORMANCE = Model(
+    "performance",
+    "Model B",
+    PerformanceFeatures.features(),
+    tier_classifier=True,
+    meaning="Reads his age, position and two years of games, and nothing of his club or league.",
+)

@@ -1,96 +1,173 @@
 // What the studio asks the API, and when.
-import { $, fields, listPeople, showAnswer, showInputs, showPlayer, showProblem } from "./view.js";
+import { addressOf, read } from "./address.js";
+import { showHistory } from "./chart.js";
+import { $ } from "./text.js";
+import { fields, listPeople, showAnswer, showInputs, showList, showPage, showPlayer, showProblem } from "./view.js";
 
 const FIRST_PROFILE = { age: 24, position: "Midfield", minutes: 3000 };
-const state = { player: null, given: {}, answer: null };
+const LONGEST_LIST = 60;
+let state = read();
+let page = {}; // what is on screen: its address without the inputs, its player and its last answer
 
-const chosenModel = () => ($("model").value ? { model: $("model").value } : {});
+class Refusal extends Error {}
 
 async function ask(path, query, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`${path}?${new URLSearchParams(query)}`, options).catch(() => {
+  const pairs = Object.entries(query).filter(([, value]) => value);
+  const response = await fetch(`${path}?${new URLSearchParams(pairs)}`, options).catch(() => {
     throw new Error("The server does not answer. Is fairvalue serve still running?");
   });
-  const answer = await response.json();
+  const answer = await response.json().catch(() => ({}));
   if (response.ok) return answer;
-  throw new Error(answer.detail.map(({ loc, msg }) => [...loc.slice(1), msg].join(": ")).join(" "));
+  if (!Array.isArray(answer.detail)) throw new Error(`The server could not answer (${response.status}).`);
+  throw new Refusal(answer.detail.map(inWords).join(" "));
+}
+
+function inWords({ loc: [, name], msg }) {
+  const label = fields.find((field) => field.dataset.name === name)?.querySelector("label").textContent ?? name?.replaceAll("_", " ");
+  const plain = msg
+    .replace(/^Input should be a valid (integer|number).*/, (_, kind) => `Input should be a ${kind === "integer" ? "whole " : ""}number`)
+    .replace("greater than or equal to", "at least").replace("less than or equal to", "at most");
+  return label ? `${label} ${plain.replace(/^\w+ (?=should)/, "")}.` : plain;
 }
 
 // Runs one call at a time and then only the newest that waited, so a dragged slider builds no queue.
 function newestOnly(work) {
   let queue = Promise.resolve(), newest = 0;
-  return (...values) => {
+  return () => {
     const mine = ++newest;
-    queue = queue.then(() => mine === newest && work(...values)).catch((error) => showProblem(error.message));
+    queue = queue.then(() => mine === newest && work()).catch((error) => showProblem(error.message));
     return queue;
   };
 }
 
-const refresh = newestOnly(async () => {
-  const { player, given } = state;
-  const path = player ? `/players/${player.player_id}/what-if` : "/predict";
-  const answer = await ask(path, { ...chosenModel(), route: true }, given);
-  if (given !== state.given) return; // another player has been opened since
-  state.answer = answer;
+async function open({ player, club, movers, model }) {
+  $("model").value = model ?? "";
+  showPage("none", "Loading…");
+  if (club || movers !== undefined) {
+    $("movers-league").value = movers ?? "";
+    $("movers-choice").hidden = Boolean(club);
+    const query = { club, league: movers, movers: !club };
+    const { players, total, origin } = await ask("/estimates", { ...query, limit: LONGEST_LIST });
+    const [title, detail] = club ? [players[0].club, players[0].league_name] : ["Movers", "The largest rises and falls, in euros, that the tracker expects"];
+    showPage("list", title, `${detail}, as of ${origin.snapshot}.`);
+    showList(players, total, Boolean(club));
+    $("download").search = new URLSearchParams(club ? { club, format: "csv" } : { movers: true, ...(movers && { league: movers }), format: "csv" });
+    return {};
+  }
+  if (!player) {
+    showPage("profile", "Your profile");
+    return { editable: true };
+  }
+  const path = `/players/${encodeURIComponent(player)}`;
+  const history = await ask(`${path}/history`, {});
+  const { name, club: side, league_name, no_estimate_because: why } = history.player;
+  const found = why ? null : await ask(path, { model });
+  showPage(why ? "absent" : "player", name, why ? `There is no estimate for him, because ${why}.` : [side, league_name].filter(Boolean).join(", "));
+  if (found) showPlayer(found);
+  showHistory(history);
+  return { player: found, editable: !why };
+}
+
+// A profile has three inputs that it cannot do without. A role settles its position.
+const complete = (given) => (page.player ? given : { ...FIRST_PROFILE, ...(given.sub_position && { position: null }), ...given });
+
+function estimate(model, given) {
+  if (!page.player) return ask("/predict", { model, route: true, comparables: true }, complete(given));
+  if (!Object.keys(given).length) return page.player.served;
+  return ask(`/players/${page.player.player_id}/what-if`, { model, route: true }, given);
+}
+
+async function showEstimate(asked) {
+  let { given } = asked, answer;
+  try {
+    answer = await estimate(asked.model, given);
+  } catch (error) {
+    if (!(error instanceof Refusal && asked.route.length)) throw error;
+    // What the user typed counts for more than what a route set.
+    given = Object.fromEntries(Object.entries(given).filter(([name]) => !asked.route.includes(name)));
+    answer = await estimate(asked.model, given);
+    answer = { ...answer, notes: ["The route's changes do not fit your own, so they are left out.", ...answer.notes] };
+  }
+  if (asked !== state) return;
+  Object.assign(page, { answer, given });
+  showAnswer(answer, page.player?.served);
+  showInputs(answer, complete(given));
+}
+
+const render = newestOnly(async () => {
+  const asked = state, place = addressOf({ ...asked, given: {}, route: [] });
+  history.replaceState(null, "", addressOf(asked));
+  if (place !== page.place) {
+    page = {};
+    showProblem("");
+    page = { ...await open(asked).catch((error) => { showPage("none", "Nothing to show"); throw error; }), place };
+  }
+  try {
+    if (page.editable) await showEstimate(asked);
+  } catch (error) {
+    if (asked !== state) return;
+    showInputs(page.answer ?? page.player?.served, complete(asked.given));
+    throw error;
+  }
   showProblem("");
-  showAnswer(answer, player?.served);
-  showInputs(answer.inputs, given);
 });
+
+// A step that Back undoes. Moving an input is not one, or a slider would fill the history.
+function go(changes) {
+  history.replaceState(null, "", addressOf(state));
+  state = { ...state, ...changes };
+  history.pushState(null, "", addressOf(state));
+  render();
+}
+
+function set({ name, rate }, value) {
+  const displaced = [name, rate, { position: "sub_position", sub_position: "position" }[name]];
+  const given = Object.fromEntries(Object.entries(state.given).filter(([one]) => !displaced.includes(one)));
+  state = { ...state, given: value === "" ? given : { ...given, [name]: value }, route: state.route.filter((one) => one in given) };
+  render();
+}
 
 const search = newestOnly(async () => {
   const q = $("query").value.trim();
-  const { players, total } = await ask("/players", { q, limit: 8 });
-  const count = total > players.length ? `The first ${players.length} of ${total}.` : `${total || "None"} found.`;
+  const { players, clubs, total } = q ? await ask("/players", { q, limit: 8 }) : { players: [], clubs: [] };
+  if (q !== $("query").value.trim()) return;
+  const count = total > players.length ? `The first ${players.length} of ${total} players.` : `${total + clubs.length || "None"} found.`;
   $("match-count").textContent = q && count;
-  listPeople($("matches"), players, choose);
+  listPeople($("matches"), players, clubs.slice(0, 3));
 });
-
-const open = newestOnly(async (id, given) => {
-  const player = id ? await ask(`/players/${id}`, chosenModel()) : null;
-  Object.assign(state, { player, given: given ?? (player ? {} : { ...FIRST_PROFILE }) });
-  history.replaceState(null, "", id ? `#${id}` : "/");
-  showPlayer(player, choose);
-  await refresh();
-});
-
-async function choose(id) {
-  await open(id);
-  $("matches").replaceChildren();
-  $("match-count").textContent = "";
-  $("who").focus();
-}
-
-function set(name, value) {
-  if (value === "") delete state.given[name];
-  else state.given[name] = value;
-  if (name === "position") delete state.given.sub_position;
-  if (name === "sub_position") {
-    if (state.player) delete state.given.position;
-    else state.given.position = null; // a profile must name the field; the role then settles it
-  }
-}
 
 for (const field of fields) {
-  field.addEventListener("input", ({ target }) => {
-    set(field.dataset.name, target.value);
-    refresh();
-  });
+  field.addEventListener("input", ({ target }) => set(field.dataset, target.value));
   // An emptied field shows what was scored in its place, once the cursor has left it.
-  field.addEventListener("focusout", ({ target }) => target.value === "" && refresh());
+  field.addEventListener("focusout", ({ target }) => target.value === "" && render());
 }
 $("apply-route").addEventListener("click", () => {
-  Object.assign(state.given, state.answer.route.changes);
-  refresh();
+  const { changes } = page.answer.route;
+  const route = new Set([...state.route.filter((name) => name in page.given), ...Object.keys(changes)]);
+  go({ given: { ...page.given, ...changes }, route: [...route] });
 });
 $("query").addEventListener("input", search);
 $("search").addEventListener("submit", async (event) => {
   event.preventDefault();
   await search();
-  $("matches").querySelector("button")?.focus();
+  $("matches").querySelector("a")?.focus();
+});
+$("matches").addEventListener("click", ({ ctrlKey, metaKey }) => {
+  if (ctrlKey || metaKey) return;
+  $("query").value = "";
+  search();
 });
 $("inputs").addEventListener("submit", (event) => event.preventDefault());
-$("model").addEventListener("change", () => open(state.player?.player_id, state.given));
-$("reset").addEventListener("click", () => open(state.player?.player_id));
-$("new-profile").addEventListener("click", () => choose(null));
+$("model").addEventListener("change", ({ target }) => go({ model: target.value || undefined }));
+$("movers-league").addEventListener("change", ({ target }) => go({ movers: target.value }));
+$("reset").addEventListener("click", () => go({ given: {}, route: [] }));
+addEventListener("hashchange", async () => {
+  state = read();
+  $("who").focus({ preventScroll: true });
+  const before = page.place;
+  await render();
+  if (page.place !== before) scrollTo(0, 0);
+});
 
-open(/^#(\d+)$/.exec(location.hash)?.[1]);
+render();

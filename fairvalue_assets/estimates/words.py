@@ -1,0 +1,53 @@
+"""Inputs and reasons as a reader would say them, where the tables have names and codes."""
+
+import re
+from datetime import date
+from unicodedata import normalize
+
+import polars as pl
+
+from fairvalue_assets.population.leagues import LEAGUE_NAMES
+
+LEAGUE_NAME = pl.col("league").replace(LEAGUE_NAMES)
+_LABELS = {
+    "sub_position": "role",
+    "height_cm": "height in cm",
+    "start_share": "share of games started",
+    "goal_contributions_per90": "goals and assists per 90",
+    "european_minute_share": "share of minutes in Europe",
+    "minutes_last_365": "minutes in the last year",
+    "current_club_minute_share": "share of minutes at this club",
+    "club_points_per_game": "club's points a game",
+}
+_REASONS = {
+    r"no valuation.*": "Transfermarkt did not value him in the year to {snapshot}",
+    r"not at a club.*": "he was not at a club in one of the leagues covered",
+    r"under (\d+) club minutes": r"he played under \1 minutes of the club games on record in two years",
+    r"age (unknown.*)": r"his age is \1",
+    r"a market value of zero": "Transfermarkt values him at nothing",
+}
+
+
+def label_of(name: str) -> str:
+    words = _LABELS.get(name) or name.replace("_per90", " per 90").replace("_", " ")
+    return words[0].upper() + words[1:]
+
+
+def why_left_out(reason: str, snapshot: date | None) -> str:
+    """From a reason in `eligibility`."""
+    for pattern, words in _REASONS.items():
+        if found := re.fullmatch(pattern, reason):
+            return found.expand(words).format(snapshot=snapshot)
+    return reason
+
+
+def league_code(typed: str) -> str:
+    """From its code or its name, whatever the case, accents and spaces."""
+    return _CODES.get(_letters(typed), typed.strip().upper())
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", normalize("NFKD", text.casefold()))
+
+
+_CODES = {_letters(name): code for code, name in LEAGUE_NAMES.items()}
