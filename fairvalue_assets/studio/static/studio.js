@@ -2,10 +2,10 @@
 import { addressOf, read } from "./address.js";
 import { showHistory } from "./chart.js";
 import { $ } from "./text.js";
-import { fields, listPeople, showAnswer, showInputs, showList, showPage, showPlayer, showProblem } from "./view.js";
+import { fields, listPeople, showAnswer, showInputs, showList, showPage, showPlayer, showProblem, showRoute } from "./view.js";
 
 const FIRST_PROFILE = { age: 24, position: "Midfield", minutes: 3000 };
-const LONGEST_LIST = 60;
+const LONGEST_LIST = 60, REST_MS = 200;
 let state = read();
 let page = {}; // what is on screen: its address without the inputs, its player and its last answer
 
@@ -72,10 +72,18 @@ async function open({ player, club, movers, model }) {
 // A profile has three inputs that it cannot do without. A role settles its position.
 const complete = (given) => (page.player ? given : { ...FIRST_PROFILE, ...(given.sub_position && { position: null }), ...given });
 
-function estimate(model, given) {
-  if (!page.player) return ask("/predict", { model, route: true, comparables: true }, complete(given));
+function estimate(model, given, route) {
+  if (!page.player) return ask("/predict", { model, route, comparables: !route }, complete(given));
   if (!Object.keys(given).length) return page.player.served;
-  return ask(`/players/${page.player.player_id}/what-if`, { model, route: true }, given);
+  return ask(`/players/${page.player.player_id}/what-if`, { model, route }, given);
+}
+
+// The route takes far longer than the estimate, so it waits until the inputs have come to rest.
+async function findRoute(asked, given) {
+  await new Promise((done) => setTimeout(done, REST_MS));
+  if (asked !== state) return;
+  const { route } = await estimate(asked.model, given, true);
+  if (asked === state) showRoute((page.route = route));
 }
 
 async function showEstimate(asked) {
@@ -90,9 +98,11 @@ async function showEstimate(asked) {
     answer = { ...answer, notes: ["The route's changes do not fit your own, so they are left out.", ...answer.notes] };
   }
   if (asked !== state) return;
-  Object.assign(page, { answer, given });
+  Object.assign(page, { answer, given, route: answer.route });
   showAnswer(answer, page.player?.served);
   showInputs(answer, complete(given));
+  showRoute(answer.route);
+  if (!answer.route) findRoute(asked, given).catch((error) => showProblem(error.message));
 }
 
 const render = newestOnly(async () => {
@@ -143,7 +153,7 @@ for (const field of fields) {
   field.addEventListener("focusout", ({ target }) => target.value === "" && render());
 }
 $("apply-route").addEventListener("click", () => {
-  const { changes } = page.answer.route;
+  const { changes } = page.route;
   const route = new Set([...state.route.filter((name) => name in page.given), ...Object.keys(changes)]);
   go({ given: { ...page.given, ...changes }, route: [...route] });
 });

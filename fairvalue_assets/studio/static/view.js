@@ -62,10 +62,13 @@ export function showAnswer(answer, original) {
   $("chances").textContent = `The chance that his market value is in each tier: ${
     Object.entries(answer.tier_probabilities).map(([tier, chance]) => `${tier} ${percent(chance)}`).join(", ")}.`;
   $("notes").replaceChildren(...answer.notes.map((note) => element("li", {}, note)));
-  $("route").textContent = answer.route.summary;
-  $("apply-route").hidden = !answer.route.found;
   if (!original) listPeople($("comparables"), answer.comparables);
   drawWaterfall(answer);
+}
+
+export function showRoute(route) {
+  $("route").textContent = route?.summary ?? "Looking for one…";
+  $("apply-route").hidden = !route?.found;
 }
 
 export function showInputs(answer, given) {
