@@ -26,6 +26,7 @@ _HEADROOM = 1.25  # a real player's own estimate may be above every valuation, a
 @dataclass(frozen=True)
 class Cases:
     table: pl.DataFrame
+    logs: np.ndarray  # the model's estimates
     given: Sequence[Given]
     # For typed profiles: PEERS rows each, which agree on what was typed and differ in what was not.
     alternatives: pl.DataFrame | None = None
@@ -60,7 +61,7 @@ class CaseBuilder:
     def changed(self, player_id: int, given: Given) -> Cases:
         his = before = self._his(player_id)
         if given.items() <= his.row(0, named=True).items():
-            return Cases(his, [given])
+            return Cases(his, self.model.predict(his), [given])
         inputs, new_club = self._settled(his.row(0, named=True), given), None
         if inputs["league"] != his["league"][0] and "league" in self.model.encoder.features:
             host = self._host(inputs)
@@ -70,8 +71,9 @@ class CaseBuilder:
         after = before.with_columns(pl.DataFrame([inputs], self._published.schema))
         if self.has_derived_inputs:
             after = self._associations.follow(before, follow(before, after), [_POINTS])
-        require(not self._too_dear(self.model.predict(after), self.model.predict(his)[0]), self._like_nobody)
-        return Cases(after, [given], new_club=new_club)
+        logs, his_own = np.split(self.model.predict(pl.concat([after, his], how="vertical_relaxed")), 2)
+        require(not self._too_dear(logs, his_own[0]), self._like_nobody)
+        return Cases(after, logs, [given], new_club=new_club)
 
     def profile(self, given: Given) -> Cases:
         case = self.typed([given])
@@ -102,7 +104,7 @@ class CaseBuilder:
             if not self._real(profiles[place]):
                 refusals.setdefault(place, self._like_nobody)
         spread = np.sqrt(((others - logs[:, None]) ** 2).mean(axis=1))
-        return Cases(table, profiles, alternatives, spread, refusals)
+        return Cases(table, logs, profiles, alternatives, spread, refusals)
 
     def _his(self, player_id: int) -> pl.DataFrame:
         return self._everyone[np.flatnonzero(self._everyone["player_id"].to_numpy() == player_id)]
@@ -168,10 +170,14 @@ class CaseBuilder:
 
     def _as_typed(self, peers: pl.DataFrame, table: pl.DataFrame, profiles: Sequence[Given]) -> pl.DataFrame:
         whose, typed = np.arange(len(profiles)).repeat(PEERS), list(map(inputs_in, profiles))
-        return peers.with_columns(
-            new.zip_with(pl.Series([name in one for one in typed]).gather(whose), peers[name])
-            for name, new in table[whose].to_dict().items()
-        ).with_columns(**COMPUTED)
+        always, columns, repeated = set.intersection(*typed), peers.to_dict(), table[whose]
+        for name in set.union(*typed):
+            if name in always:
+                columns[name] = repeated[name]
+            else:
+                given = pl.Series([name in one for one in typed]).gather(whose)
+                columns[name] = repeated[name].zip_with(given, peers[name])
+        return pl.DataFrame(columns).with_columns(**COMPUTED)
 
     @cached_property
     def _published(self) -> pl.DataFrame:

@@ -11,16 +11,14 @@ import polars as pl
 
 from fairvalue_assets.estimates.answers import Contribution, Estimate, Explanation, Interval, Route
 from fairvalue_assets.estimates.cases import PEERS, CaseBuilder, Cases
-from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Given, inputs_in
+from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, Given, inputs_in, totals_of
 from fairvalue_assets.estimates.routes import find_route
 from fairvalue_assets.estimates.waterfall import spell, steps_of
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.explanations.contributions import Shap
-from fairvalue_assets.explanations.output import COUNTS
 from fairvalue_assets.explanations.questions import Questions, tiers
 from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.models.uncertainty import LEVELS
 from fairvalue_assets.population.football import TIERS
 
 
@@ -46,10 +44,9 @@ class Estimator:
 
     def bounded(self, cases: Cases) -> tuple[np.ndarray, dict[float, np.ndarray]]:
         """Log estimates, and the model's intervals in euros, widened for what was not typed."""
-        estimated = self.model.estimated(cases.table)
-        logs, intervals = estimated["predicted_log_value"].to_numpy(), {}
-        for level in LEVELS:
-            low, high = self.model.errors.interval(estimated, level)
+        logs, intervals = cases.logs, {}
+        estimated = cases.table.hstack([pl.Series("predicted_log_value", logs)])
+        for level, (low, high) in self.model.errors.intervals(estimated).items():
             doubt = NormalDist().inv_cdf((1 + level) / 2) * cases.spread
             intervals[level] = np.exp(
                 [logs - np.hypot(logs - low, doubt), logs + np.hypot(high - logs, doubt)]
@@ -75,8 +72,9 @@ class Estimator:
     def explain(self, case: Cases, *, route: bool) -> Explanation:
         """Of a single case."""
         player, given = case.table, case.given[0]
-        shap, inputs = self._shap.explain(player), player.row(0, named=True)
-        ranked = sorted(shap.select("feature", "contribution").rows(), key=lambda pair: -abs(pair[1]))
+        (shap, base), inputs = self._shap.values(player), player.row(0, named=True)
+        sizes = zip(self.model.encoder.features, shap[0].tolist(), strict=True)
+        ranked = sorted(sizes, key=lambda pair: -abs(pair[1]))
         contributions = [
             Contribution(feature=name, value=inputs[name], contribution=size) for name, size in ranked
         ]
@@ -86,11 +84,11 @@ class Estimator:
         return Explanation(
             **dict(estimate),
             tier_probabilities=dict(zip(TIERS, chances.mean(axis=0), strict=True)),
-            base_log_value=shap["base_value"][0],
+            base_log_value=base,
             contributions=contributions,
             waterfall=steps_of(contributions),
             inputs={name: inputs[name] for name in PUBLISHED},
-            totals=player.select(**{name: COUNTS[name] for name in TOTALS}).row(0, named=True),
+            totals=totals_of(inputs),
             filled=filled,
             notes=list(self._notes(case, filled, estimate.log_value)),
             route=self._route(case) if route else None,
@@ -101,13 +99,13 @@ class Estimator:
         return Shap(self.model, self.cases.features)
 
     def _route(self, case: Cases) -> Route:
-        def build(given: Given) -> pl.DataFrame:
+        def estimate(given: Given) -> np.ndarray:
             if case.alternatives is None:
-                return self.cases.changed(case.table["player_id"][0], given).table
-            return self.cases.profile(given).table
+                return self.cases.changed(case.table["player_id"][0], given).logs
+            return self.cases.profile(given).logs
 
         return find_route(
-            Questions(self.model, case.table, self.cases.features), case.given[0], build, self.seed
+            Questions(self.model, case.table, self.cases.features), case.given[0], estimate, self.seed
         )
 
     def _notes(self, case: Cases, filled: list[str], log_value: float) -> Iterator[str]:

@@ -122,6 +122,12 @@ def inputs_in(given: Given) -> set[str]:
     return {TOTALS.get(name, name) for name in given}
 
 
+def totals_of(inputs: Given) -> dict[str, int]:
+    nineties = inputs["minutes"] / 90
+    over = {"goals": nineties, "assists": nineties, "starts": inputs["appearances"]}
+    return {total: round(inputs[rate] * over[total]) for total, rate in TOTALS.items()}
+
+
 def parse_changes(typed: Given) -> Inputs:
     try:
         return Changes.model_validate(typed).given()

@@ -5,7 +5,6 @@ from contextlib import suppress
 from math import exp
 
 import numpy as np
-import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.answers import Route
@@ -24,16 +23,16 @@ _NOT_FOUND = (
 
 
 def find_route(
-    questions: Questions, given: Given, build: Callable[[Given], pl.DataFrame], seed: int
+    questions: Questions, given: Given, estimate: Callable[[Given], np.ndarray], seed: int
 ) -> Route:
-    """Of one player, whose row `build` makes from what is given."""
+    """Of one player, whose log value `estimate` gives for what is sent."""
     if not np.isfinite(target := questions.targets[0]):
         return Route(found=False, summary=f"The estimate is in the top tier, {TIERS[-1]}, already.")
     kept = {name: value for name, value in given.items() if name not in COMPUTED}
     for more in _candidates(questions, seed):
         changes = _changes(questions, more, given)
         with suppress(UserError):
-            logs = questions.model.predict(build(kept | changes))
+            logs = estimate(kept | changes)
             if logs[0] >= target:
                 words = in_words(
                     {f"more_{lever}": int(count) for lever, count in zip(LEVERS, more, strict=True)}

@@ -15,15 +15,19 @@ class Shap:
     model: ServedModel
     population: pl.DataFrame  # its features: what contributions may be measured from
 
+    def values(self, players: pl.DataFrame) -> tuple[np.ndarray, float]:
+        """A row for each player and a column for each of the encoder's features, and the base value."""
+        values, base = self.model.regressor.contributions(
+            self.model.encoder.matrix(players), self._background
+        )
+        summed = np.zeros((players.height, len(self.model.encoder.features)))
+        np.add.at(summed.T, self._sources, values.T)
+        return summed, base
+
     def explain(self, players: pl.DataFrame) -> pl.DataFrame:
         """One row per player and input, in the order of the players."""
-        matrix, regressor = self.model.encoder.matrix(players), self.model.regressor
-        predicted = regressor.predict(matrix)
-        values, base = regressor.contributions(matrix, self._background)
-        features = self.model.encoder.features
-        summed = np.zeros((players.height, len(features)))
-        for place, name in enumerate(self.model.encoder.columns):
-            summed[:, features.index(source_feature(name))] += values[:, place]
+        summed, base = self.values(players)
+        features, predicted = self.model.encoder.features, self.model.predict(players)
         return pl.DataFrame(
             {
                 "player_id": players["player_id"].to_numpy().repeat(len(features)),
@@ -32,6 +36,13 @@ class Shap:
                 "predicted_log_value": predicted.repeat(len(features)),
             }
         ).with_columns(model=pl.lit(self.model.name), base_value=base)
+
+    @cached_property
+    def _sources(self) -> list[int]:
+        """The place of the feature behind each encoded column."""
+        return [
+            self.model.encoder.features.index(source_feature(name)) for name in self.model.encoder.columns
+        ]
 
     @cached_property
     def _background(self) -> np.ndarray:

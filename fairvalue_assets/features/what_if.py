@@ -4,6 +4,8 @@ The enriched features are built from games, and a what-if has none. So each move
 were spread evenly over his games. Those of the club change only in a transfer.
 """
 
+from functools import cache
+
 import polars as pl
 
 from fairvalue_assets.features.career import CAUTION, HALF_LIVES, YOUTH_YEARS
@@ -15,8 +17,9 @@ _YOUNGEST_DEBUT = 16
 
 def follow(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
     """`after`, with its enriched features moved to match. `before` has the same rows."""
-    both = after.hstack(before.select(pl.all().name.prefix("was_")))
-    return after.with_columns(both.select(**_form(), **_record(), **_years()))
+    moved, read = _moves()
+    both = after.hstack([before[name].alias(f"was_{name}") for name in read])
+    return after.with_columns(both.select(moved))
 
 
 def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
@@ -28,6 +31,14 @@ def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
         "previous_side_rating": pl.col("club_lasting_rating"),
     }
     return player.with_columns(*club, **{name: value for name, value in arrival.items() if name in player})
+
+
+@cache
+def _moves() -> tuple[list[pl.Expr], set[str]]:
+    """And the earlier columns that they read. Building them takes longer than running them on a player."""
+    moved = [move.alias(name) for name, move in (_form() | _record() | _years()).items()]
+    names = (name for move in moved for name in move.meta.root_names())
+    return moved, {name.removeprefix("was_") for name in names if name.startswith("was_")}
 
 
 def _was(name: str) -> pl.Expr:

@@ -53,7 +53,7 @@ class Trees:
         return bytes(self.booster.save_raw("ubj"))
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
-        return self.booster.inplace_predict(matrix).astype(np.float64)
+        return self.booster.inplace_predict(matrix, validate_features=False).astype(np.float64)
 
     def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
         """XGBoost's own TreeSHAP, with its rounding shared out evenly."""

@@ -98,12 +98,18 @@ class ErrorModel:
             raise UserError(
                 f"Intervals are calibrated at the levels {' and '.join(map(str, LEVELS))}, not {level}."
             )
+        return self.intervals(estimates)[level]
+
+    def intervals(self, estimates: pl.DataFrame) -> dict[float, tuple[np.ndarray, np.ndarray]]:
+        """At every level."""
         segments = segments_of(self._completed(estimates))
         # The widest so far, so that an interval holds those of lower levels.
-        margin = np.max([self.margins[lower].of(segments) for lower in LEVELS if lower <= level], axis=0)
-        reach = margin * self._sizes(estimates)
-        predicted = estimates["predicted_log_value"].to_numpy()
-        return predicted - reach, predicted + reach
+        margins = np.maximum.accumulate([self.margins[level].of(segments) for level in LEVELS])
+        predicted, reaches = estimates["predicted_log_value"].to_numpy(), margins * self._sizes(estimates)
+        return {
+            level: (predicted - reach, predicted + reach)
+            for level, reach in zip(LEVELS, reaches, strict=True)
+        }
 
     def tier_probabilities(self, estimates: pl.DataFrame) -> np.ndarray:
         """The scores are smoothed, so that no tier is impossible merely because no error was that large."""
@@ -119,9 +125,8 @@ class ErrorModel:
     def _completed(self, estimates: pl.DataFrame) -> pl.DataFrame:
         """A model's own inputs may lack a clue, as Model B's do the league."""
         blanks = self.encoder.medians | dict.fromkeys(self.encoder.categories, "")
-        return estimates.with_columns(
-            pl.lit(blanks[name]).alias(name) for name in blanks if name not in estimates
-        )
+        lacking = [pl.lit(blanks[name]).alias(name) for name in blanks.keys() - estimates.columns]
+        return estimates.with_columns(lacking) if lacking else estimates
 
 
 def _residuals(rows: pl.DataFrame) -> np.ndarray:
