@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from fairvalue_assets.store.home import Home
@@ -26,13 +27,44 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def small_release(tmp_path_factory):
+def made_once(tmp_path_factory):
+    """A folder that `make` fills in only one of the test processes."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def folder(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / f"{name}.made").exists():
+                make(root / name)
+                (root / f"{name}.made").touch()
+        return root / name
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def home_after(made_once, small_release, tmp_path_factory):
+    """This process's copy of a home with those settings, after that run."""
+
+    def home(name, settings, *arguments):
+        def make(folder):
+            made = Home.open(folder)
+            (folder / "settings.toml").write_text(settings)
+            fairvalue(made, "run", "--source", small_release, *arguments)
+
+        return Home.open(
+            shutil.copytree(made_once(f"shared-{name}", make), tmp_path_factory.mktemp(name) / "home")
+        )
+
+    return home
+
+
+@pytest.fixture(scope="session")
+def small_release(made_once):
     """A folder holding a small simulated release. Copy it before changing it."""
     from fairvalue_assets.simulation.release import write_release
 
-    folder = tmp_path_factory.mktemp("release")
-    write_release(folder, scale=0.05)
-    return folder
+    return made_once("release", lambda folder: write_release(folder, scale=0.05))
 
 
 @pytest.fixture
@@ -43,12 +75,9 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def built(small_release, tmp_path_factory):
+def built(home_after, small_release):
     """A home with everything built on the small release, with QUICK settings. Read it; never write to it."""
-    home = Home.open(tmp_path_factory.mktemp("built"))
-    (home.folder / "settings.toml").write_text(QUICK)
-    fairvalue(home, "run", "--source", small_release, "--big-five", small_release / "big-five")
-    return home
+    return home_after("built", QUICK, "--big-five", small_release / "big-five")
 
 
 @pytest.fixture(scope="session")
@@ -76,11 +105,8 @@ def small_tables(small_release, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def audited_once(small_release, tmp_path_factory):
-    home = Home.open(tmp_path_factory.mktemp("audited"))
-    (home.folder / "settings.toml").write_text(LIGHT)
-    fairvalue(home, "run", "--source", small_release, "--select", "fairness_metrics,model_metrics")
-    return home
+def audited_once(home_after):
+    return home_after("audited", LIGHT, "--select", "fairness_metrics,model_metrics")
 
 
 @pytest.fixture
