@@ -151,7 +151,7 @@ def _ranges(intervals: list[Interval]) -> str:
 
 
 def percent(change: float | None) -> str:
-    return "" if change is None else f"{round(change):+}%"
+    return "" if change is None else f"{round(change):+}%".replace("+0%", "0%")
 
 
 def euros(value: float | None) -> str:

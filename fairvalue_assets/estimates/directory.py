@@ -1,5 +1,6 @@
 """The release's players and clubs, and which of them a user means."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from fairvalue_assets.population.football import tier_of
 
 LISTED = list(ListedPlayer.model_fields)
 _MODELLED, _ESTIMATED = pl.col("excluded_at").is_null(), pl.col("no_estimate_because").is_null()
+_KIND_OF_CLUB = r"\b(a?fc|cf|ss?c|a[cs]|football|club)\b"
 _VALUE = pl.col("market_value_eur")
 # The columns of `eligibility` that `current_estimates` has too, for those outside the population.
 _TODAY = {
@@ -73,7 +75,7 @@ class PlayerDirectory:
 
     def search(self, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Players and clubs. The nearest spellings, only if the text begins no name of either."""
-        players, clubs = self._index.search(text), self.clubs.search(text)
+        players, clubs = self._index.search(text), self._find_clubs(text)
         if players.is_empty() and clubs.is_empty():
             return self._index.misspelt(text), self.clubs.misspelt(text)
         return players, clubs
@@ -97,7 +99,7 @@ class PlayerDirectory:
 
     def identify_club(self, text: str) -> int:
         key = key_of(text)
-        found = self.clubs.search(text)
+        found = self._find_clubs(text)
         # "Barcelona" is FC Barcelona and not Espanyol Barcelona: only initials stand beside it.
         bare = pl.col("key").str.replace_all(r"\b(\w{1,3}|\d+)\b", "").str.strip_chars() == key
         for meant in (found.filter(key=key), found.filter(bare), self.clubs.named(key), found):
@@ -124,6 +126,14 @@ class PlayerDirectory:
                 f"In `population_funnel`, he leaves at the step `{player['excluded_at']}`.",
             )
         return player
+
+    def _find_clubs(self, text: str) -> pl.DataFrame:
+        """As typed, else without the "FC" that its name may lack or spell out, else by initials."""
+        key = key_of(text)
+        for typed in (key, re.sub(_KIND_OF_CLUB, "", key)):
+            if (found := self.clubs.search(typed)).height:
+                return found
+        return self.clubs.with_initials(key)
 
     def _placed(self) -> pl.DataFrame:
         """Those outside the population who are playing now are where they are today, and lack nothing."""

@@ -11,9 +11,10 @@ from rapidfuzz.process import extract
 from fairvalue_assets.population.names import folded
 
 LONGEST_QUERY = 100
+_FEWEST_INITIALS = 3
 # Spellings of one sound: Ødegaard and Odegard, Müller and Mueller.
 _SLIPS = {2 * letter: letter for letter in ascii_lowercase} | {"ae": "a", "oe": "o", "ue": "u", "y": "i"}
-_SLIPS["jr"] = "junior"
+_SLIPS |= {"jr": "junior", "utd": "united"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class NameIndex:
         if key.isdecimal():
             return self._keyed.filter(pl.col(self.id_column).cast(pl.String) == key.lstrip("0"))
         return self._with_words(key, ending=r"\b")
+
+    def with_initials(self, key: str) -> pl.DataFrame:
+        initials = pl.col("key").str.replace_all(r"\B\w| ", "")
+        return self._keyed.filter(initials.str.starts_with(key), len(key) >= _FEWEST_INITIALS)
 
     def misspelt(self, text: str) -> pl.DataFrame:
         """Names with a word within a letter or two of each of the text's that is like any name."""

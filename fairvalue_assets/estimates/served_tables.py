@@ -7,7 +7,7 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources.releases import load_release
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.store.records import Ledger, Link, Record
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class ServedTables:
     ledger: Ledger
     record: Record  # of served_models
     _tables: dict[str, pl.DataFrame | None] = field(default_factory=dict)
+    _agreed: dict[int, bool] = field(default_factory=dict)  # by event
 
     def table(self, asset: str) -> pl.DataFrame:
         if (found := self.optional(asset)) is None:
@@ -45,7 +46,15 @@ class ServedTables:
             return ours.version == record.version
         if record.snapshot not in (None, self.record.snapshot):
             return False
-        parents = (self.ledger.follow(link) for link in record.inputs if not link.previous)
         return all(
             self.record.choices.get(name, value) == value for name, value in record.choices.items()
-        ) and all(parent and self._agrees(parent) for parent in parents)
+        ) and all(self._leads_to_ours(link) for link in record.inputs if not link.previous)
+
+    def _leads_to_ours(self, link: Link) -> bool:
+        """Reading a record is slow, and many links lead to the same one."""
+        if ours := self._lineage.get(link.asset):
+            return ours.version == link.version
+        if link.event not in self._agreed:
+            parent = self.ledger.follow(link)
+            self._agreed[link.event] = parent is not None and self._agrees(parent)
+        return self._agreed[link.event]

@@ -77,6 +77,9 @@ def test_movers_are_the_largest_expected_moves(built, table):
         ("espanyol", 2),
         ("man city", 3),
         ("4", 4),
+        ("Man Utd", 4),
+        ("Manchester City FC", 3),
+        ("psg", 6),
         ("atletico", 5),
         ("manchester", "2 clubs match"),
         ("barcelnoa", "Did you mean"),
@@ -90,11 +93,12 @@ def test_a_club_is_found_as_fans_type_it_and_never_guessed(typed, meant):
         "Manchester City",
         "Manchester United",
         "Atlético de Madrid",
+        "Paris Saint-Germain",
     ]
 
     class Clubs(PlayerDirectory):
         clubs = NameIndex(
-            pl.DataFrame({"club_id": range(1, 6), "name": names, "league_name": "A league"}), "club_id"
+            pl.DataFrame({"club_id": range(1, 7), "name": names, "league_name": "A league"}), "club_id"
         )
 
     if isinstance(meant, int):

@@ -7,7 +7,7 @@ const money = new Intl.NumberFormat("en-US", {
 export const euros = (value) => (value === null ? "–" : money.format(value));
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const signed = (share) => (Math.abs(share) < 0.005 ? "0%" : `${share < 0 ? "−" : "+"}${percent(Math.abs(share))}`);
-export const range = (low, high) => (low === null ? "" : `${euros(low)}–${euros(high)}`);
+export const range = (low, high) => (low === null ? "" : `${euros(low)}–${euros(high).slice(1)}`);
 export const unquoted = (message) => (message ?? "").replace(/`(.*?)`/g, "“$1”"); // as the terminal marks a command
 
 export function element(tag, properties, ...children) {
