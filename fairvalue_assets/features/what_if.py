@@ -4,8 +4,9 @@ The enriched features are built from games, and a what-if has none. So each move
 were spread evenly over his games. Those of the club change only in a transfer.
 """
 
-from functools import cache
+from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from fairvalue_assets.features.career import CAUTION, HALF_LIVES, YOUTH_YEARS
@@ -14,12 +15,41 @@ _LEAST = 90  # added to both sides of a ratio of minutes, so that it is defined 
 _TYPICAL_TEAM_GOALS = 1.4
 _YOUNGEST_DEBUT = 16
 
+Columns = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """In NumPy, as Polars takes ten times as long over so many formulas and so few rows. Missing is NaN."""
+
+    was: Columns
+    now: Columns
+
+    def change(self, name: str) -> np.ndarray:
+        change = self.now[name] - self.was[name]
+        return np.where(np.isnan(change), 0, change)
+
+    def factor(self, name: str, least: float = 0) -> np.ndarray:
+        return 1 + self.change(name) / (self.was[name] + least)
+
+    def more_european(self, days: int) -> np.ndarray:
+        return self.change("european_minute_share") * self.was[f"minutes_{days}d"]
+
+    def output_rate(self) -> np.ndarray:
+        return self.change("goals_per90") + self.change("assists_per90")
+
+    def rated_output(self, days: int, more_minutes: np.ndarray) -> np.ndarray:
+        extra = self.was[f"rated_minutes_{days}d"] / 90 * self.output_rate()
+        return ((self.was[f"rated_output_{days}d"] + extra) * more_minutes).clip(0)
+
 
 def follow(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
     """`after`, with its enriched features moved to match. `before` has the same rows."""
-    moved, read = _moves()
-    both = after.hstack([before[name].alias(f"was_{name}") for name in read])
-    return after.with_columns(both.select(moved))
+    edit = _Edit(_numbers(before), _numbers(after))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        moved = _form(edit) | _record(edit) | _years(edit)
+    series = {name: pl.Series(name, values, nan_to_null=True) for name, values in moved.items()}
+    return pl.DataFrame(after.to_dict() | series)
 
 
 def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
@@ -33,99 +63,66 @@ def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
     return player.with_columns(*club, **{name: value for name, value in arrival.items() if name in player})
 
 
-@cache
-def _moves() -> tuple[list[pl.Expr], set[str]]:
-    """And the earlier columns that they read. Building them takes longer than running them on a player."""
-    moved = [move.alias(name) for name, move in (_form() | _record() | _years()).items()]
-    names = (name for move in moved for name in move.meta.root_names())
-    return moved, {name.removeprefix("was_") for name in names if name.startswith("was_")}
+def _numbers(table: pl.DataFrame) -> Columns:
+    return {column.name: column.to_numpy() for column in table.get_columns() if column.dtype.is_numeric()}
 
 
-def _was(name: str) -> pl.Expr:
-    return pl.col(f"was_{name}")
-
-
-def _change(name: str) -> pl.Expr:
-    return (pl.col(name) - _was(name)).fill_null(0)
-
-
-def _factor(name: str, least: float = 0) -> pl.Expr:
-    return 1 + _change(name) / (_was(name) + least)
-
-
-def _more_european(days: int) -> pl.Expr:
-    return _change("european_minute_share") * _was(f"minutes_{days}d")
-
-
-def _rated_output(name: str, rated_minutes: pl.Expr, more_minutes: pl.Expr) -> pl.Expr:
-    at_new_rate = _was(name) + rated_minutes / 90 * (_change("goals_per90") + _change("assists_per90"))
-    return (at_new_rate * more_minutes).clip(0)
-
-
-def _form() -> dict[str, pl.Expr]:
-    moved = {}
+def _form(edit: _Edit) -> Columns:
+    was, moved = edit.was, {}
     for days in HALF_LIVES:
-        more = _factor("minutes") if days > 365 else _factor("minutes_last_365", _LEAST)
-        more *= 0.5 ** (_change("days_since_last_match") / days)
-        minutes = _was(f"minutes_{days}d")
+        more = edit.factor("minutes") if days > 365 else edit.factor("minutes_last_365", _LEAST)
+        more *= 0.5 ** (edit.change("days_since_last_match") / days)
+        minutes = was[f"minutes_{days}d"]
         trust_was, trust = (played / (played + 90 * CAUTION) for played in (minutes, minutes * more))
+        more_trust = np.where(trust_was > 0, trust / trust_was, 1)
         for name in ("minutes", "rated_minutes"):
-            moved[f"{name}_{days}d"] = _was(f"{name}_{days}d") * more
+            moved[f"{name}_{days}d"] = was[f"{name}_{days}d"] * more
         for name in ("goals_per90", "assists_per90"):
-            rate = _was(f"{name}_{days}d")
-            moved[f"{name}_{days}d"] = (
-                rate + rate * (trust / trust_was - 1).fill_nan(0) + trust * _change(name)
-            ).clip(0)
+            moved[f"{name}_{days}d"] = (was[f"{name}_{days}d"] * more_trust + trust * edit.change(name)).clip(
+                0
+            )
+        european = was[f"european_minutes_{days}d"] + edit.more_european(days)
         moved |= {
-            f"european_minutes_{days}d": (
-                (_was(f"european_minutes_{days}d") + _more_european(days)) * more
-            ).clip(0),
-            f"available_share_{days}d": (_was(f"available_share_{days}d") * more).clip(0, 1),
-            f"start_share_{days}d": (_was(f"start_share_{days}d") + _change("start_share")).clip(0, 1),
-            f"rated_output_{days}d": _rated_output(
-                f"rated_output_{days}d", _was(f"rated_minutes_{days}d"), more
-            ),
+            f"european_minutes_{days}d": (european * more).clip(0),
+            f"available_share_{days}d": (was[f"available_share_{days}d"] * more).clip(0, 1),
+            f"start_share_{days}d": (was[f"start_share_{days}d"] + edit.change("start_share")).clip(0, 1),
+            f"rated_output_{days}d": edit.rated_output(days, more),
         }
     return moved
 
 
-def _record() -> dict[str, pl.Expr]:
+def _record(edit: _Edit) -> Columns:
     """Long sums gain what the 540-day ones do, and his whole record shifts with his age."""
-    more, strength = _factor("minutes"), _was("side_rating_540d").exp().fill_null(1)
-    rated = _was("rated_minutes_540d")
-    more_rated = rated * (more - 1)
-    more_output = _rated_output("rated_output_540d", rated, more) - _was("rated_output_540d")
-    output_rate = _change("goals_per90") + _change("assists_per90")
-    younger = (-_change("age") / YOUTH_YEARS).exp()
-    promise = _was("early_promise").exp() - 1
-    in_europe = (more * _factor("european_minute_share")).fill_nan(1).clip(0, 1)
+    was, more, output_rate = edit.was, edit.factor("minutes"), edit.output_rate()
+    strength = np.exp(np.nan_to_num(was["side_rating_540d"]))
+    more_rated = was["rated_minutes_540d"] * (more - 1)
+    more_output = edit.rated_output(540, more) - was["rated_output_540d"]
+    more_early = more * np.exp(-edit.change("age") / YOUTH_YEARS)
+    promise, early_output = np.expm1(was["early_promise"]), np.expm1(was["early_output"])
+    in_europe = np.fmin(more * edit.factor("european_minute_share"), 1).clip(0)
     return {
-        **{name: _was(name) * in_europe for name in ("champions_league_minutes", "european_output")},
-        "career_minutes": (_was("career_minutes") + more_rated / strength).clip(0),
-        "career_european_minutes": (_was("career_european_minutes") + _more_european(540)).clip(0),
-        "career_rated_output": (_was("career_rated_output") + more_output).clip(0),
-        "early_promise": _logged("early_promise", promise * (more * younger - 1)),
+        **{name: was[name] * in_europe for name in ("champions_league_minutes", "european_output")},
+        "career_minutes": (was["career_minutes"] + more_rated / strength).clip(0),
+        "career_european_minutes": (was["career_european_minutes"] + edit.more_european(540)).clip(0),
+        "career_rated_output": (was["career_rated_output"] + more_output).clip(0),
+        "early_promise": _logged(was["early_promise"], promise * (more_early - 1)),
         "early_output": _logged(
-            "early_output",
-            (_was("early_output").exp() - 1) * (more * younger - 1) + promise * output_rate * more * younger,
+            was["early_output"], early_output * (more_early - 1) + promise * output_rate * more_early
         ),
-        "goal_involvement": (_was("goal_involvement") + output_rate / _TYPICAL_TEAM_GOALS).clip(0),
-        "spell_share": (_was("spell_share") * more).clip(0, _was("spell_share").clip(1)),
+        "goal_involvement": (was["goal_involvement"] + output_rate / _TYPICAL_TEAM_GOALS).clip(0),
+        "spell_share": (was["spell_share"] * more).clip(0, was["spell_share"].clip(1)),
     }
 
 
-def _years() -> dict[str, pl.Expr]:
+def _years(edit: _Edit) -> Columns:
     """His debut shifts with his age, but not into childhood: there his career gets shorter."""
-    shifted = _was("debut_age") + _change("age")
-    debut = shifted.clip(pl.min_horizontal(_YOUNGEST_DEBUT, _was("debut_age"), pl.col("age") - 1))
-    career = _was("career_years") - (debut - shifted)
-    return {
-        "debut_age": debut,
-        "career_years": career,
-        "tenure_years": pl.min_horizontal(_was("tenure_years"), career),
-    }
+    was = edit.was
+    shifted = was["debut_age"] + edit.change("age")
+    debut = shifted.clip(np.fmin(was["debut_age"], edit.now["age"] - 1).clip(max=_YOUNGEST_DEBUT))
+    career = was["career_years"] - (debut - shifted)
+    return {"debut_age": debut, "career_years": career, "tenure_years": np.fmin(was["tenure_years"], career)}
 
 
-def _logged(name: str, extra: pl.Expr) -> pl.Expr:
+def _logged(logged: np.ndarray, extra: np.ndarray) -> np.ndarray:
     """A feature that is log(1 + sum), with `extra` added to the sum."""
-    return (_was(name) + (extra / _was(name).exp()).clip(-0.999999).log1p()).clip(0)
+    return (logged + np.log1p((extra / np.exp(logged)).clip(-0.999999))).clip(0)
