@@ -1,12 +1,14 @@
 """Tree ensembles, on XGBoost and in its own file format. Parameters are XGBoost's, and `rounds`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from fairvalue_assets.models.algorithm import Parameters
 from fairvalue_assets.models.rows import Rows
+from fairvalue_assets.models.tree_shap import TreeShap
 
 if TYPE_CHECKING:
     import xgboost as xgb
@@ -56,12 +58,14 @@ class Trees:
         return self.booster.inplace_predict(matrix, validate_features=False).astype(np.float64)
 
     def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
-        """XGBoost's own TreeSHAP, with its rounding shared out evenly."""
-        import xgboost as xgb
+        """TreeSHAP, with XGBoost's rounding shared out evenly."""
+        values, base = self._shap.values(matrix), self._shap.base
+        lost = (self.predict(matrix) - base - values.sum(axis=1)).clip(-_ROUNDING, _ROUNDING)
+        return values + lost[:, None] / matrix.shape[1], base
 
-        values = self.booster.predict(xgb.DMatrix(matrix, nthread=1), pred_contribs=True).astype(np.float64)
-        lost = (self.predict(matrix) - values.sum(axis=1)).clip(-_ROUNDING, _ROUNDING)
-        return values[:, :-1] + lost[:, None] / matrix.shape[1], float(values[0, -1])
+    @cached_property
+    def _shap(self) -> TreeShap:
+        return TreeShap.of(self.booster)
 
 
 def fit_trees(rows: Rows, parameters: Parameters, seed: int) -> Trees:
