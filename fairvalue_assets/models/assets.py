@@ -17,6 +17,7 @@ from fairvalue_assets.models.cross_validation import (
     train_folds,
 )
 from fairvalue_assets.models.metrics import LOG_RMSE, errors_by_segment, regression_metrics
+from fairvalue_assets.models.model import Model
 from fairvalue_assets.models.registry import CATALOGUE, MODELS
 from fairvalue_assets.models.rows import CURRENT, Rows, snapshot_of, with_targets
 from fairvalue_assets.models.served import refit
@@ -154,10 +155,10 @@ def unseen_club_errors(
     model_metrics: pl.DataFrame, fold_settings: SeedSettings, **tables: pl.DataFrame
 ) -> pl.DataFrame:
     """One row per model: how far its error rises when whole clubs are held out."""
-    found, rows = [], rows_in(tables)
+    fits, found = _selected(_fits_in(tables), model_metrics), []
+    predictions = predict_unseen_clubs(fits, rows_in(tables), fold_settings.seed)
     for row in model_metrics.filter("selected").to_dicts():
-        fits = _fits_in(tables).filter(model=row["model"], algorithm=row["algorithm"])
-        error = predict_unseen_clubs(fits, rows[row["model"]], fold_settings.seed).select(LOG_RMSE).item()
+        error = predictions.filter(model=row["model"]).select(LOG_RMSE).item()
         found.append({**row, "unseen_club_log_rmse": error, "rise": error / row["log_rmse"] - 1})
     return schemas.UnseenClubsSchema.of(found)
 
@@ -204,10 +205,15 @@ def interval_coverage(
     return intervals.measure_coverage(prediction_intervals, oof_predictions, player_features, population)
 
 
+def _is_classified(model: Model) -> bool:
+    """A classifier of one snapshot's players is no match for a regressor that learns from many."""
+    return model.tier_classifier or not model.source.earlier
+
+
 @snapshot_table(schemas.ClassifiersSchema, reads=ROWS)
 def tier_classifiers(fold_settings: SeedSettings, **tables: pl.DataFrame) -> pl.DataFrame:
-    """One row per model and fold: a four-tier classifier of this snapshot's players, without that fold."""
-    rows = rows_in(tables)
+    """One row per fold and model that has one: a four-tier classifier, without that fold."""
+    rows = {model: its for model, its in rows_in(tables).items() if _is_classified(MODELS[model])}
 
     def train(job: dict[str, Any]) -> dict[str, Any]:
         others = rows[job["model"]].where(CURRENT).without(job["fold"])

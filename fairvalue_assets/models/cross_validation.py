@@ -98,15 +98,21 @@ def mark_selected(predictions: pl.DataFrame) -> pl.DataFrame:
     return predictions.with_columns(selected=pl.col("algorithm") == pl.col("model").replace(winners))
 
 
-def predict_unseen_clubs(cv_models: pl.DataFrame, rows: Rows, seed: int) -> pl.DataFrame:
+def predict_unseen_clubs(cv_models: pl.DataFrame, rows: Mapping[str, Rows], seed: int) -> pl.DataFrame:
     """Refit, parameters unchanged, without the held-out clubs' players wherever and whenever they played."""
-    by_club = rows.dealt(assign_club_folds(rows.table.filter(CURRENT), seed))
+    by_club = {
+        model: its.dealt(assign_club_folds(its.table.filter(CURRENT), seed)) for model, its in rows.items()
+    }
 
-    def refit(fold: int) -> pl.DataFrame:
-        stored, test = cv_models.row(fold % cv_models.height, named=True), by_club.held_out(fold)
-        others = by_club.without(fold).where(
-            ~pl.col("club_id").is_in(test["club_id"].implode(), nulls_equal=True)
-        )
-        return fit(stored["algorithm"], others, seed, json.loads(stored["parameters"])).estimated(test)
+    def refit(job: tuple[str, int]) -> pl.DataFrame:
+        model, fold = job
+        fits, test = cv_models.filter(model=model), by_club[model].held_out(fold)
+        stored, clubs = fits.row(fold % fits.height, named=True), test["club_id"].implode()
+        others = by_club[model].without(fold).where(~pl.col("club_id").is_in(clubs, nulls_equal=True))
+        found = fit(stored["algorithm"], others, seed, json.loads(stored["parameters"])).estimated(test)
+        return found.select("player_id", "log_value", "predicted_log_value", model=pl.lit(model))
 
-    return pl.concat(side_by_side(refit, by_club.folds))
+    # Small fits come last, to fill the core that the last large one leaves idle.
+    largest_first = sorted(rows, key=lambda model: -rows[model].table.height)
+    jobs = [(model, fold) for model in largest_first for fold in by_club[model].folds]
+    return pl.concat(side_by_side(refit, jobs))

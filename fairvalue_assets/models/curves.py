@@ -16,14 +16,15 @@ _EXACT_COPY = {"tree_method": "exact", "learning_rate": 1, "reg_lambda": 0, "max
 def fit_curves(matrix: np.ndarray, target: np.ndarray, weights: np.ndarray) -> Trees:
     from sklearn.linear_model import Ridge
 
-    grid = np.quantile(matrix, _GRID, axis=0, method="nearest").astype(np.float32)
+    matrix = matrix.astype(np.float32)
+    grid = np.sort(matrix, axis=0)[np.rint(_GRID * (len(matrix) - 1)).astype(int)]
     knots = np.quantile(grid, (0, *_KNOTS), axis=0, method="nearest")
     # Each term bends one column's curve at one knot. A column with few values has fewer.
     bends = [(place, knot) for place, its in enumerate(knots.T) for knot in np.unique(its)]
     columns, at = (np.array(part) for part in zip(*bends, strict=True))
 
     def terms(rows: np.ndarray) -> np.ndarray:
-        found = rows.astype(np.float32)[:, columns]
+        found = rows[:, columns]
         found -= at
         return found.clip(0, grid[-1, columns] - at, out=found)
 

@@ -42,7 +42,10 @@ class Trees:
         options = {**_BINNING, **parameters, "seed": seed}
         rounds = options.pop("rounds")
         with xgb.config_context(nthread=1):
-            return cls(xgb.train(options, rows, rounds, xgb_model=start.booster if start else None))
+            booster = xgb.Booster(options, [rows], start.booster if start else None)
+            for number in range(rounds):  # the callbacks of `xgb.train` add a third to a small fit
+                booster.update(rows, number)
+        return cls(booster)
 
     @classmethod
     def load(cls, stored: bytes) -> Self:

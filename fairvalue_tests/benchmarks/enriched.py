@@ -32,7 +32,7 @@ def blinded(rows, *families):
 
 
 def classifier_on_every_row(rows, seed):
-    """The stored classifier learns from one snapshot. This one has all that the regressor has."""
+    """The rival of its tier probabilities, with all that the regressor has."""
 
     def classify(fold):
         others = rows.without(fold)

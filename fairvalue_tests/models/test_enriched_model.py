@@ -58,9 +58,9 @@ def test_curves_trace_an_additive_truth():
     assert curves.predict(matrix).mean() == pytest.approx(truth.mean(), abs=0.01)
 
 
-def test_its_tiers_are_named_in_three_ways(table):
+def test_its_tiers_are_named_by_the_regressor_alone(table):
     methods = table("tier_predictions").filter(model="enriched")["method"]
-    assert set(methods) == {"classifier", "binned_regressor", "distribution"}
+    assert set(methods) == {"binned_regressor", "distribution"}
 
 
 def test_leaving_it_out_builds_none_of_its_tables():

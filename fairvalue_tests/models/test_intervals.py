@@ -116,8 +116,8 @@ def test_coverage_is_counted_from_the_intervals_and_is_near_its_level(table):
         assert abs(row["coverage"] - row["level"]) < 3 * row["standard_error"]
 
 
-def test_the_distribution_gives_better_probabilities_than_the_classifier(table):
-    losses = dict(table("tier_metrics").filter(model="enriched").select("method", "log_loss").iter_rows())
+def test_the_distribution_gives_better_probabilities_than_the_classifiers(table):
+    losses = dict(table("tier_metrics").group_by("method").agg(pl.min("log_loss")).iter_rows())
     assert losses["distribution"] < losses["classifier"]
     chances = table("tier_predictions").filter(method="distribution").select(PROBABILITIES)
     assert chances.sum_horizontal().to_numpy() == pytest.approx(1)

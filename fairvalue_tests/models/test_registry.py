@@ -65,10 +65,10 @@ def test_unseen_clubs_and_their_players_are_in_no_training_row(model, rows, tabl
             for column in ("club_id", "player_id"):
                 assert not set(self.seen[column]) & set(test[column])
             assert self.seen.height > rows[model].table.height / 2
-            return test
+            return test.with_columns(predicted_log_value=0.0)
 
     monkeypatch.setattr(cross_validation, "fit", Spy)
-    scored = predict_unseen_clubs(table(f"cv_models_{model}"), rows[model], 0)
+    scored = predict_unseen_clubs(table(f"cv_models_{model}"), {model: rows[model]}, 0)
     assert scored["player_id"].sort().equals(table("population")["player_id"])
 
 
