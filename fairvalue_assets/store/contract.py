@@ -16,7 +16,7 @@ class ContractError(UserError):
 
 def column(description: str, **checks: Any) -> Any:
     """A described column; `checks` are those of `pandera.Field`."""
-    return pa.Field(description=description, **checks)
+    return pa.Field(description=description, coerce=checks.get("regex", False), **checks)
 
 
 def optional(description: str, **checks: Any) -> Any:
@@ -29,7 +29,6 @@ class Table(pa.DataFrameModel):
 
     class Config:
         strict = True
-        coerce = True
 
     @classmethod
     def key(cls) -> list[str]:
@@ -76,11 +75,13 @@ class Table(pa.DataFrameModel):
         """Validate, then put columns and rows in the one order that is hashed and stored."""
         if not isinstance(table, pl.DataFrame):
             raise TypeError("Collect the table first: Pandera skips value checks on a LazyFrame.")
+        named = {name: dtype for name, dtype in cls.dtypes().items() if name in table}
         try:
-            valid: pl.DataFrame = cls.validate(table)
-        except (SchemaError, pl.exceptions.ColumnNotFoundError) as error:
+            # Pandera's own coercion takes time as the square of the number of columns.
+            cast = table.with_columns(table[name].cast(dtype) for name, dtype in named.items())
+            valid: pl.DataFrame = cls.validate(cast)
+        except (SchemaError, pl.exceptions.PolarsError) as error:
             raise ContractError(f"The table breaks {cls.__name__}: {error}") from None
-        named = [name for name in cls.dtypes() if name in valid.columns]
         ordered = valid.select(*named, *(name for name in valid.columns if name not in named))
         return ordered.sort(cls.key() or ordered.columns, nulls_last=True)
 
