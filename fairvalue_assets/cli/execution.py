@@ -15,6 +15,7 @@ from fairvalue_assets.lineage.experiments import experiment_names
 from fairvalue_assets.runs.automation import snapshot_job
 from fairvalue_assets.runs.plan import Node
 from fairvalue_assets.runs.resources import run_config
+from fairvalue_assets.store.connections import kept_open
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
 
@@ -36,7 +37,7 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
         partition = {"dagster/partition": str(run.snapshot)}
     try:
         # On a thread, because Dagster would catch Ctrl-C here, wait for the step, and call the run failed.
-        with step_progress(str(run.snapshot), len(nodes)):
+        with step_progress(str(run.snapshot), len(nodes)), kept_open(instance):
             result = (
                 ThreadPoolExecutor()
                 .submit(
