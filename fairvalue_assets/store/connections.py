@@ -11,21 +11,21 @@ from typing import Any
 
 import dagster as dg
 import sqlalchemy as sql
-from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_NAME, SqliteEventLogStorage
-from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
+
+_INDEX, _PATIENCE_SECONDS = "index", 30
 
 
 @contextmanager
 def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
     storage: Any = instance.event_log_storage
-    if not isinstance(storage, SqliteEventLogStorage):  # a cluster's PostgreSQL
+    if not hasattr(storage, "path_for_shard"):  # a cluster's PostgreSQL
         yield
         return
     connect_once, engines = storage._connect, {}
 
     def open_engine(shard: str) -> sql.Engine:
         with connect_once(shard):  # creates its tables
-            waiting = {"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
+            waiting = {"timeout": _PATIENCE_SECONDS}
             engine = sql.create_engine(storage.conn_string_for_shard(shard), connect_args=waiting)
         # A power cut may then lose the last events, but damages nothing, and the memo still has their work.
         sql.event.listen(engine, "connect", lambda opened, _: opened.execute("PRAGMA synchronous=NORMAL"))
@@ -37,13 +37,13 @@ def kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
             engines[shard] = open_engine(shard)
         with engines[shard].begin() as connection:
             yield connection
-        if shard != INDEX_SHARD_NAME:  # the UI follows a run by watching this file, and not its journal
+        if shard != _INDEX:  # the UI follows a run by watching this file, and not its journal
             os.utime(storage.path_for_shard(shard))
 
-    storage._connect = connect  # type: ignore[method-assign]
+    storage._connect = connect
     try:
         yield
     finally:
-        storage._connect = connect_once  # type: ignore[method-assign]
+        storage._connect = connect_once
         for engine in engines.values():
             engine.dispose()

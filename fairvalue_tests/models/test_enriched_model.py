@@ -66,7 +66,7 @@ def test_its_tiers_are_named_by_the_regressor_alone(table):
 def test_leaving_it_out_builds_none_of_its_tables():
     needed = model_inputs(ModelSettings(models="context,performance"))
     assert needed["asset"].to_list() == ["player_features"]
-    assert enriched_features(None, None, None, None, needed).is_empty()
+    assert enriched_features(None, None, None, None, needed, None, None).is_empty()
 
 
 def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):

@@ -110,9 +110,11 @@ def test_the_minutes_threshold_is_inclusive(small_tables):
 
 def test_spellings_of_a_country_agree_and_strangers_are_unknown():
     citizenships = ["Turkey", "Türkiye", " monaco", "Cameroon", "Atlantis", None]
-    groups = groups_of(pl.DataFrame({"player_id": range(6), "country_of_citizenship": citizenships})).sort(
-        "player_id"
-    )
+    groups = groups_of(
+        pl.DataFrame(
+            {"player_id": range(6), "country_of_citizenship": citizenships, "country_of_birth": "Spain"}
+        )
+    ).sort("player_id")
     assert groups["group"].to_list() == ["UEFA", "UEFA", "UEFA", "non-UEFA", "unknown", "unknown"]
     assert groups["citizenship"][0] == groups["citizenship"][1]
 

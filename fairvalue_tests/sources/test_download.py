@@ -62,7 +62,10 @@ def bucket(tiny, monkeypatch):
 
 
 def assert_nothing_kept(home):
-    assert [path.name for path in home.folder.iterdir()] == ["format.json"]
+    assert {path.name for path in home.folder.iterdir()} == {
+        "format.json",
+        "memo",
+    }  # the reader's own version
 
 
 def test_a_download_is_the_same_release_and_happens_once(home, tiny, bucket, caplog, capsys):
