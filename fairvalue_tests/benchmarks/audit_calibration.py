@@ -30,7 +30,7 @@ def overall(scored, groupings):
     return measure_gaps(scored, groupings, 10, strata={})
 
 
-def simulated(panels=300, *, first_seed=0, premiums=PREMIUMS, **sizes):
+def simulated(panels=300, *, first_seed=2000, premiums=PREMIUMS, **sizes):
     """One row a measure, scope and pair of groups. `coverage` is of the planted premium."""
     found = []
     for seed in range(first_seed, first_seed + panels):

@@ -12,9 +12,6 @@ from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.report.conclusions import changes
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import fairvalue
-from fairvalue_tests.reference import ROOT
-
-TEMPLATES = ROOT / "fairvalue_assets" / "report"
 
 
 def page(home, name):
@@ -36,9 +33,7 @@ def test_the_report_quotes_the_tables_and_draws_every_chart(built, table):
     assert percent(gap["estimate"].item()) in html
     assert f"<h1>{finding(table('group_gaps'))}</h1>" in html
     assert f"{table('model_metrics').filter('selected', model='enriched')['log_rmse'].item():.3f}" in html
-    assert (
-        html.count("<img") == (TEMPLATES / "pages.report.html").read_text("utf-8").count("parts.chart(") + 1
-    )  # and the funnel
+    assert html.count("<img") == 13 + bool(table("fee_test")["estimate"].count())
 
 
 def test_the_history_holds_each_snapshots_headlines(table):
