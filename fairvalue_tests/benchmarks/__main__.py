@@ -11,9 +11,31 @@ from fairvalue_assets.cli.output import print_table
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.store.home import Home
-from fairvalue_tests.benchmarks import api, bootstrap, counterfactuals, interfaces, pricing, stages, timing
+from fairvalue_tests.benchmarks import (
+    api,
+    bootstrap,
+    counterfactuals,
+    interfaces,
+    pricing,
+    questions,
+    stages,
+    timing,
+)
 
-PARTS = ("features", "tuning", "bootstrap", "commands", "counterfactuals", "api", "pricing", "demo", "sizes")
+PARTS = (
+    "features",
+    "tuning",
+    "bootstrap",
+    "commands",
+    "counterfactuals",
+    "api",
+    "pricing",
+    "demo",
+    "sizes",
+    "released",
+    "audit",
+    "sweep",
+)
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -34,9 +56,12 @@ def main(parts, release, big_five, known_matches, snapshot, scales):
         snapshot = snapshot or found.last_valuation
         click.echo(f"{'SIMULATED release' if found.simulated else 'Release'} {found.id}, snapshot {snapshot}")
 
-        def built(measure):
+        def built_home():
             timing.command(scratch / "built", "run", "--source", release, "--snapshot", snapshot)
-            return _apart(measure, Home.open(scratch / "built"))
+            return scratch / "built"
+
+        def built(measure):
+            return _apart(measure, Home.open(built_home()))
 
         def study():
             files = big_five or release / "big-five"
@@ -63,6 +88,9 @@ def main(parts, release, big_five, known_matches, snapshot, scales):
             "pricing": study,
             "demo": lambda: interfaces.demo(scratch / "demo"),
             "sizes": lambda: interfaces.sizes(scratch / "sizes", scales),
+            "released": lambda: questions.against_the_release(scratch / "released", release, snapshot),
+            "audit": lambda: questions.audits(built_home()),
+            "sweep": lambda: questions.sweeps(scratch / "sweep", release, snapshot),
         }
         for part in filter(lambda part: part in parts or not parts, PARTS):
             click.echo(f"\n{part}")

@@ -1,9 +1,5 @@
 """A home that a released FairValue built opens whole."""
 
-import io
-import subprocess
-import tarfile
-
 import pytest
 
 from fairvalue_assets import notebook
@@ -12,9 +8,8 @@ from fairvalue_assets.store.objects import TABLE, content_hash
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.processes import fairvalue_process
-from fairvalue_tests.reference import ROOT
+from fairvalue_tests.released import FORMATS, unpack
 
-FORMATS = {1: "ce085fa"}
 QUICKEST = (
     'algorithms = ["ridge"]\nbootstrap_replicates = 50\ncounterfactual_players = 1\nearlier_snapshots = 1\n'
 )
@@ -23,11 +18,8 @@ QUICKEST = (
 @pytest.mark.filterwarnings("ignore:.*(simulated data|is stale)")
 @pytest.mark.parametrize("commit", FORMATS.values())
 def test_everything_stored_is_read_and_a_run_goes_on_from_it(commit, small_release, tmp_path):
-    archive = subprocess.run(["git", "archive", commit, "fairvalue_assets"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
+    if not unpack(commit, tmp_path):
         pytest.skip("this checkout lacks the project's history")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
-        source.extractall(tmp_path, filter="data")
     home = Home(tmp_path / "home")
     home.folder.mkdir()
     (home.folder / "settings.toml").write_text(QUICKEST)
