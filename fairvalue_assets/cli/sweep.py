@@ -30,7 +30,7 @@ from fairvalue_assets.store.plots import render
     help="Whose key numbers. Default: errors and gaps.",
 )
 @click.option(
-    "--figure", type=click.Path(dir_okay=False, path_type=Path), help="An SVG file. Default: in the home."
+    "--figure", type=click.Path(dir_okay=False, path_type=Path), help="SVG or PNG. Default: in the home."
 )
 @format_option("table", "csv", "json")
 def command(
@@ -48,11 +48,13 @@ def command(
         varied.setdefault(name, []).extend(value.replace("+", ",") for value in names_in([values]))
     if not varied and not snapshots:
         raise UserError("Give something to vary, as in --vary min_minutes=450,900, or a --snapshot.")
+    if figure and figure.suffix not in (".svg", ".png"):
+        raise UserError(f"--figure takes a name that ends in .svg or .png, not {figure.name}.")
     home = Home.open()
     record = sweep(home, varied, parse_pairs(pairs), snapshots, names_in(selection), source)
     table = home.objects.table(record.version)
     figure = figure or home.folder / "sweeps" / f"{record.version}.svg"
-    write_bytes(figure, render(specification_curve, table, "svg", record.simulated))
+    write_bytes(figure, render(specification_curve, table, figure.suffix[1:], record.simulated))
     print_table(table, format_)
     for row in table.drop_nulls("refused").to_dicts():
         note(f"Refused, {' '.join(f'{name}={row[name]}' for name in record.key_columns)}: {row['refused']}")

@@ -27,12 +27,14 @@ from fairvalue_assets.store.plots import render
 from fairvalue_assets.store.records import Ledger, Numbers, Record
 
 MANIFEST = "manifest.json"
-_ROW_FOR_ROW = ("player_profiles", "audit_groups")  # raw_players, in other columns
+_ROW_FOR_ROW = ("player_profiles", "audit_groups", "big_five_features")  # input tables, in other columns
 _WORKING = (
     "training_rows_",
     "fold_features_",
     "cv_models_",
     "earlier_features",
+    "tracker_features",
+    "tracker_models",
     "tier_classifiers",
     "error_models",
 )

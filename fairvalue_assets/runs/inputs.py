@@ -35,13 +35,16 @@ def take_inputs(
     """
     known = current_inputs(home)
     source = locate((known.source or PUBLIC_BUCKET) if source is None else source)
-    taken = load_release(home, release) if release else take_release(home, source)
-    if any(last.id == known.release and last.simulated != taken.simulated for last in list_releases(home)):
-        known = Archived()  # real and simulated files never meet
-    inputs = Archived(source=source, release=taken.id)
-    for name, kind in ATTACHMENTS.items():
-        path, content_id = _attach(home, kind, attached.get(name), known)
-        inputs = inputs.model_copy(update={f"{name}_source": path, name: content_id})
+    with home.in_use():  # until they are on record, `prune` would take new tables for strays
+        taken = load_release(home, release) if release else take_release(home, source)
+        if any(
+            last.id == known.release and last.simulated != taken.simulated for last in list_releases(home)
+        ):
+            known = Archived()  # real and simulated files never meet
+        inputs = Archived(source=source, release=taken.id)
+        for name, kind in ATTACHMENTS.items():
+            path, content_id = _attach(home, kind, attached.get(name), known)
+            inputs = inputs.model_copy(update={f"{name}_source": path, name: content_id})
     if not (release or once):
         home.remember("inputs", inputs.model_dump())
     return inputs

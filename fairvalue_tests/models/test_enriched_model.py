@@ -76,6 +76,7 @@ def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):
 
 
 @pytest.mark.real_data
+@pytest.mark.slow
 def test_on_real_players_it_beats_the_plain_recipe_by_a_sixth(home, shared_data, plain_error):
     source = ("--source", shared_data / "release-2024", "--snapshot", "2024-06-12")
     fairvalue(home, "run", *source, "--set", "models=enriched", "--select", "model_metrics")

@@ -104,6 +104,7 @@ def test_a_served_model_loads_from_python_and_fits_better_than_it_generalises(bu
 
 
 @pytest.mark.real_data
+@pytest.mark.slow
 def test_tuned_model_a_is_no_worse_than_the_plain_recipe(real_rows, plain_error):
     fitted = train_folds("context", real_rows, TrainingSettings(algorithms="xgboost_tuned", trials=TRIALS))
     assert predict_held_out(fitted, {"context": real_rows}).select(LOG_RMSE).item() <= plain_error

@@ -105,6 +105,7 @@ def test_the_ui_is_told_of_a_changed_source_when_show_is(audited, small_release,
     assert in_the_ui() == "FRESH"
 
 
+@pytest.mark.slow
 def test_the_real_daemon_reruns_a_stale_snapshot_and_why_sees_it(copy):
     (copy.folder / "settings.toml").write_text(
         QUICK + "psi_warn = 0.0001\npsi_retrain = 0.0002\ndecay_retrain = 0.0001"

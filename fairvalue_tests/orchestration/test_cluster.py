@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import dagster as dg
 import pytest
 
 from fairvalue_assets.store.home import Home
@@ -93,6 +94,11 @@ def test_two_workers_give_a_local_runs_numbers_even_after_one_is_killed(
         assert ledger.latest("model_metrics") is None
         worker("three")
         assert [run.wait(timeout=600) for run in run_both()] == [0, 0]
+        sweep = ["sweep", "--vary", "seed=0,1", "--set", "models=context", "--select", "model_metrics"]
+        assert stack.enter_context(fairvalue_process(home, *sweep, env=environment)).wait(timeout=600) == 0
+        cells = home.instance.all_logs(home.instance.get_runs(limit=1)[0].run_id)
+        assert sum(entry.dagster_event_type == dg.DagsterEventType.STEP_SUCCESS for entry in cells) == 2
+        assert ledger.table(ledger.latest("sweep"))["log_rmse_context"].n_unique() == 2
 
     events = [entry for run in home.instance.get_runs() for entry in home.instance.all_logs(run.run_id)]
     workers = {

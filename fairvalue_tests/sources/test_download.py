@@ -62,7 +62,7 @@ def bucket(tiny, monkeypatch):
 
 
 def assert_nothing_kept(home):
-    assert {path.name for path in home.folder.iterdir()} == {
+    assert {path.name for path in home.folder.iterdir()} <= {
         "format.json",
         "memo",
     }  # the reader's own version

@@ -17,6 +17,7 @@ QUICKEST = (
 
 @pytest.mark.filterwarnings("ignore:.*(simulated data|is stale)")
 @pytest.mark.parametrize("commit", FORMATS.values())
+@pytest.mark.slow
 def test_everything_stored_is_read_and_a_run_goes_on_from_it(commit, small_release, tmp_path):
     if not unpack(commit, tmp_path):
         pytest.skip("this checkout lacks the project's history")
