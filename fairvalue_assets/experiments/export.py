@@ -32,6 +32,8 @@ _WORKING = (
     "training_rows_",
     "fold_features_",
     "cv_models_",
+    "club_ratings",
+    "player_seasons",
     "earlier_features",
     "tracker_features",
     "tracker_models",

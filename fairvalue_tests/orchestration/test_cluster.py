@@ -53,8 +53,8 @@ def test_two_workers_give_a_local_runs_numbers_even_after_one_is_killed(
 ):
     monkeypatch.setenv("FAIRVALUE_DATABASE", postgres)
     (home.folder / "settings.toml").write_text(QUICK)
-    home.dagster_folder.mkdir()
-    (home.dagster_folder / "dagster.yaml").write_text(
+    (home.folder / "dagster").mkdir()
+    (home.folder / "dagster" / "dagster.yaml").write_text(
         "telemetry: {enabled: false}\nstorage: {postgres: {postgres_url: {env: FAIRVALUE_DATABASE}}}\n"
     )
     ledger = Ledger(home)

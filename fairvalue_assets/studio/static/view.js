@@ -43,7 +43,7 @@ export function showPlayer({ market_value_eur, valuation_date, tier, held_out, t
   $("figures").replaceChildren(...[
     market_value_eur && figure("Transfermarkt's value", valuation_date, market_value_eur, tier),
     held_out && figure("Blind estimate", valuation_date, held_out.value_eur, ranges(held_out.intervals.slice(0, 1))),
-    today && figure("Blind estimate", today.as_of, today.blind_eur, likely("blind")),
+    today && !(held_out && today.as_of === valuation_date) && figure("Blind estimate", today.as_of, today.blind_eur, likely("blind")),
     today?.tracker_eur && figure("Tracker", today.as_of, today.tracker_eur, likely("tracker")),
   ].filter(Boolean).flat());
   $("player-note").replaceChildren(unquoted(note), " ", today ? link({ club: today.club_id }, `${today.club ?? "His club"}'s squad`) : "");
