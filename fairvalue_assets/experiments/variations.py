@@ -69,7 +69,7 @@ def build_all(home: Home, variations: Sequence[Variation], title: str) -> list[B
 def variations_job(count: int) -> dg.JobDefinition:
     """At the module's top, where a cluster's workers can find it."""
 
-    @dg.op(config_schema=str, out={})
+    @dg.op(config_schema=str, out=dg.Out(dg.Nothing))
     def variation(context: dg.OpExecutionContext) -> None:
         Variation.model_validate_json(context.op_config).build(Home.open().folder)
 
