@@ -11,6 +11,7 @@ from importlib import import_module
 import click
 
 from fairvalue_assets import __version__
+from fairvalue_assets.cli.imports import hide_from
 from fairvalue_assets.errors import UserError, machine_fault
 from fairvalue_assets.terminal import as_lines
 
@@ -35,11 +36,20 @@ COMMANDS = {
 }
 
 
+def _start_quickly() -> None:
+    gc.set_threshold(100_000)  # imports make many objects and no garbage, and looking for it is slow
+    atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
+    hide_from("pandera", "pandas")
+    hide_from("structlog", "rich")  # Dagster's, for coloured tracebacks
+    hide_from("mako", "pygments")  # the same
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        _start_quickly()
         return import_module(f"fairvalue_assets.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -70,8 +80,6 @@ def main() -> None:
 
     State lives in the folder that FAIRVALUE_HOME names, by default ./data.
     """
-    gc.set_threshold(100_000)  # imports make many objects and no garbage, and looking for it is slow
-    atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
     for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they could not hold players' names
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -4,6 +4,7 @@ from datetime import date
 
 import click
 
+from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import experiment_option, format_option, parse_pairs, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_json, print_table, say
 from fairvalue_assets.cli.player_text import describe, describe_history
@@ -40,6 +41,7 @@ def command(
         raise UserError("--history shows stored estimates, so it takes no --what-if or --model.")
     if format_ == "csv" and not history:
         raise UserError("Only --history is a table. `--format json` gives everything about a player.")
+    predict_only()
     changes = _changes(pairs)
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_origin(served.tables.ledger, served.tables.record)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_table
 from fairvalue_assets.errors import UserError
@@ -30,6 +31,7 @@ def command(
     The file needs age, position and minutes, and may give goals, assists, starts, a label or name, and any
     column of player_features.
     """
+    predict_only()
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_origin(served.tables.ledger, served.tables.record)
     table = predict_file(served, path, model)

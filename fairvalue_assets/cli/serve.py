@@ -7,6 +7,7 @@ from datetime import date
 import click
 import uvicorn
 
+from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin
 from fairvalue_assets.errors import UserError
@@ -23,6 +24,7 @@ from fairvalue_assets.studio.app import HOST, create_app
 @experiment_option
 def command(experiment: str | None, port: int, snapshot: date | None) -> None:
     """Serve the HTTP API and the studio on loopback, from the last run that has finished."""
+    predict_only()
     runs = FinishedRuns(open_ledger(experiment), snapshot)
     served = runs.latest()
     note_origin(served.tables.ledger, served.tables.record)

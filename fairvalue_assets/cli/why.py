@@ -4,6 +4,7 @@ from datetime import date
 
 import click
 
+from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import (
     IsoDate,
     experiment_option,
@@ -42,6 +43,8 @@ def command(
     format_: str,
 ) -> None:
     """Say which of ASSET's numbers moved, and trace them to their root causes."""
+    if not isolate:
+        predict_only()
     ledger = open_ledger(experiment)
     after = find_record(ledger, asset, snapshot)
     before = _other(ledger, after, against) if against else ledger.previous(after)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -89,9 +89,11 @@ class Ledger:
 
     home: Home
     experiment: str | None = None
+    # An event never changes and is slow to fetch, so links lead to those that have been read already.
+    _read: dict[tuple[int, str], Record] = field(default_factory=dict, compare=False, repr=False)
 
     def of(self, found: Record | Link) -> "Ledger":
-        return Ledger(self.home, found.experiment)
+        return replace(self, experiment=found.experiment)
 
     def key(self, asset: str) -> "dg.AssetKey":
         import dagster as dg
@@ -113,7 +115,7 @@ class Ledger:
         events = (
             found.asset_entry.last_materialization_record for found in self.home.instance.get_asset_records()
         )
-        records = map(_parse, filter(None, events))
+        records = map(self._parse, filter(None, events))
         return {record.asset: record for record in records if record and record.experiment == self.experiment}
 
     def assets(self) -> list[str]:
@@ -125,7 +127,7 @@ class Ledger:
         cursor, page_size = None, 1  # most callers want the first alone
         while True:
             page = self._fetch(asset, page_size, cursor, asset_partitions=partitions)
-            yield from filter(None, map(_parse, page.records))
+            yield from filter(None, map(self._parse, page.records))
             if not page.has_more:
                 return
             cursor, page_size = page.cursor, 20
@@ -154,8 +156,10 @@ class Ledger:
 
     def follow(self, link: Link) -> Record | None:
         """The record behind a link, unless its run has been deleted."""
+        if known := self._read.get((link.event, link.version)):
+            return known
         found = self.of(link)._fetch(link.asset, 1, None, storage_ids=[link.event]).records
-        return _parse(found[0]) if found else None
+        return self._parse(found[0]) if found else None
 
     def ancestors(self, *records: Record) -> dict[str, Record]:
         """By asset, these records and the very versions that they descend from."""
@@ -186,6 +190,15 @@ class Ledger:
         wanted = dg.AssetRecordsFilter(asset_key=self.key(asset), **filters)
         return self.home.instance.fetch_materializations(wanted, limit=limit, cursor=cursor)
 
+    def _parse(self, event: Any) -> Record | None:
+        """None for an event that a user reported by hand, which has no stored output."""
+        if not (entry := event.asset_materialization.metadata.get(LINEAGE)):
+            return None
+        time = datetime.fromtimestamp(event.timestamp, UTC)
+        record = Record(**{**entry.value, "event": event.storage_id, "time": time})
+        self._read[record.event, record.version] = record
+        return record
+
 
 def prefix_of(experiment: str | None) -> list[str]:
     return [EXPERIMENTS, experiment] if experiment else []
@@ -197,13 +210,6 @@ def split_key(key: "dg.AssetKey") -> tuple[str | None, str]:
     return (
         (rest[0], "/".join(rest[1:])) if first == EXPERIMENTS and rest[1:] else (None, key.to_user_string())
     )
-
-
-def _parse(event: Any) -> Record | None:
-    """None for an event that a user reported by hand, which has no stored output."""
-    entry = event.asset_materialization.metadata.get(LINEAGE)
-    time = datetime.fromtimestamp(event.timestamp, UTC)
-    return entry and Record(**{**entry.value, "event": event.storage_id, "time": time})
 
 
 def parse_snapshot(key: str) -> date:
