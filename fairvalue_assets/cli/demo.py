@@ -38,7 +38,7 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
     with TemporaryDirectory(dir=home.folder, suffix=PARTIAL) as scratch:
         write_release(Path(scratch), scale=scale)
         release, big_five = take_release(home, scratch), BIG_FIVE.take(home, Path(scratch, "big-five"))
-    inputs = Archived(release=release.id, big_five=big_five)
+    inputs = Archived.model_validate({"release": release.id, BIG_FIVE.name: big_five})
     home.remember("inputs", inputs.model_dump())
     print_headlines(
         Ledger(home),

@@ -11,12 +11,11 @@ from fairvalue_assets.cli.output import note
 from fairvalue_assets.cli.progress import progress_logger, step_progress
 from fairvalue_assets.definitions import definitions_of, defs
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.experiments import experiment_names
+from fairvalue_assets.lineage.experiments import every_ledger
 from fairvalue_assets.runs.automation import snapshot_job
 from fairvalue_assets.runs.plan import Node
 from fairvalue_assets.runs.resources import run_config
 from fairvalue_assets.store.connections import kept_open
-from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
 
 _INTERRUPTED = 130  # as shells report Ctrl-C
@@ -57,7 +56,7 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
         os._exit(_INTERRUPTED)  # a fit in progress cannot be interrupted, and no file is ever half-written
     if result.success:
         return
-    ledgers = (Ledger(run.ledger.home, name) for name in [None, *experiment_names(run.ledger.home)])
+    ledgers = every_ledger(run.ledger.home)
     if run.snapshot and not any(ledger.latest("snapshot_window", run.snapshot) for ledger in ledgers):
         run.ledger.drop_snapshot(run.snapshot)  # an unusable date would clutter the UI's list
     messages = [_message(event) for event in result.get_step_failure_events()]

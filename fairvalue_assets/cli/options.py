@@ -28,14 +28,13 @@ set_option = click.option(
 
 def file_options(command: Any) -> Any:
     """The release's source, and the files that can be given beside it."""
-    for name, kind, says in [
-        ("--features", "FILE", "player_id, observed_on and numbers for the enriched model. '' forgets it."),
-        ("--groups", "FILE", "player_id and a column for each grouping. '' forgets it."),
-        ("--big-five", "DIR", "FBref tables, for the pricing study. '' forgets them."),
-        ("--source", "DIR|ZIP|URL", "Default: the home's, else the public bucket."),
-    ]:
-        command = click.option(name, metavar=kind, help=says)(command)
-    return command
+    from fairvalue_assets.lineage.current import ATTACHMENTS
+
+    for kind in reversed(ATTACHMENTS.values()):
+        says = f"{kind.description} '' forgets it."
+        command = click.option(f"--{kind.option}", metavar=kind.metavar, help=says)(command)
+    says = "Default: the home's, else the public bucket."
+    return click.option("--source", metavar="DIR|ZIP|URL", help=says)(command)
 
 
 def format_option(*formats: str) -> Callable[[Any], Any]:

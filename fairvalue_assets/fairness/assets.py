@@ -12,7 +12,7 @@ from fairvalue_assets.fairness.audit import AuditTables, audit
 from fairvalue_assets.fairness.coverage import coverage_by_group, groups_are_covered_alike
 from fairvalue_assets.fairness.estimates import list_estimates
 from fairvalue_assets.fairness.gaps import measure_gaps, scored_by_model
-from fairvalue_assets.fairness.groupings import BUILT_IN, ORIGIN, own_groupings
+from fairvalue_assets.fairness.groupings import ORIGIN, every_grouping
 from fairvalue_assets.fairness.headline import evidence, finding, leading, premiums_by_origin
 from fairvalue_assets.fairness.limits import Study, list_limits
 from fairvalue_assets.fairness.measures import SIGNED_GAP
@@ -97,7 +97,7 @@ def group_gaps(
     """One row per pair of groups, model, measure, scope and stratum: how far one is valued higher."""
     rows = {model: its.table for model, its in rows_in(tables).items()}
     scored = scored_by_model(oof_predictions, panel_residuals, rows, describe_valuations(people))
-    groupings, fewest = [*BUILT_IN, *own_groupings(own_groups)], fairness_settings.min_group_size
+    groupings, fewest = every_grouping(own_groups), fairness_settings.min_group_size
     return pl.concat(
         [GapsSchema.no_rows(), *side_by_side(lambda one: measure_gaps(one, groupings, fewest), scored)]
     )
@@ -123,9 +123,7 @@ def outcome_tests(
 ) -> pl.DataFrame:
     """One row per pair of groups and outcome: the next year, at equal value, age, position and league."""
     followed = follow_up(describe_valuations(people), later, snapshot)
-    return compare_outcomes(
-        followed, [*BUILT_IN, *own_groupings(own_groups)], fairness_settings.min_group_size
-    )
+    return compare_outcomes(followed, every_grouping(own_groups), fairness_settings.min_group_size)
 
 
 @snapshot_table(ProxiesSchema, reads=ROWS)
@@ -158,7 +156,7 @@ def own_coverage(
     if not own_columns(enriched_features.columns):
         return OwnCoverageSchema.no_rows()
     valuations = describe_valuations(people).join(people.population, on=VALUATION, how="semi")
-    return coverage_by_group(enriched_features, valuations, [*BUILT_IN, *own_groupings(own_groups)])
+    return coverage_by_group(enriched_features, valuations, every_grouping(own_groups))
 
 
 def _signed_gaps(metrics: pl.DataFrame) -> Numbers:

@@ -13,4 +13,11 @@ def _read(path: Path) -> dict[str, pl.DataFrame]:
     return {"groups": read_groups(path)}
 
 
-GROUPS = Attachment("groups", "groupings", _read)
+GROUPS = Attachment(
+    "groups",
+    "groupings",
+    _read,
+    description="A file of player_id and a column for each grouping.",
+    node="groups_file",
+    readers=("own_groups",),
+)

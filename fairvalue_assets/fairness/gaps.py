@@ -58,9 +58,13 @@ class Scored:
         return Proxies(self.inputs, self.inputs.drop("fold").columns)
 
     def sample(self, within: str) -> Sample:
-        """Plain residuals would not do: a model pulls towards the middle, so its estimate is a control."""
-        cells = [WITHIN[within], *["valuation_date"] * (self.scope == POOLED)]
-        return Sample.of(self.rows, RESIDUAL, ["predicted_log_value"], cells)
+        return sample_of(self.rows, self.scope, within)
+
+
+def sample_of(rows: pl.DataFrame, scope: str, within: str) -> Sample:
+    """Plain residuals would not do: a model pulls towards the middle, so its estimate is a control."""
+    cells = [WITHIN[within], *["valuation_date"] * (scope == POOLED)]
+    return Sample.of(rows, RESIDUAL, ["predicted_log_value"], cells)
 
 
 @dataclass(frozen=True)

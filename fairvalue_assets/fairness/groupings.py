@@ -62,6 +62,10 @@ BUILT_IN = (
 )
 
 
+def every_grouping(own_groups: pl.DataFrame | None) -> list[Grouping]:
+    return [*BUILT_IN, *([] if own_groups is None else own_groupings(own_groups))]
+
+
 def own_groupings(own_groups: pl.DataFrame) -> list[Grouping]:
     """One for each column of the user's file."""
 

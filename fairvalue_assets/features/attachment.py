@@ -13,4 +13,11 @@ def _read(path: Path) -> dict[str, pl.DataFrame]:
     return {"features": read_features(path)}
 
 
-FEATURES = Attachment("features", "own features", _read)
+FEATURES = Attachment(
+    "features",
+    "own features",
+    _read,
+    description="A file of player_id, observed_on and numbers, for the enriched model.",
+    node="features_file",
+    readers=("own_features",),
+)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.contrasts import Estimate, Row, Sample, code_groups
-from fairvalue_assets.fairness.gaps import MEASURES, POOLED, WITHIN
+from fairvalue_assets.fairness.contrasts import Estimate, Row, code_groups
+from fairvalue_assets.fairness.gaps import MEASURES, POOLED, WITHIN, sample_of
 from fairvalue_assets.fairness.valuations import VALUATION
 from fairvalue_assets.models.metrics import RESIDUAL
 
@@ -43,13 +43,11 @@ def rmse(model: str) -> Measure:
 
 def gap(about: Row) -> Measure:
     """A row of `group_gaps`, over rows that have a `group` and, for the premium, `proxies`."""
-    pooled = about["scope"] == POOLED
-    cells = [WITHIN[about["within"]], *["valuation_date"] * pooled]
 
     def estimate(rows: pl.DataFrame) -> Estimate:
         groups, codes = code_groups(rows["group"])
         proxies = [rows["proxies"].to_numpy().T] if "proxies" in rows else []
-        sample = Sample.of(rows, RESIDUAL, ["predicted_log_value"], cells).grouped(codes, *proxies)
+        sample = sample_of(rows, about["scope"], about["within"]).grouped(codes, *proxies)
         pair = [groups.index(about[side]) for side in ("group", "reference") if about[side] in groups]
         found = MEASURES[about["metric"]](sample, *pair) if len(pair) == 2 else None
         return found or Estimate(0.0, np.zeros(rows.height))
@@ -58,9 +56,8 @@ def gap(about: Row) -> Measure:
         in_group = (rows["group"] == about["group"]).to_numpy()
         return found.influence + found.value * in_group / in_group.sum()
 
-    return Measure(
-        about, VALUATION if pooled else ["player_id"], ("log_value", cells[0], "group"), estimate, terms
-    )
+    key = VALUATION if about["scope"] == POOLED else ["player_id"]
+    return Measure(about, key, ("log_value", WITHIN[about["within"]], "group"), estimate, terms)
 
 
 def split_move(measure: Measure, before: pl.DataFrame, after: pl.DataFrame) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fairvalue_assets.fairness.attachment import GROUPS
 from fairvalue_assets.features.attachment import FEATURES
@@ -13,20 +13,22 @@ from fairvalue_assets.store.home import Home
 ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE, GROUPS, FEATURES)}
 
 
-class Archived(BaseModel, frozen=True):
-    """Input files: where they were taken from, and the ids that they were archived under."""
+class Archived(BaseModel, frozen=True, extra="allow"):
+    """Input files: where they were taken from, and the ids that they were archived under.
 
+    Each attachment adds two fields: NAME for its id, and NAME_source for its path.
+    """
+
+    __pydantic_extra__: dict[str, str | None] = Field(init=False)
     source: str | None = None  # the demo's release has none, so that no run falls back to it
     release: str | None = None
-    big_five_source: str | None = None
-    big_five: str | None = None
-    groups_source: str | None = None
-    groups: str | None = None
-    features_source: str | None = None
-    features: str | None = None
+
+    @property
+    def ids(self) -> dict[str, str | None]:
+        return {name: getattr(self, name, None) for name in ("release", *ATTACHMENTS)}
 
     def path_of(self, option: str) -> str | None:
-        return getattr(self, f"{option}_source" if option in ATTACHMENTS else option)
+        return getattr(self, f"{option}_source" if option in ATTACHMENTS else option, None)
 
 
 def current_inputs(home: Home) -> Archived:
@@ -41,7 +43,7 @@ def is_demo(home: Home) -> bool:
 def input_choices(home: Home, inputs: Archived) -> dict[str, Any]:
     simulated = {release.id: release.simulated for release in list_releases(home)}
     alike = [id_ for id_, flag in simulated.items() if flag == simulated.get(inputs.release or "")]
-    return inputs.model_dump(include={"release", *ATTACHMENTS}) | {"archived_releases": sorted(alike)}
+    return inputs.ids | {"archived_releases": sorted(alike)}
 
 
 def default_choices(home: Home) -> dict[str, Any]:

@@ -14,6 +14,10 @@ def experiment_names(home: Home) -> list[str]:
     return sorted(note.stem for note in home.folder.glob(f"{EXPERIMENTS}/*.json"))
 
 
+def every_ledger(home: Home) -> list[Ledger]:
+    return [Ledger(home, name) for name in [None, *experiment_names(home)]]
+
+
 def open_ledger(experiment: str | None = None, home: Home | None = None) -> Ledger:
     """Of an experiment that has been run, else of the main results."""
     home = home or Home.open()

@@ -7,7 +7,7 @@ import polars as pl
 
 from fairvalue_assets.fairness.contrasts import NO_GROUP, Row
 from fairvalue_assets.fairness.gaps import SNAPSHOT, Split
-from fairvalue_assets.fairness.groupings import BUILT_IN, PUBLISHED, PUBLISHED_PAIR, own_groupings
+from fairvalue_assets.fairness.groupings import PUBLISHED, PUBLISHED_PAIR, every_grouping
 from fairvalue_assets.fairness.headline import headline_rows
 from fairvalue_assets.fairness.schemas import GapsSchema
 from fairvalue_assets.fairness.valuations import POOLED_STRATA
@@ -68,7 +68,7 @@ def _gaps_asked(versions: Sequence[StoredAudit], where: Mapping[str, str]) -> li
 
 
 def _rows_of_gap(version: StoredAudit, about: Row) -> pl.DataFrame:
-    known = [*BUILT_IN, *own_groupings(version.table("own_groups"))]
+    known = every_grouping(version.table("own_groups"))
     grouping = next(one for one in known if one.name == about["grouping"])
     scored = version.scored(about["model"], about["scope"])
     split = Split.of(grouping, scored.rows, version.lineage["group_gaps"].choices["min_group_size"])

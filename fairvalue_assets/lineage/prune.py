@@ -6,7 +6,7 @@ import time
 from itertools import islice
 
 from fairvalue_assets.lineage.current import ATTACHMENTS
-from fairvalue_assets.lineage.experiments import experiment_names
+from fairvalue_assets.lineage.experiments import every_ledger
 from fairvalue_assets.lineage.lookup import versions
 from fairvalue_assets.sources.releases import list_releases
 from fairvalue_assets.store.files import PARTIAL
@@ -21,7 +21,7 @@ def prune(home: Home, keep: int) -> tuple[int, int]:
 
     The caller must have the home alone. Returns the files and bytes freed.
     """
-    ledgers = [Ledger(home, name) for name in [None, *experiment_names(home)]]
+    ledgers = every_ledger(home)
     records = {
         one.event: one for ledger in ledgers for asset in ledger.assets() for one in ledger.records(asset)
     }

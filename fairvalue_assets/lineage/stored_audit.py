@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.attachment import GROUPS
 from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, Scored, measure_gaps
-from fairvalue_assets.fairness.groupings import BUILT_IN, ORIGIN, Grouping, own_groupings
+from fairvalue_assets.fairness.groupings import ORIGIN, Grouping, every_grouping, own_groupings
 from fairvalue_assets.fairness.own_files import (
     count_matches,
     read_groups,
@@ -33,6 +33,7 @@ class StoredAudit:
 
     ledger: Ledger
     lineage: Mapping[str, Record]
+    _scored: dict[tuple[str, str], Scored] = field(default_factory=dict)  # their proxies are slow to fit
 
     def table(self, asset: str) -> pl.DataFrame:
         if asset in self.lineage:
@@ -51,11 +52,17 @@ class StoredAudit:
     def valuations(self) -> pl.DataFrame:
         return describe_valuations(People(**{part.name: self.table(part.name) for part in fields(People)}))
 
-    def scored(self, model: str, scope: str, predictions: pl.DataFrame | None = None) -> Scored:
-        if predictions is None and scope == POOLED:
-            predictions = self.table("panel_residuals").filter(model=model)
-        elif predictions is None:
-            predictions = self.table("oof_predictions").filter("selected", model=model)
+    def scored(self, model: str, scope: str) -> Scored:
+        if (model, scope) not in self._scored:
+            stored = (
+                self.table("panel_residuals")
+                if scope == POOLED
+                else self.table("oof_predictions").filter("selected")
+            )
+            self._scored[model, scope] = self.scored_with(model, scope, stored.filter(model=model))
+        return self._scored[model, scope]
+
+    def scored_with(self, model: str, scope: str, predictions: pl.DataFrame) -> Scored:
         return Scored.of(model, scope, predictions, self.table(f"training_rows_{model}"), self.valuations)
 
     def ask(
@@ -80,7 +87,8 @@ class StoredAudit:
         own = read_groups(groups) if groups else None
         theirs = read_predictions(predictions) if predictions else None
         groupings = self._groupings([column_name(name) for name in by], own)
-        scored = self.scored(self._model(model, pooled), POOLED if pooled else SNAPSHOT, theirs)
+        model, scope = self._model(model, pooled), POOLED if pooled else SNAPSHOT
+        scored = self.scored(model, scope) if theirs is None else self.scored_with(model, scope, theirs)
         if predictions and theirs is not None:
             count_matches(predictions.name, theirs, self.table("population"), 2 * fewest)
             refuse_impossible(predictions.name, scored.rows)
@@ -94,9 +102,9 @@ class StoredAudit:
     def _groupings(self, names: Sequence[str], own: pl.DataFrame | None) -> list[Grouping]:
         home = self.ledger.home
         default = own_groupings(own) if own is not None else [ORIGIN]
-        kept = current_inputs(home).groups if names and own is None else None
-        known = [*BUILT_IN, *default, *(own_groupings(GROUPS.table(home, kept, "groups")) if kept else [])]
-        named = {grouping.name: grouping for grouping in known}
+        if names and own is None and (kept := current_inputs(home).ids[GROUPS.name]):
+            own = GROUPS.table(home, kept, "groups")
+        named = {grouping.name: grouping for grouping in every_grouping(own)}
         for name in names:
             if name not in named:
                 raise UserError(

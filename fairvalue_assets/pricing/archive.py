@@ -19,4 +19,13 @@ def _read(folder: Path) -> dict[str, pl.DataFrame]:
     return read_folder(folder, _tables_in(folder))
 
 
-BIG_FIVE = Attachment("big_five", "FBref files", _read, _tables_in)
+BIG_FIVE = Attachment(
+    "big_five",
+    "FBref files",
+    _read,
+    description="A folder of FBref tables, for the pricing study.",
+    node="fbref_files",
+    readers=("fbref_players", "fbref_statistics"),
+    files=_tables_in,
+    metavar="DIR",
+)

@@ -9,15 +9,11 @@ import dagster as dg
 from pydantic import BaseModel, ValidationError
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.fairness.assets import groups_file, own_groups
-from fairvalue_assets.features.assets import features_file, own_features
-from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
+from fairvalue_assets.lineage.current import Archived, current_inputs
 from fairvalue_assets.lineage.staleness import Staleness
-from fairvalue_assets.pricing.assets import fbref_files, fbref_players
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
 from fairvalue_assets.runs.plan import nodes_of, pending_assets
-from fairvalue_assets.runs.resources import run_config
-from fairvalue_assets.sources.assets import release, source_files
+from fairvalue_assets.runs.resources import DOORS, run_config
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.objects import digest
@@ -74,7 +70,7 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
         inputs = refresh_inputs(home)
     except UserError as error:  # it may be halfway through being copied
         return dg.SkipReason(str(error))
-    content = digest(inputs.model_dump(include={"release", *ATTACHMENTS}))
+    content = digest(inputs.ids)
     known = Errand.in_cursor(context.cursor, content)
     built = Ledger(home).latest("release")
     if not context.cursor and built and built.choices["release"] == inputs.release:
@@ -104,21 +100,16 @@ def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     """Marks the first assets unsynced while `fairvalue show` calls them stale. It starts no run."""
     staleness = Staleness(Ledger(Home.open(running_on=context.instance)))
     sightings = []
-    for files, reader in [
-        (source_files, release),
-        (fbref_files, fbref_players),
-        (groups_file, own_groups),
-        (features_file, own_features),
-    ]:
-        record = staleness.latest(reader.key.to_user_string(), None)
-        event = context.instance.get_latest_materialization_event(reader.key)
+    for files, (reader, *_) in DOORS.items():
+        record = staleness.latest(reader, None)
+        event = context.instance.get_latest_materialization_event(dg.AssetKey(reader))
         if record and event and event.asset_materialization:
             # Dagster compares the files' latest version with the one that the asset was built on.
             tags = event.asset_materialization.tags or {}
-            read = tags.get(f"dagster/input_data_version/{files.key.to_user_string()}", "")
+            read = tags.get(f"dagster/input_data_version/{files}", "")
             version = digest([read, "stale"]) if staleness.reason(record) else read
             # Not an observation, which Dagster's staleness heeds only for assets that it observes itself.
-            sightings.append(dg.AssetMaterialization(files.key, tags={"dagster/data_version": version}))
+            sightings.append(dg.AssetMaterialization(files, tags={"dagster/data_version": version}))
     state = digest([sighting.tags for sighting in sightings])
     return dg.SensorResult(asset_events=[] if state == context.cursor else sightings, cursor=state)
 

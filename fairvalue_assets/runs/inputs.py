@@ -62,7 +62,7 @@ def _attach(
         logging.getLogger("fairvalue").warning(
             "%s is gone; its %s are used as last archived.", path, kind.title
         )
-        return name, getattr(known, kind.name)
+        return name, known.ids[kind.name]
     return str(path), kind.take(home, path)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, get_args
 
 import dagster as dg
-from pydantic import Field
+from pydantic import Field, create_model
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
@@ -20,10 +20,9 @@ from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import SNAPSHOTS, Ledger, parse_snapshot
 from fairvalue_assets.store.run import Run
 
-_AT_THE_DOOR = {
-    dg.AssetKey(name)
-    for name in ("release", "fbref_players", "fbref_statistics", "own_groups", "own_features")
-}
+# By the node that stands for some input files, the assets that open them.
+DOORS = {"source_files": ("release",)} | {kind.node: kind.readers for kind in ATTACHMENTS.values()}
+_AT_THE_DOOR = {dg.AssetKey(reader) for readers in DOORS.values() for reader in readers}
 
 
 def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
@@ -56,19 +55,11 @@ def _scalar(field: Any) -> type:
     return str if get_args(field.annotation) else field.annotation
 
 
-class InputsResource(dg.ConfigurableResource):
+class _Inputs(dg.ConfigurableResource):
     """Where the input files come from. Left empty, they are the home's; what is given holds for one run."""
 
     source: str | None = Field(default=None, description="A folder, zip or URL of Transfermarkt's tables.")
-    big_five: str | None = Field(default=None, description="A folder of FBref tables, for the pricing study.")
-    groups: str | None = Field(
-        default=None, description="A file of player_id and a column for each grouping."
-    )
-    features: str | None = Field(default=None, description="A file of player_id, observed_on and numbers.")
     release: str | None = Field(default=None, description="An archived release's id, instead of a source.")
-    big_five_id: str | None = Field(default=None, description="Archived FBref tables, to go with `release`.")
-    groups_id: str | None = Field(default=None, description="Archived groupings, to go with `release`.")
-    features_id: str | None = Field(default=None, description="Archived features, to go with `release`.")
     force: bool = Field(default=False, description="Recompute even what is current.")
 
     def resolve(self, home: Home, *, refresh: bool) -> Archived:
@@ -79,6 +70,17 @@ class InputsResource(dg.ConfigurableResource):
         if refresh or self.source or any(attached.values()):
             return refresh_inputs(home, self.source, **attached)
         return current_inputs(home)
+
+
+_ATTACHED: dict[str, Any] = {
+    name: (str | None, Field(default=None, description=says))
+    for kind in ATTACHMENTS.values()
+    for name, says in [
+        (kind.name, kind.description),
+        (f"{kind.name}_id", f"Archived {kind.title}, to go with `release`."),
+    ]
+}
+InputsResource = create_model("InputsResource", __base__=_Inputs, __doc__=_Inputs.__doc__, **_ATTACHED)
 
 
 @dg.io_manager(required_resource_keys={"settings", "inputs"})  # type: ignore[arg-type]  # it may be a generator

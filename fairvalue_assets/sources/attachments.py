@@ -20,7 +20,11 @@ class Attachment:
     name: str  # of the run's choice that holds its id
     title: str  # a plural
     read: Callable[[Path], dict[str, pl.DataFrame]]
+    description: str  # for `--help` and the Launchpad
+    node: str  # what stands for the files in Dagster's graph
+    readers: tuple[str, ...]  # the assets that open them
     files: Callable[[Path], list[Path]] = lambda path: [path]
+    metavar: str = "FILE"
 
     @property
     def option(self) -> str:

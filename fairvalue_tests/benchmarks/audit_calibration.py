@@ -73,7 +73,7 @@ def planted(audit, premium=0.1, model="enriched", seed=1):
     paid = pl.col("log_value") + premium * grouping.label
     rows = MODELS[model].rows(audit.table(f"training_rows_{model}").with_columns(paid))
     refitted = predict_panel(pl.DataFrame(train_folds(model, rows, TrainingSettings())), rows)
-    after = audit.scored(model, POOLED, refitted.rename({"valued_on": "valuation_date"}))
+    after = audit.scored_with(model, POOLED, refitted.rename({"valued_on": "valuation_date"}))
     versions = {0.0: audit.scored(model, POOLED), premium: replace(after, rows=after.rows.with_columns(paid))}
     return pl.concat(
         overall(scored, [grouping]).select(*_QUESTION, "estimate", "ci_low", "ci_high", planted=size)
