@@ -18,7 +18,7 @@ _LEAGUE = [SEASON, "league"]
 
 
 def every_column_is_read(statistics: pl.DataFrame, run: Run) -> Verdict | None:
-    """No FBref file has a column that is unknown or ambiguous."""
+    """No FBref file has a column that is unknown, ambiguous or wholly empty."""
     return _losses(run, COLUMNS)
 
 
@@ -75,12 +75,12 @@ def rows_are_enough(log: pl.DataFrame, player_seasons: pl.DataFrame) -> Verdict:
 def statistics_are_filled(
     log: pl.DataFrame, player_seasons: pl.DataFrame, pricing_settings: PricingSettings
 ) -> Verdict | None:
-    """Each of FBref's statistics has values in every league of the training and test seasons."""
+    """Each statistic that the files hold has values in every league of the training and test seasons."""
     if player_seasons.is_empty():
         return None
     counts = study_rows(player_seasons, pricing_settings).group_by(_LEAGUE).agg(pl.col(FEATURES).count())
     places: dict[str, list[str]] = {}
-    for feature in FEATURES:
+    for feature in (name for name in FEATURES if player_seasons[name].count()):
         empty = counts.select(*_LEAGUE, empty=pl.col(feature) == 0).sort(_LEAGUE)
         seasons = [
             season_label(season)

@@ -4,7 +4,7 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.pricing.fbref import FBREF_ID
-from fairvalue_assets.pricing.losses import Losses, some
+from fairvalue_assets.pricing.losses import COLUMNS, Losses, some
 from fairvalue_assets.pricing.statistics import SEASON, STATISTICS, season_label
 from fairvalue_assets.sources.cells import ROW
 
@@ -31,6 +31,7 @@ def join_tables(
     rows = _one_row_each(standard).filter(pl.col("minutes") > 0)
     if rows.is_empty():
         raise UserError(f"Nobody in {', '.join(standard)} has played a minute.")
+    headed = {name for table in (standard | others).values() for name in table.columns}
     absent = (pl.lit(None, pl.Float64).alias(name) for name in STATISTICS if name not in rows.columns)
     rows = rows.with_columns(absent).sort(KEY).with_columns(row_id=pl.int_range(pl.len()))
     parts: dict[tuple[str, ...], dict[str, pl.DataFrame]] = {}  # a table may be split over files
@@ -47,6 +48,10 @@ def join_tables(
         held = pl.concat(files.values())
         lacking = rows.join(held, on=_LEAGUE, how="semi").join(held, on="row_id", how="anti")
         losses.of_rows(some(list(files)), "of the standard table are missing", _who(lacking))
+    if blank := [name for name in STATISTICS if name in headed and not rows[name].count()]:
+        losses.add(
+            COLUMNS, f"{len(blank)} statistic(s) have a column, but are empty in every season: {some(blank)}."
+        )
     return rows
 
 

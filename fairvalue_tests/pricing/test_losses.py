@@ -60,6 +60,7 @@ def test_tables_saved_on_different_days_still_join(take, home, files):
     ("files", "warning"),
     [
         ({"defence": DEFENCE.replace("Tkl_Tackles", "Press_Pressures")}, "not read: Press_Pressures."),
+        ({"defence": DEFENCE.replace(",30,", ",,").replace(",40,", ",,")}, "empty in every season: tackles."),
         (
             {"defence": NO_IDS.replace("Ugo", "Hugo")},
             "join no row of the standard table, and are left out: Hugo",
@@ -85,6 +86,11 @@ def test_tables_archived_without_their_losses_claim_nothing(take, home):
     del versions["losses"]
     home.remember("big-five/earlier", versions)
     assert checks.every_row_is_read(None, Run(Ledger(home), "", None, {"big_five": "earlier"})) is None
+
+
+def test_a_statistic_that_no_file_has_is_no_fault(study):
+    assert not study["player_seasons"]["corners_per90"].count()
+    assert study.verdict("vif_pruning", "statistics_are_filled").passed
 
 
 def test_a_statistic_is_named_with_the_seasons_and_leagues_that_lack_it(study):
