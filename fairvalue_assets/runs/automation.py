@@ -25,12 +25,14 @@ _ERRAND = "fairvalue/errand"
 _PROMPT_ATTEMPTS, _PAUSE = 3, timedelta(days=1)  # a snapshot that keeps failing must not fill the log
 
 
-@dg.schedule(job=snapshot_job, cron_schedule="0 6 1 * *", execution_timezone="UTC")
+@dg.schedule(
+    job=snapshot_job,
+    cron_schedule="0 6 1 * *",
+    execution_timezone="UTC",
+    description="Switching it on starts nothing until the first of the month. Then it fetches the source, "
+    "builds its last valuation date, and rebuilds the snapshots that are stale.",
+)
 def monthly_snapshot(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-    """Switching it on starts nothing until the first of the month.
-
-    Then it fetches the source, builds its last valuation date, and rebuilds the snapshots that are stale.
-    """
     home = Home.open(running_on=context.instance)
     try:
         inputs = refresh_inputs(home)
@@ -57,12 +59,13 @@ class Errand(BaseModel):
         return None
 
 
-@dg.sensor(job=snapshot_job, minimum_interval_seconds=600)
+@dg.sensor(
+    job=snapshot_job,
+    minimum_interval_seconds=600,
+    description="Switching it on starts nothing, unless the source has changed since the last run. When it "
+    "changes, this builds its last valuation date, asked for or not, and rebuilds each stale snapshot.",
+)
 def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-    """Switching it on starts nothing, unless the source has changed since the last run.
-
-    When it changes, this builds its last valuation date, asked for or not, and rebuilds each stale snapshot.
-    """
     home = Home.open(running_on=context.instance)
     if not current_inputs(home).source:
         return dg.SkipReason("The home has no source yet. `fairvalue run --source` gives it one.")
@@ -95,9 +98,12 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
     return requests or dg.SkipReason(waiting if errand.waiting else f"Release {inputs.release} is built.")
 
 
-@dg.sensor(default_status=dg.DefaultSensorStatus.RUNNING, minimum_interval_seconds=30)
+@dg.sensor(
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    minimum_interval_seconds=30,
+    description="Marks the first assets unsynced while `fairvalue show` calls them stale. It starts no run.",
+)
 def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-    """Marks the first assets unsynced while `fairvalue show` calls them stale. It starts no run."""
     staleness = Staleness(Ledger(Home.open(running_on=context.instance)))
     sightings = []
     for files, (reader, *_) in DOORS.items():

@@ -33,7 +33,10 @@ def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
         return context.resource_config
 
     def checked(overrides: dict[str, Any]) -> dict[str, Any]:
-        return Home.open().settings(overrides).model_dump()
+        try:
+            return Home.open().settings(overrides).model_dump()
+        except UserError as error:
+            raise _refusal(f"{error} Nothing was launched.") from None
 
     fields = {
         name: dg.Field(
@@ -113,7 +116,12 @@ def _list_snapshot(home: Home, partition: str) -> None:
         Ledger(home).add_snapshot(parse_snapshot(partition))
     except UserError as error:
         home.instance.delete_dynamic_partition(SNAPSHOTS, partition)
-        raise dg.Failure(f"{error} It has been removed, and there is nothing else to clear up.") from None
+        raise _refusal(f"{error} It has been removed, and there is nothing else to clear up.") from None
+
+
+def _refusal(message: str) -> dg.DagsterError:
+    """The UI leads with one of Dagster's own errors, and puts any other below a stack trace."""
+    return dg.DagsterInvalidConfigError(message, [], None)
 
 
 def run_config(run: Run) -> dict[str, Any]:

@@ -13,9 +13,12 @@ _ENDINGS: tuple[Any, ...] = (dg.DagsterEventType.RUN_SUCCESS, dg.DagsterEventTyp
 _RUNS_A_TICK, _LONGEST, _PATIENCE_SECONDS = 5, 500, 8
 
 
-@dg.sensor(default_status=dg.DefaultSensorStatus.RUNNING, minimum_interval_seconds=60)
+@dg.sensor(
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    minimum_interval_seconds=60,
+    description=f"Posts failed runs, RETRAIN, damage and a moved headline to {WEBHOOK}. It starts no run.",
+)
 def alerts_posted(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Posts failed runs, RETRAIN, damage and a moved headline to FAIRVALUE_WEBHOOK. It starts no run."""
     address = os.environ.get(WEBHOOK, "").strip()
     if not (address and (context.cursor or "").isdigit()):  # what ended before now is no news
         latest = (

@@ -33,6 +33,10 @@ def test_both_start_stopped():
     assert source_changed.default_status == dg.DefaultSensorStatus.STOPPED
 
 
+def test_the_ui_is_told_what_switching_each_on_will_do():
+    assert all("start" in one.description for one in [*defs.schedules, *defs.sensors])
+
+
 def schedule_tick(home):
     context = dg.build_schedule_context(home.instance, repository_def=defs.get_repository_def())
     return monthly_snapshot.evaluate_tick(context)

@@ -104,9 +104,8 @@ def test_the_launchpad_opens_filled_in_and_a_bad_value_never_becomes_a_run(audit
     )
     assert shown["config"]["bootstrap_replicates"] == 50
     runs = audited.instance.get_runs_count()
-    with pytest.raises(dg.DagsterConfigMappingFunctionError) as refusal:
+    with pytest.raises(dg.DagsterInvalidConfigError, match=r"^Setting min_minutes=-5"):
         materialise(audited, "population", settings={"min_minutes": -5})
-    assert "min_minutes=-5" in str(refusal.value.__cause__)
     assert audited.instance.get_runs_count() == runs
 
 
