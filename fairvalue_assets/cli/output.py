@@ -9,6 +9,7 @@ from typing import Any
 import click
 import polars as pl
 
+from fairvalue_assets.league_names import in_words
 from fairvalue_assets.lineage.current import is_demo
 from fairvalue_assets.lineage.lookup import label, spell, unusual_settings
 from fairvalue_assets.lineage.staleness import Staleness
@@ -16,7 +17,7 @@ from fairvalue_assets.store.export import as_csv
 from fairvalue_assets.store.records import Ledger, Record
 from fairvalue_assets.terminal import CONTROL, as_lines
 
-_ROWS_SHOWN = 100
+_ROWS_SHOWN = 150
 
 
 def say(*lines: str) -> None:
@@ -73,6 +74,13 @@ def print_table(table: pl.DataFrame, format_: str = "table") -> None:
             fmt_str_lengths=200,
             float_precision=4,
         ):
-            say(*str(table.head(_ROWS_SHOWN).with_columns(printable.fill_null(""))).splitlines())
+            say(*str(_named(table.head(_ROWS_SHOWN)).with_columns(printable.fill_null(""))).splitlines())
         if table.height > _ROWS_SHOWN:
             note(f"The first {_ROWS_SHOWN} of {table.height:,} rows; `--format csv` gives them all.")
+
+
+def _named(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(
+        pl.Series(column.name, [in_words(column.name, cell) for cell in column], pl.String)
+        for column in table.select(pl.selectors.string())
+    )

@@ -15,6 +15,7 @@ from fairvalue_assets.estimates.limits import Limits
 from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Given, Inputs, inputs_in
 from fairvalue_assets.features.enriched_schemas import ClubStanding, Squad
 from fairvalue_assets.features.what_if import follow, transfer
+from fairvalue_assets.league_names import in_words
 from fairvalue_assets.models.served import ServedModel
 
 PEERS = 10
@@ -65,7 +66,9 @@ class CaseBuilder:
         inputs, new_club = self._settled(his.row(0, named=True), given), None
         if inputs["league"] != his["league"][0] and "league" in self.model.encoder.features:
             host = self._host(inputs)
-            new_club = self.players.filter(player_id=host["player_id"][0])["club"][0] or inputs["league"]
+            new_club = self.players.filter(player_id=host["player_id"][0])["club"][0] or in_words(
+                "league", inputs["league"]
+            )
             before = transfer(his, host.select(name for name in host.columns if name in _CLUB))
             inputs = self._settled(before.row(0, named=True), given)
         after = before.with_columns(pl.DataFrame([inputs], self._published.schema))

@@ -10,7 +10,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.changes import require
 from fairvalue_assets.estimates.profiles import Given
 from fairvalue_assets.estimates.words import label_of
-from fairvalue_assets.population.leagues import LEAGUE_NAMES
+from fairvalue_assets.league_names import LEAGUE_NAMES
 
 _BEYOND = 1.5  # times the population's highest
 _LUCK = 2  # goals, assists or cards that anyone may have on top, however few his minutes

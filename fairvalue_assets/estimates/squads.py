@@ -5,7 +5,7 @@ import polars as pl
 from fairvalue_assets.estimates.answers import CurrentEstimate
 from fairvalue_assets.estimates.directory import NotFound, PlayerDirectory
 from fairvalue_assets.estimates.words import league_code
-from fairvalue_assets.population.leagues import LEAGUE_COUNTRIES
+from fairvalue_assets.league_names import LEAGUE_COUNTRIES
 
 NOT_BUILT = (
     "These results hold no estimates as of the snapshot. `fairvalue run` adds them, "

@@ -7,7 +7,7 @@ from fairvalue_assets.estimates.answers import Contribution, Value, WaterfallSte
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.features.enriched_schemas import FAMILIES
 from fairvalue_assets.features.own import OWN
-from fairvalue_assets.population.leagues import LEAGUE_NAMES
+from fairvalue_assets.league_names import LEAGUE_NAMES
 
 _STEPS_SHOWN = 10
 # The enriched inputs of a family are near copies, so SHAP's split between them says less than their sum.

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import polars as pl
 
-from fairvalue_assets.population.leagues import LEAGUE_NAMES
+from fairvalue_assets.league_names import LEAGUE_NAMES
 
 LEAGUE_NAME = pl.col("league").replace(LEAGUE_NAMES)
 _LABELS = {

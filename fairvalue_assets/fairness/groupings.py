@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fairvalue_assets.population.leagues import LEAGUE_COUNTRIES
+from fairvalue_assets.league_names import LEAGUE_COUNTRIES
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.features.own import OWN, known_on, own_columns
-from fairvalue_assets.population.leagues import LEAGUE_COUNTRIES
+from fairvalue_assets.league_names import LEAGUE_COUNTRIES
 from fairvalue_assets.population.people import UNKNOWN, groups_of
 from fairvalue_assets.store.contract import ContractError
 

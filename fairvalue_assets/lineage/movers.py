@@ -11,6 +11,7 @@ from fairvalue_assets.fairness.groupings import PUBLISHED, PUBLISHED_PAIR, every
 from fairvalue_assets.fairness.headline import headline_rows
 from fairvalue_assets.fairness.schemas import GapsSchema
 from fairvalue_assets.fairness.valuations import POOLED_STRATA
+from fairvalue_assets.league_names import spellings
 from fairvalue_assets.lineage.attribution import gap, rmse, split_move
 from fairvalue_assets.lineage.stored_audit import StoredAudit
 from fairvalue_assets.models.registry import MODELS
@@ -52,7 +53,7 @@ def _players(version: StoredAudit) -> pl.DataFrame:
 def _gaps_asked(versions: Sequence[StoredAudit], where: Mapping[str, str]) -> list[Row]:
     before, after = (version.table("group_gaps").drop_nulls("estimate") for version in versions)
     asked = (
-        after.filter(pl.col(name) == value for name, value in where.items())
+        after.filter(pl.col(name).is_in(spellings(name, value)) for name, value in where.items())
         if where
         else headline_rows(after)
     )

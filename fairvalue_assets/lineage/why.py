@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.league_names import spellings
 from fairvalue_assets.lineage.causes import Cause, root_causes
 from fairvalue_assets.lineage.differences import compare
 from fairvalue_assets.lineage.lookup import label, spell_settings
@@ -118,7 +119,9 @@ def _one_player(
 def picked(table: pl.DataFrame, where: Mapping[str, str]) -> pl.DataFrame:
     for name in sorted(where.keys() - set(table.columns)):
         raise UserError(f"There is no column {name!r}, only {', '.join(table.columns)}.")
-    return table.filter(True, *(pl.col(name).cast(pl.String) == value for name, value in where.items()))
+    return table.filter(
+        True, *(pl.col(name).cast(pl.String).is_in(spellings(name, value)) for name, value in where.items())
+    )
 
 
 def _notes(ledger: Ledger, before: dict[str, Record], after: dict[str, Record]) -> list[str]:

@@ -6,10 +6,10 @@ from itertools import groupby
 from textwrap import shorten
 from typing import Any
 
+from fairvalue_assets.league_names import LEAGUE_NAMES, in_words
 from fairvalue_assets.lineage.causes import Cause
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.lineage.why import Explanation
-from fairvalue_assets.population.leagues import LEAGUE_NAMES
 from fairvalue_assets.terminal import as_lines
 
 _CELLS_SHOWN, _LONGEST_CELL = 8, 90
@@ -47,7 +47,7 @@ def _moves(explanation: Explanation) -> Iterator[str]:
         row = change.get("row", {})
         if change.get("player"):
             row = row | {"player_id": change["player"] + (f" ({change['club']})" if change["club"] else "")}
-        where = "".join(f"{value}, " for value in row.values())
+        where = "".join(f"{in_words(*cell)}, " for cell in row.items())
         yield f"  {where}{change['name']}: {_move(change['before'], change['after'], change['name'])}"
     if explanation.rows:
         yield f"  In the whole table: {_counts(explanation.rows)}."
@@ -84,7 +84,8 @@ def _player(split: dict[str, Any]) -> Iterator[str]:
     yield f"His estimate by the {split['model']} model: {move}"
     yield f"  {_percent(split['from_inputs'])} from his own inputs, of which {len(split['inputs'])} changed"
     for one in split["inputs"][:_CELLS_SHOWN]:
-        yield f"      {one['name']}: {_move(one['before'], one['after'])}; alone, {_percent(one['alone'])}"
+        ends = (in_words(one["name"], one[end]) for end in ("before", "after"))
+        yield f"      {one['name']}: {_move(*ends)}; alone, {_percent(one['alone'])}"
     fold = ", in which he changed fold" * split["changed_fold"]
     yield f"  {_percent(split['from_refit'])} from the refitted model{fold}"
 
@@ -118,9 +119,8 @@ def cause_in_words(cause: Cause) -> str:
 def _split(split: dict[str, Any]) -> Iterator[str]:
     subject, facts = f"The {split['model']} model's log RMSE", "market value"
     if "group" in split:
-        scope = f"{split['scope']}, within {split['within']}s, {split.get('stratum', 'all')}".removesuffix(
-            ", all"
-        )
+        stratum = in_words("stratum", split.get("stratum", "all"))
+        scope = f"{split['scope']}, within {split['within']}s, {stratum}".removesuffix(", all")
         subject = subject.replace("log RMSE", split["metric"].replace("_", " "))
         subject += f" ({split['group']} less {split['reference']}; {scope})"
         facts += f", {split['within']} or group"

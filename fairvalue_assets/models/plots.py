@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.population.football import TIERS
-from fairvalue_assets.population.leagues import LEAGUE_NAMES
 from fairvalue_assets.store.plots import BLUE, GREY, SKY, forest, name_rows
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import dagster as dg
 import polars as pl
 
+from fairvalue_assets.league_names import in_words
 from fairvalue_assets.store.contract import Table
 from fairvalue_assets.store.links import link_to
 from fairvalue_assets.store.objects import TABLE
@@ -26,13 +27,24 @@ class Shown(Output):
     def of(cls, table: pl.DataFrame, chosen: pl.DataFrame | None = None, **facts: Any) -> Self:
         """`chosen` is the part of the table to preview."""
         plain = (table if chosen is None else chosen).drop(pl.selectors.binary(), pl.selectors.nested())
-        corner = plain[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].with_columns(pl.selectors.float().round(4))
+        corner = plain[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
         return cls(
             rows=table.height,
             columns={name: str(dtype) for name, dtype in table.schema.items()},
-            preview=corner.cast(pl.String, strict=False).to_dicts(),
+            preview=[{name: _cell(name, cell) for name, cell in row.items()} for row in corner.to_dicts()],
             **facts,
         )
+
+
+def _cell(column: str, value: Any) -> str | None:
+    return None if value is None else str(in_words(column, _rounded(value)))
+
+
+def _rounded(value: Any) -> Any:
+    """To four decimals; but euros need none, and a tiny p-value is not zero."""
+    if not isinstance(value, float):
+        return value
+    return float(f"{value:z.2g}") if abs(value) < 0.001 else round(value, 4 if abs(value) < 1000 else 0)
 
 
 def plain_numbers(numbers: Numbers) -> Numbers:
@@ -61,10 +73,7 @@ def materialisation(
     links = ("csv", "parquet") if record.suffix == TABLE else (record.suffix.rpartition(".")[2],)
     entries = {
         "data": "SIMULATED: not a finding" if record.simulated else None,
-        **{
-            name: round(value, 4) if isinstance(value, float) else value
-            for name, value in record.numbers.items()
-        },
+        **{name: _rounded(value) for name, value in record.numbers.items()},
         "plot (click to open)": shown.png
         and dg.MetadataValue.md(f"![{record.asset}](data:image/png;base64,{shown.png})"),
         **{

@@ -12,7 +12,7 @@ from fairvalue_assets.sources.health.findings import examine
 from fairvalue_assets.sources.health.views import RawTables
 from fairvalue_assets.sources.releases import Release, load_release
 from fairvalue_assets.sources.schemas import RAW_SCHEMAS, HealthSchema, ReleaseSchema, WindowSchema
-from fairvalue_assets.sources.window import describe, why_unusable, window_flags
+from fairvalue_assets.sources.window import describe, describe_coverage, why_unusable, window_flags
 from fairvalue_assets.store.records import Numbers, Verdict
 from fairvalue_assets.store.run import Run
 
@@ -85,9 +85,9 @@ def nothing_looks_incomplete(findings: pl.DataFrame) -> Verdict:
 
 
 def window_is_fully_covered(findings: pl.DataFrame) -> Verdict:
-    verdict = _none_of(findings, "partial")
-    partial = f"The release covers this window only in part: {verdict.message}"
-    return verdict if verdict.passed else Verdict(passed=False, message=partial)
+    leagues = describe_coverage(findings.filter(severity="partial"))
+    partial = f"The release covers this window only in part, so records are short in: {leagues}."
+    return Verdict(passed=not leagues, message=leagues and partial)
 
 
 def _by_severity(findings: pl.DataFrame) -> Numbers:

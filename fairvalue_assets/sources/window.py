@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.sources.leagues import record_starts
 from fairvalue_assets.sources.schemas import WindowSchema
 
@@ -70,10 +71,12 @@ def window_flags(day: date, health: pl.DataFrame) -> pl.DataFrame:
 def describe(findings: pl.DataFrame) -> str:
     """Findings in words: each fault once, with its leagues and seasons, the latest first."""
     season = pl.format("{}-{}", "season", ((pl.col("season") + 1) % 100).cast(pl.String).str.zfill(2))
+    # With its code, by which the faulty rows are found in the files.
+    league = pl.col("league").replace({code: f"{name} ({code})" for code, name in LEAGUE_NAMES.items()})
     faults = (
         findings.sort("season", "league", descending=[True, False], nulls_last=True)
         .group_by("table", "column", "message", maintain_order=True)
-        .agg(pl.concat_str("league", season, separator=" ", ignore_nulls=True).unique(maintain_order=True))
+        .agg(pl.concat_str(league, season, separator=" ", ignore_nulls=True).unique(maintain_order=True))
         .sort("table", "column", "message")
     )
     parts = [
@@ -81,6 +84,12 @@ def describe(findings: pl.DataFrame) -> str:
         for table, column, message, places in faults.iter_rows()
     ]
     return _some(parts, "; ") + (" in release_health" if len(parts) > _SHOWN else "")
+
+
+def describe_coverage(partial: pl.DataFrame) -> str:
+    """The leagues whose record starts or ends inside a window."""
+    named = partial.select(pl.col("league").replace(LEAGUE_NAMES), "message").sort("league", "message")
+    return ", ".join(f"{league} ({message.removeprefix('the record ')})" for league, message in named.rows())
 
 
 def _some(parts: list[str], separator: str) -> str:

@@ -14,7 +14,7 @@ from fairvalue_assets.estimates.names import NameIndex
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.fairness.use import USE
-from fairvalue_assets.population.leagues import LEAGUE_COUNTRIES
+from fairvalue_assets.league_names import LEAGUE_COUNTRIES
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.studio.app import create_app
 from fairvalue_tests.commands import as_json, fairvalue

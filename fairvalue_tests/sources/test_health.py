@@ -43,7 +43,7 @@ def test_upstreams_usual_dirt_raises_no_flag(tables):
 def test_lost_appearances_stop_only_the_snapshots_that_read_them(tables):
     lost = GB1_SEASON & (pl.col("game_id") % 3 > 0)
     health = health_of(tables, appearances=lost)
-    with pytest.raises(UserError, match=r"GB1 2024-25 in appearances.*accept_damage"):
+    with pytest.raises(UserError, match=r"Premier League \(GB1\) 2024-25 in appearances.*accept_damage"):
         window(LAST, health)
     assert why_unusable(BEFORE, health) is None
     accepted = window(LAST, health, accept_damage=True)
@@ -64,11 +64,14 @@ def test_each_kind_of_loss_is_named(tables):
     latest = pl.col("date") > date(2025, 7, 1)
     silence = pl.col("date").is_between(date(2025, 9, 1), date(2025, 10, 20))
     losses = {
-        "GB1 2024-25 in appearances": {"appearances": GB1_SEASON},
-        "GB1 2024-25 in games, appearances belong to unknown games": {"games": GB1_SEASON},
-        "GB1 2024-25 in games, the season is missing": {"games": GB1_SEASON, "appearances": GB1_SEASON},
+        "Premier League (GB1) 2024-25 in appearances": {"appearances": GB1_SEASON},
+        "Premier League (GB1) 2024-25 in games, appearances belong to unknown games": {"games": GB1_SEASON},
+        "Premier League (GB1) 2024-25 in games, the season is missing": {
+            "games": GB1_SEASON,
+            "appearances": GB1_SEASON,
+        },
         "2025-26 in games, the season is missing": {"games": latest, "appearances": latest},
-        "GB1 2024-25 in game_events": {"game_events": games_of(tables, GB1_SEASON)},
+        "Premier League (GB1) 2024-25 in game_events": {"game_events": games_of(tables, GB1_SEASON)},
         "in players": {"players": pl.col("player_id") % 2 == 0},
         "2025-26 in player_valuations, no league has a valuation": {"player_valuations": silence},
     }
@@ -92,7 +95,9 @@ def test_games_before_a_leagues_first_appearance_make_a_partial_window(tables):
     early = (pl.col("competition_id") == "GB1") & (pl.col("date") < BEFORE)
     flags = window(LAST, health_of(tables, appearances=early))
     assert flags.select("league", "severity").rows() == [("GB1", "partial")]
-    assert not window_is_fully_covered(flags).passed
+    verdict = window_is_fully_covered(flags)
+    assert not verdict.passed
+    assert "short in: Premier League (starts on 2024-" in verdict.message
 
 
 def test_a_date_outside_the_release_gets_the_usable_range(tables):

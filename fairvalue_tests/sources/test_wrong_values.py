@@ -49,8 +49,9 @@ def test_a_fault_stops_the_snapshot_and_is_named(small_tables, fault):
 def test_the_refusal_names_the_fault_and_spares_earlier_snapshots(small_tables):
     _, _, plant = FAULTS["assists zeroed"]
     health = findings_of(small_tables | plant(Season(small_tables, "GB1", 2025)))
-    assert "GB1 2025-26 in appearances, assists a goal are implausible (column assists)" in why_unusable(
-        LAST, health
+    assert (
+        "Premier League (GB1) 2025-26 in appearances, assists a goal are implausible (column assists)"
+        in why_unusable(LAST, health)
     )
     assert why_unusable(date(2025, 6, 30), health) is None
 

@@ -1,5 +1,7 @@
 """Upstream's league codes in words. Its own names are slugs, and several leagues share one."""
 
+from typing import Any
+
 _LEAGUES = {
     "BE1": ("Belgian Pro League", "Belgium"),
     "DK1": ("Danish Superliga", "Denmark"),
@@ -37,3 +39,15 @@ _LEAGUES = {
 }
 LEAGUE_NAMES = {code: name for code, (name, _) in _LEAGUES.items()}
 LEAGUE_COUNTRIES = {code: country for code, (_, country) in _LEAGUES.items()}
+_COLUMNS = ("league", "stratum", "value")  # in which a league stands alone, or as `league=GB1`
+_CELLS = {start + code: start + name for code, name in LEAGUE_NAMES.items() for start in ("", "league=")}
+
+
+def in_words(column: str, cell: Any) -> Any:
+    """A table's cell, as a person is shown it."""
+    return _CELLS.get(str(cell), cell) if column in _COLUMNS else cell
+
+
+def spellings(column: str, typed: str) -> list[str]:
+    """The cells that a person may mean by a value that he has read."""
+    return [typed, *(cell for cell in _CELLS if in_words(column, cell) == typed)]
