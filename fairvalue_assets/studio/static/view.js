@@ -42,8 +42,8 @@ export function showPlayer({ market_value_eur, valuation_date, tier, held_out, t
   const likely = (kind) => today[`${kind}_low_80_eur`] && `80% range ${range(today[`${kind}_low_80_eur`], today[`${kind}_high_80_eur`])}`;
   $("figures").replaceChildren(...[
     market_value_eur && figure("Transfermarkt's value", valuation_date, market_value_eur, tier),
-    held_out && figure("Blind estimate", valuation_date, held_out.value_eur, ranges(held_out.intervals.slice(0, 1))),
-    today && !(held_out && today.as_of === valuation_date) && figure("Blind estimate", today.as_of, today.blind_eur, likely("blind")),
+    held_out && figure("Blind estimate then", valuation_date, held_out.value_eur, ranges(held_out.intervals.slice(0, 1))),
+    today && !(held_out && today.as_of === valuation_date) && figure("Blind estimate now", today.as_of, today.blind_eur, likely("blind")),
     today?.tracker_eur && figure("Tracker", today.as_of, today.tracker_eur, likely("tracker")),
   ].filter(Boolean).flat());
   $("player-note").replaceChildren(unquoted(note), " ", today ? link({ club: today.club_id }, `${today.club ?? "His club"}'s squad`) : "");
@@ -60,7 +60,7 @@ export function showAnswer(answer, original) {
   $("moved").textContent = moved ? `, ${change(moved)} with your changes` : "";
   $("intervals").textContent = ranges(answer.intervals);
   $("chances").textContent = `The chance that his market value is in each tier: ${
-    Object.entries(answer.tier_probabilities).map(([tier, chance]) => `${tier} ${percent(chance)}`).join(", ")}.`;
+    Object.entries(answer.tier_probabilities).map(([tier, chance]) => `${tier} ${chance < 0.01 ? "under 1%" : chance > 0.99 ? "over 99%" : percent(chance)}`).join(", ")}.`;
   $("notes").replaceChildren(...answer.notes.map((note) => element("li", {}, note)));
   if (!original) listPeople($("comparables"), answer.comparables);
   drawWaterfall(answer);
