@@ -11,7 +11,8 @@ from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
 
 
 def percent(log_points: float, digits: int = 1) -> str:
-    return f"{math.expm1(log_points):+z.{digits}%}"
+    share = round(math.expm1(log_points), digits + 2)
+    return f"{share:{'+' if share else ''}z.{digits}%}"
 
 
 def with_interval(row: Row, digits: int = 0) -> str:
@@ -61,7 +62,8 @@ def evidence(gaps: pl.DataFrame) -> Iterator[str]:
         yield f"{_capital(ORIGIN_WORDS.get(row['group'], 'no figure'))}: {figure}"
     for row in everything.filter(pl.col("reference") != ORIGIN.reference, **lead).to_dicts():
         clear = "differ" if _side(row) else "do not clearly differ"
-        yield f"The two kinds of foreigner {clear}: {with_interval(row)} for {ORIGIN_WORDS[row['group']]}."
+        group, rest = (ORIGIN_WORDS[row[side]] for side in ("group", "reference"))
+        yield f"The two kinds of foreigner {clear}: {group} are at {with_interval(row)} against {rest}."
     others = everything.filter(reference=ORIGIN.reference).sort("scope", "within", "model", descending=True)
     sides = {row["group"]: _side(row) for row in others.filter(**lead).to_dicts()}
     if sides and others.height > len(sides):
@@ -77,7 +79,7 @@ def _agreement(differing: list[Row], asked: pl.DataFrame) -> str:
             "within clubs" * ("club" in asked["within"]),
             "pooled over the years" * ("pooled" in asked["scope"]),
         ]
-        return f"The answer is the same {', '.join(filter(None, ways))}."
+        return f"The finding, though not its size, is the same {', and '.join(filter(None, ways))}."
     told = [
         f"{MODEL_LABELS[row['model']]}{', pooled over the years' * (row['scope'] == 'pooled')}, "
         f"within {row['within']}s, gives {ORIGIN_WORDS[row['group']]} "

@@ -33,7 +33,7 @@ _SHORT = {
     "July to December": "Born July–December",
     "January to June": "January–June",
 }
-_OUTCOMES = {
+OUTCOME_UNITS = {
     "next_value": ("Value a year on, %", _AS_PERCENT),
     "next_minutes": ("Minutes played", _ENDS),
     "next_fee": ("Fee over value, %", _AS_PERCENT),
@@ -83,7 +83,9 @@ def outcomes_by_origin(tests: pl.DataFrame, axes: "Axes") -> None:
     rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).with_columns(
         label=pl.col("group").replace(_SHORT).str.replace(" ", "\n")
     )
-    for panel, (outcome, (title, unit)) in zip(figure.subplots(2, 2).flat, _OUTCOMES.items(), strict=True):
+    for panel, (outcome, (title, unit)) in zip(
+        figure.subplots(2, 2).flat, OUTCOME_UNITS.items(), strict=True
+    ):
         forest(panel, rows.filter(outcome=outcome).with_columns(unit), "label")
         panel.margins(y=0.5)
         panel.set_title(title, fontsize=10.5)

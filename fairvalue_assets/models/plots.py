@@ -103,10 +103,13 @@ def coverage_by_segment(coverage: pl.DataFrame, axes: "Axes") -> None:
     model = by_preference(coverage["model"], "known players")[0]
     tiers = {"predicted_tier": "Estimated as ", "actual_tier": "Valued as ", "minutes_band": "Minutes: "}
     share, margin = pl.col("coverage") * 100, pl.col("standard_error") * 196
+    rank = pl.col("value").replace_strict([*TIERS, "under 900", "900 to 1,799"], range(6), default=6)
     rows = coverage.filter(model=model, level=0.9).sort(
-        pl.col("segment") != "all", "segment", maintain_order=True
+        pl.col("segment") != "all", ~pl.col("segment").str.ends_with("tier"), "segment", rank, "value"
     )
-    label = pl.col("segment").replace_strict(tiers, default="") + pl.col("value").replace(LEAGUE_NAMES)
+    label = pl.col("segment").replace_strict(tiers, default="") + pl.col("value").replace(
+        LEAGUE_NAMES | {"all": "Everyone"}
+    )
     forest(
         axes,
         rows.select(label=label, estimate=share, ci_low=share - margin, ci_high=share + margin),

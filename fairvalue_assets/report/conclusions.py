@@ -34,6 +34,31 @@ def typical_miss(predictions: pl.DataFrame, model: str) -> str:
     return f"{math.expm1(miss):.0%}"
 
 
+def best_fit(metrics: pl.DataFrame) -> str:
+    best = metrics.sort("log_rmse").row(0, named=True)
+    return f"{MODEL_LABELS[best['model']]} errs least, at {math.expm1(best['log_rmse']):.0%}."
+
+
+def tiers(confusions: pl.DataFrame) -> str:
+    model = headline_model(confusions)
+    shown = confusions.filter(model=model).filter(pl.col("method") == pl.max("method"))
+    right = shown.select(
+        pl.col("players").filter(pl.col("tier") == pl.col("predicted_tier")).sum() / pl.sum("players")
+    ).item()
+    return f"{MODEL_LABELS[model]} puts {right:.0%} of players in the right tier."
+
+
+def drift(shifts: pl.DataFrame) -> str:
+    moved = shifts.filter("beyond_noise").sort("psi", "feature", descending=[True, False])
+    if moved.is_empty():
+        return "Nothing moved more than chance would give."
+    return f"{moved.height} of {shifts.height} moved more than chance would give, led by {_inputs(moved)}."
+
+
+def _inputs(ranked: pl.DataFrame) -> str:
+    return listed(ranked["feature"].head(3).str.replace_all("_", " ").to_list())
+
+
 def segments(errors: pl.DataFrame) -> str:
     shown = errors.filter(pl.col("segment") != "league", model=headline_model(errors)).sort("log_rmse")
     best, worst = (
@@ -110,7 +135,7 @@ def coverage(table: pl.DataFrame) -> str:
 
 def importance(table: pl.DataFrame) -> str:
     top = table.filter(model=headline_model(table), group="all").sort("mean_abs_shap", descending=True)
-    return f"It leans most on {listed(top['feature'].head(3).str.replace_all('_', ' ').to_list())}."
+    return f"{MODEL_LABELS[headline_model(table)]} leans most on {_inputs(top)}."
 
 
 def routes(comparison: pl.DataFrame) -> str:
@@ -125,6 +150,11 @@ def fees(tests: pl.DataFrame) -> str:
     if tested.filter(pl.col("ci_low") > 0).is_empty():
         return "Fees give no clear sign that the model knows better than the market."
     return "Fees side with the model in some of these tests and not in others, so its leads are unproven."
+
+
+def tracking(backtest: pl.DataFrame) -> str:
+    better = backtest.filter(pl.col("rmse_ratio") < 1).height
+    return f"It erred less than repeating the last value in {better} of {backtest.height} half-years."
 
 
 def changes(explanations: list[Explanation]) -> list[str]:

@@ -1,19 +1,43 @@
 """The headline results as sentences, written from the numbers so that they stay true whatever their sign."""
 
+from typing import Any
+
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
-from fairvalue_assets.fairness.headline import with_interval
+from fairvalue_assets.fairness.groupings import ORIGIN
+from fairvalue_assets.fairness.headline import leading, premiums_by_origin, with_interval
+from fairvalue_assets.fairness.plots import OUTCOME_UNITS
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
 
 
+def published_gap(fairness: pl.DataFrame) -> dict[str, Any]:
+    return headline(fairness).filter(metric="signed_gap", stratum="all").row(0, named=True)
+
+
 def published_measure(fairness: pl.DataFrame) -> str:
-    gap = headline(fairness).filter(metric="signed_gap", stratum="all").row(0, named=True)
+    gap = published_gap(fairness)
     model = MODEL_LABELS[gap["model"]]
     name = f"The published measure, {model}'s signed gap of non-UEFA against all UEFA players,"
     if gap["ci_low"] is None:
         return f"{name} is missing. {gap['reason']}"
     return f"{name} is {with_interval(gap, 1)}."
+
+
+def premiums(gaps: pl.DataFrame) -> pl.DataFrame:
+    """Against domestic players, the headline's rows first."""
+    rows = premiums_by_origin(gaps).filter(reference=ORIGIN.reference).drop_nulls("estimate")
+    others_last = (pl.col(name) != value for name, value in leading(gaps).items())
+    return rows.sort(*others_last, "model", maintain_order=True)
+
+
+def outcomes(tests: pl.DataFrame) -> pl.DataFrame:
+    """In the units of their chart."""
+    rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
+    return pl.concat(
+        rows.filter(outcome=outcome).with_columns(unit, outcome=pl.lit(title))
+        for outcome, (title, unit) in OUTCOME_UNITS.items()
+    )
 
 
 def funnel(steps: pl.DataFrame) -> str:
@@ -29,13 +53,9 @@ def accuracy(metrics: pl.DataFrame) -> list[str]:
     ]
 
 
-def by_importance(described: list[dict[str, str]], shap_values: pl.DataFrame) -> pl.DataFrame:
-    """The described columns that have SHAP values, the weightiest first."""
+def with_importance(described: list[dict[str, str]], shap_values: pl.DataFrame) -> pl.DataFrame:
+    """The described columns that have SHAP values. They keep their order, as one may refer to the last."""
     sizes = shap_values.group_by(column="feature").agg(
         importance=pl.col("contribution").abs().mean().round(6)
     )
-    return (
-        pl.DataFrame(described)
-        .join(sizes, on="column")
-        .sort("importance", "column", descending=[True, False])
-    )
+    return pl.DataFrame(described).join(sizes, on="column", maintain_order="left")

@@ -37,12 +37,8 @@ _WORDS = {
     **MODEL_LABELS,
     **STEP_LABELS,
     **_PUBLISHED_GAPS,
-    "snapshot": "these",
-    "pooled": "all years'",
-    "next_value": "Value a year on, in logs",
-    "next_minutes": "Minutes",
-    "next_fee": "Fee over value, in logs",
-    "leaves": "Share who leave",
+    "snapshot": "this snapshot",
+    "pooled": "all years",
     "H1": "–",
     "H2": "a forward, against a defender",
     "H3": "a year's age × a goal per 90",
@@ -86,9 +82,9 @@ class PageInputs:
 
     @property
     def warnings(self) -> list[str]:
-        verdicts = [
-            verdict for _, record in sorted(self.lineage.items()) for verdict in record.checks.values()
-        ]
+        """Without the drift alert, which is about last year's models and has a section of its own."""
+        checked = [record for name, record in sorted(self.lineage.items()) if name != "retraining_decision"]
+        verdicts = [verdict for record in checked for verdict in record.checks.values()]
         return list(dict.fromkeys(verdict.message for verdict in verdicts if not verdict.passed))
 
     @property
@@ -158,11 +154,16 @@ def _prose(text: str) -> Markup:
 
 def _csv(rows: list[Any], columns: list[tuple[Any, ...]]) -> str:
     """The columns that are shown, unrounded and under their own names."""
-    names = {str(name if isinstance(name, str) else heading): name for heading, name, *_ in columns}
-    table = pl.DataFrame(
-        {heading: [row[name] for row in rows] for heading, name in names.items()}, strict=False
-    )
-    return _address("text/csv", as_csv(table).encode())
+    shown = []
+    for heading, name, *style in columns:
+        column = pl.Series(
+            name if isinstance(name, str) else heading, [row[name] for row in rows], strict=False
+        )
+        in_percent = style == ["percent"]
+        shown.append(
+            ((column.cast(pl.Float64).exp() - 1) * 100).alias(f"{name}_percent") if in_percent else column
+        )
+    return _address("text/csv", as_csv(pl.DataFrame(shown)).encode())
 
 
 def _address(kind: str, content: bytes) -> str:

@@ -141,7 +141,7 @@ def test_the_finding_follows_the_sign_and_the_interval(gaps, estimate, words):
 
 def test_the_evidence_says_whether_scopes_agree(gaps):
     alike = moved(gaps, 0.2, reference=DOMESTIC)
-    assert [*evidence(alike)][-1] == "The answer is the same within clubs, pooled over the years."
+    assert [*evidence(alike)][-1].endswith("is the same within clubs, and pooled over the years.")
     told = [*evidence(moved(alike, 0.0, scope=POOLED, within="club", group=NON_UEFA))][-1]
     assert "pooled over the years, within clubs, gives players from outside Europe no clear gap" in told
     assert "cannot be compared" in finding(gaps.with_columns(estimate=None))

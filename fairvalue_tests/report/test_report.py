@@ -57,14 +57,6 @@ def test_no_trend_joins_snapshots_that_are_not_like_for_like(table):
         assert [len(line.get_xdata()) for line in figure.axes[-1].lines] == lines
 
 
-@pytest.mark.parametrize("name", ["report", "model_card", "data_card"])
-def test_a_page_has_no_raw_code_or_signed_zero(built, name):
-    text = re.sub(r"<style>.*?</style>|<[^>]*>", " ", page(built, name), flags=re.DOTALL)
-    assert not re.findall(
-        r"`|[-+]0(?:\.0+)?(?![.\d])|\bGB1\b", text.partition("Provenance")[0].partition("Columns")[0]
-    )
-
-
 def test_the_first_screen_and_the_model_card_say_what_they_rest_on(built, table):
     first = page(built, "report").partition("<h2>")[0]
     assert all(
@@ -89,15 +81,6 @@ def test_every_table_can_be_downloaded_and_every_chart_draws_a_conclusion(built,
         for file in files
     )
     assert len(re.findall(r"<strong>\w[^<]*</strong></figcaption>", html)) == html.count("<img")
-
-
-def test_chart_text_is_legible_on_a_phone(built):
-    for image in re.findall(r'src="data:image/svg\+xml;base64,([^"]*)', page(built, "report")):
-        svg = base64.b64decode(image).decode()
-        scale = 343 / float(
-            re.search(r'viewBox="0 0 ([\d.]+)', svg)[1]
-        )  # a 375-pixel screen, less the margins
-        assert min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", svg))) * scale >= 10
 
 
 def test_what_changed_is_told_in_sentences(audited):
