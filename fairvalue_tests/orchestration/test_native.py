@@ -13,6 +13,7 @@ import pytest
 
 from fairvalue_assets.definitions import defs, snapshots, with_settings
 from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshot_table
+from fairvalue_assets.orchestration.metadata import Shown
 from fairvalue_assets.population.schemas import PlayerTable
 from fairvalue_assets.runs.resources import settings_resource
 from fairvalue_assets.store.links import FILES_PORT, serve_files
@@ -107,6 +108,13 @@ def test_the_launchpad_opens_filled_in_and_a_bad_value_never_becomes_a_run(audit
     with pytest.raises(dg.DagsterInvalidConfigError, match=r"^Setting min_minutes=-5"):
         materialise(audited, "population", settings={"min_minutes": -5})
     assert audited.instance.get_runs_count() == runs
+
+
+def test_a_preview_names_leagues_and_rounds_no_number_to_zero():
+    table = pl.DataFrame({"league": "L1", "p_value": 1.234e-9, "share": 0.123456, "error_eur": 1335133.3333})
+    assert Shown.of(table, version="").preview == [
+        {"league": "Bundesliga", "p_value": "1.2e-09", "share": "0.1235", "error_eur": "1335133.0"}
+    ]
 
 
 def test_the_uis_links_give_the_stored_table_to_this_machine_alone(audited):

@@ -1,26 +1,19 @@
 import re
-import shutil
 import socket
 from urllib.parse import urlencode
 
 import pytest
 
+from fairvalue_tests.browser import chromium, expect
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.estimates.conftest import MARKUP
 from fairvalue_tests.studio.server import serving
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-
 
 @pytest.fixture(scope="module")
 def visit(built):
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    with serving(built) as address, playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+    with chromium() as browser, serving(built) as address:
         yield browser.new_context(base_url=address), address
-        browser.close()
 
 
 @pytest.fixture
