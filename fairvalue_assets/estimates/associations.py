@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.estimates.frames import from_matrix, updated
 from fairvalue_assets.estimates.profiles import PUBLISHED
 from fairvalue_assets.features.encoding import Encoder, source_feature
 from fairvalue_assets.features.enriched_schemas import FAMILIES
@@ -25,15 +26,15 @@ class Associations:
 
     def follow(self, before: pl.DataFrame, after: pl.DataFrame, inputs: Collection[str]) -> pl.DataFrame:
         """`after`, moved for its differences in those inputs, but not out of the observed range."""
-        if before[list(inputs)].equals(after[list(inputs)]):
+        if all(before[name].equals(after[name]) for name in inputs):
             return after
-        old, new = np.split(self._encoder.matrix(pl.concat([before, after])), 2)
+        old, new = np.split(self._encoder.matrix(before.vstack(after)), 2)
         counted = [source_feature(name) in inputs for name in self._encoder.columns]
         values, (low, high) = after[self._enriched.columns].to_numpy(), self._range
         moved = (values + ((new - old) * counted) @ self._slopes).clip(
             np.fmin(low, values), np.fmax(high, values)
         )
-        return after.with_columns(pl.DataFrame(moved, self._enriched.columns, orient="row", nan_to_null=True))
+        return updated(after, from_matrix(moved, self._enriched.columns))
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -15,7 +15,7 @@ ENDS = {level: (f"low_eur_{100 * level:.0f}", f"high_eur_{100 * level:.0f}") for
 _ESTIMATES = pl.Schema(
     {"model": pl.String, "log_value": pl.Float64, "value_eur": pl.Int64, "tier": pl.String}
     | {name: pl.Int64 for ends in ENDS.values() for name in ends}
-    | {"inputs_filled": pl.Int64}
+    | {"inputs_filled": pl.Int64, "filled": pl.List(pl.String)}
 )
 _AT_ONCE = 1000  # profiles, so that memory does not grow with the batch
 
@@ -30,13 +30,17 @@ def score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
 def _score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
     cases = estimator.cases.typed(profiles)
     logs, intervals = estimator.bounded(cases)
+    forms = {names: place for place, names in enumerate(set(map(tuple, profiles)))}
+    filled = pl.Series([estimator.filled(names) for names in forms], dtype=_ESTIMATES["filled"])
+    filled = filled.gather([forms[tuple(profile)] for profile in profiles])
     columns = [
         [estimator.model.name] * len(logs),
         logs,
         np.exp(logs).round(),
         tiers(logs),
         *(end for level in ENDS for end in intervals[level]),
-        [len(estimator.filled(profile)) for profile in profiles],
+        filled.list.len(),
+        filled,
     ]
     problem = pl.Series("problem", [cases.refusals.get(place) for place in range(len(logs))], pl.String)
     table = pl.DataFrame(dict(zip(_ESTIMATES, columns, strict=True))).cast(_ESTIMATES)

@@ -1,6 +1,6 @@
 """Whole rows for a model to score, made from a player with changes or from typed profiles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,8 +9,9 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.associations import Associations
-from fairvalue_assets.estimates.changes import apply, require, with_position
+from fairvalue_assets.estimates.changes import apply, with_position
 from fairvalue_assets.estimates.comparables import Comparables
+from fairvalue_assets.estimates.frames import updated
 from fairvalue_assets.estimates.limits import Limits
 from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Given, Inputs, inputs_in
 from fairvalue_assets.features.enriched_schemas import ClubStanding, Squad
@@ -30,10 +31,16 @@ class Cases:
     logs: np.ndarray  # the model's estimates
     given: Sequence[Given]
     # For typed profiles: PEERS rows each, which agree on what was typed and differ in what was not.
-    alternatives: pl.DataFrame | None = None
-    spread: np.ndarray | float = 0  # of their estimates about the row's, in logs
+    alternatives: tuple[pl.DataFrame, np.ndarray] | None = None  # with their estimates
     refusals: Mapping[int, str] = field(default_factory=dict)  # by row, why it cannot be; it holds a stand-in
     new_club: str | None = None
+
+    @property
+    def spread(self) -> np.ndarray | float:
+        """Of the alternatives' estimates about each row's, in logs."""
+        if self.alternatives is None:
+            return 0
+        return np.sqrt(((self.alternatives[1] - self.logs[:, None]) ** 2).mean(axis=1))
 
 
 @dataclass(frozen=True)
@@ -61,21 +68,22 @@ class CaseBuilder:
 
     def changed(self, player_id: int, given: Given) -> Cases:
         his = before = self._his(player_id)
-        if given.items() <= his.row(0, named=True).items():
+        if given.items() <= (record := his.row(0, named=True)).items():
             return Cases(his, self.model.predict(his), [given])
-        inputs, new_club = self._settled(his.row(0, named=True), given), None
-        if inputs["league"] != his["league"][0] and "league" in self.model.encoder.features:
+        inputs, new_club = self._settled(record, given), None
+        if inputs["league"] != record["league"] and "league" in self.model.encoder.features:
             host = self._host(inputs)
             new_club = self.players.filter(player_id=host["player_id"][0])["club"][0] or in_words(
                 "league", inputs["league"]
             )
             before = transfer(his, host.select(name for name in host.columns if name in _CLUB))
             inputs = self._settled(before.row(0, named=True), given)
-        after = before.with_columns(pl.DataFrame([inputs], self._published.schema))
+        after = updated(before, self._table([inputs]))
         if self.has_derived_inputs:
             after = self._associations.follow(before, follow(before, after), [_POINTS])
-        logs, his_own = np.split(self.model.predict(pl.concat([after, his], how="vertical_relaxed")), 2)
-        require(not self._too_dear(logs, his_own[0]), self._like_nobody)
+        logs = self.model.predict(after)
+        if self._too_dear(logs, his):
+            raise UserError(self._like_nobody)
         return Cases(after, logs, [given], new_club=new_club)
 
     def profile(self, given: Given) -> Cases:
@@ -90,24 +98,23 @@ class CaseBuilder:
         rows = self._comparables.nearest([_comparable(given) for given in profiles], PEERS)
         peers = self.features[rows.ravel()]
         completed = self._completed(dict(enumerate(rows[:, 0])), profiles, refusals)
-        alternatives = self._as_typed(peers, self._table(completed), profiles)
+        alternatives = self._as_typed(peers, self._table(completed.values()), profiles)
         if self.has_derived_inputs:
             alternatives = self._associations.follow(peers, alternatives, PUBLISHED)
         # A full profile leaves its alternatives all alike, and then one estimate does for them all.
-        differs = alternatives.select(self.model.encoder.features).hash_rows().rle_id().to_numpy()
-        first = np.flatnonzero(np.diff(differs.astype(int), prepend=-1))
-        others = self.model.predict(alternatives[first])[differs].reshape(-1, PEERS)
+        hashes = alternatives[self.model.encoder.features].hash_rows().to_numpy()
+        _, first, places = np.unique(hashes, return_index=True, return_inverse=True)
+        others = self.model.predict(alternatives[first])[places].reshape(-1, PEERS)
         middling = abs(others - others.mean(axis=1, keepdims=True)).argmin(axis=1)
         further = {place: rows[place, middling[place]] for place in middling.nonzero()[0].tolist()}
         completed |= self._completed(further, profiles, refusals)
         chosen = alternatives[middling + PEERS * np.arange(len(rows))]
-        table = chosen.with_columns(*self._table(completed), player_id=0)
+        table = updated(chosen, self._table(completed.values()))
         logs = self.model.predict(table)
-        for place in self._too_dear(logs, self._highest_estimate):
+        for place in self._too_dear(logs, self._most_esteemed):
             if not self._real(profiles[place]):
                 refusals.setdefault(place, self._like_nobody)
-        spread = np.sqrt(((others - logs[:, None]) ** 2).mean(axis=1))
-        return Cases(table, logs, profiles, alternatives, spread, refusals)
+        return Cases(table, logs, profiles, (alternatives, others), refusals)
 
     def _his(self, player_id: int) -> pl.DataFrame:
         return self._everyone[np.flatnonzero(self._everyone["player_id"].to_numpy() == player_id)]
@@ -137,8 +144,8 @@ class CaseBuilder:
                     refusals.setdefault(place, str(error))
         return completed
 
-    def _table(self, completed: Mapping[int, Inputs]) -> pl.DataFrame:
-        return pl.DataFrame(list(completed.values()), self._published.schema)
+    def _table(self, completed: Iterable[Inputs]) -> pl.DataFrame:
+        return pl.DataFrame(list(completed), self._schema)
 
     def _real(self, given: Given) -> Inputs | None:
         """Whatever a real player's record holds is possible, even if the source got it wrong."""
@@ -159,10 +166,12 @@ class CaseBuilder:
             .head(1)
         )
 
-    def _too_dear(self, logs: np.ndarray, real_estimate: float) -> list[int]:
+    def _too_dear(self, logs: np.ndarray, real: pl.DataFrame) -> list[int]:
         """Inputs that are each within reach can add up to a player who is like nobody."""
-        ceiling = max(self.dearest, _HEADROOM * np.exp(real_estimate))
-        return np.flatnonzero(np.exp(logs) > ceiling).tolist()
+        beyond = np.exp(logs) > self.dearest
+        if beyond.any():
+            beyond &= np.exp(logs) > _HEADROOM * np.exp(self.model.predict(real))
+        return np.flatnonzero(beyond).tolist()
 
     @property
     def _like_nobody(self) -> str:
@@ -172,19 +181,27 @@ class CaseBuilder:
         )
 
     def _as_typed(self, peers: pl.DataFrame, table: pl.DataFrame, profiles: Sequence[Given]) -> pl.DataFrame:
-        whose, typed = np.arange(len(profiles)).repeat(PEERS), list(map(inputs_in, profiles))
-        always, columns, repeated = set.intersection(*typed), peers.to_dict(), table[whose]
-        for name in set.union(*typed):
+        whose, typed = np.arange(len(profiles)).repeat(PEERS), [inputs_in(tuple(one)) for one in profiles]
+        always, columns, repeated = (
+            frozenset.intersection(*set(typed)),
+            peers[PUBLISHED].to_dict(),
+            table[whose],
+        )
+        for name in frozenset.union(*set(typed)):
             if name in always:
                 columns[name] = repeated[name]
             else:
                 given = pl.Series([name in one for one in typed]).gather(whose)
                 columns[name] = repeated[name].zip_with(given, peers[name])
-        return pl.DataFrame(columns).with_columns(**COMPUTED)
+        return updated(peers, pl.DataFrame(columns).with_columns(**COMPUTED))
 
     @cached_property
     def _published(self) -> pl.DataFrame:
         return self.features.select(PUBLISHED)
+
+    @cached_property
+    def _schema(self) -> pl.Schema:
+        return self._published.schema
 
     @cached_property
     def _records(self) -> list[Inputs]:
@@ -195,8 +212,8 @@ class CaseBuilder:
         return Comparables(self._published)
 
     @cached_property
-    def _highest_estimate(self) -> float:
-        return float(self.model.predict(self.features).max())
+    def _most_esteemed(self) -> pl.DataFrame:
+        return self.features[int(self.model.predict(self.features).argmax())]
 
     @cached_property
     def _associations(self) -> Associations:

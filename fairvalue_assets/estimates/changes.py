@@ -2,6 +2,8 @@
 
 from math import ceil
 
+import numpy as np
+
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.profiles import MOST_GAMES, TOTALS, Given, Inputs
 from fairvalue_assets.estimates.words import label_of
@@ -19,12 +21,15 @@ _POSITION_OF = {role: position for position, roles in SUB_POSITIONS.items() for 
 def apply(before: Given, given: Given) -> Inputs:
     """What is not given stays as it was, unless it no longer fits."""
     for total, rate in TOTALS.items():
-        require(not {total, rate} <= given.keys(), f"Give {total} or {label_of(rate).lower()}, not both.")
+        if total in given and rate in given:
+            raise UserError(f"Give {total} or {label_of(rate).lower()}, not both.")
     given = with_position(given)
     now = {**before, **given}
     for settle in (_role, _playing_time, _calendar, _output):
         now |= settle(now, before, given)
-    return {name: value for name, value in now.items() if name not in TOTALS}
+    for total in TOTALS:
+        now.pop(total, None)
+    return now
 
 
 def with_position(given: Given) -> Given:
@@ -64,7 +69,7 @@ def _playing_time(now: Inputs, before: Given, given: Given) -> Inputs:
             games = max(1, round(minutes / each))
         elif not _fits(minutes, games, starts_in(games)):
             usual = minutes / before["minutes_per_appearance"]
-            counts = sorted(range(1, MOST_GAMES + 1), key=lambda count: abs(count - usual))
+            counts = (abs(np.arange(1, MOST_GAMES + 1) - usual).argsort(kind="stable") + 1).tolist()
             games = next((count for count in counts if _fits(minutes, count, starts_in(count))), counts[0])
     starts = starts_in(games)
     if "minutes" not in given and (each or not _fits(minutes, games, starts)):

@@ -1,6 +1,6 @@
 """One served model at work: estimates, their explanations and routes, for any inputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
@@ -16,7 +16,7 @@ from fairvalue_assets.estimates.routes import find_route
 from fairvalue_assets.estimates.waterfall import spell, steps_of
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.explanations.contributions import Shap
-from fairvalue_assets.explanations.questions import Questions, tiers
+from fairvalue_assets.explanations.questions import Questions, tier_ranks
 from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.population.football import TIERS
@@ -37,16 +37,15 @@ class Estimator:
         ends = zip(numbers.columns, numbers.min().row(0), numbers.max().row(0), strict=True)
         return {name: (low, high) for name, low, high in ends if low is not None}
 
-    def filled(self, profile: Given) -> list[str]:
+    def filled(self, typed: Iterable[str]) -> list[str]:
         """The model's inputs that a typed profile leaves to comparable players."""
-        settled = {*inputs_in(profile), *COMPUTED}
+        settled = {*inputs_in(tuple(typed)), *COMPUTED}
         return [name for name in self.model.encoder.features if name not in settled]
 
     def bounded(self, cases: Cases) -> tuple[np.ndarray, dict[float, np.ndarray]]:
         """Log estimates, and the model's intervals in euros, widened for what was not typed."""
         logs, intervals = cases.logs, {}
-        estimated = cases.table.hstack([pl.Series("predicted_log_value", logs)])
-        for level, (low, high) in self.model.errors.intervals(estimated).items():
+        for level, (low, high) in self.model.errors.intervals(_estimated(cases.table, logs)).items():
             doubt = NormalDist().inv_cdf((1 + level) / 2) * cases.spread
             intervals[level] = np.exp(
                 [logs - np.hypot(logs - low, doubt), logs + np.hypot(high - logs, doubt)]
@@ -59,7 +58,7 @@ class Estimator:
             model=self.model.name,
             log_value=logs[0],
             value_eur=round(exp(logs[0])),
-            tier=tiers(logs)[0],
+            tier=TIERS[tier_ranks(logs)[0]],
             intervals=[
                 Interval(level=level, low_eur=low[0], high_eur=high[0])
                 for level, (low, high) in intervals.items()
@@ -78,12 +77,11 @@ class Estimator:
         contributions = [
             Contribution(feature=name, value=inputs[name], contribution=size) for name, size in ranked
         ]
-        chances = self.model.tier_probabilities(player if case.alternatives is None else case.alternatives)
         filled = [] if case.alternatives is None else self.filled(given)
         estimate = self.estimate(case)
         return Explanation(
             **dict(estimate),
-            tier_probabilities=dict(zip(TIERS, chances.mean(axis=0), strict=True)),
+            tier_probabilities=dict(zip(TIERS, self._chances(case), strict=True)),
             base_log_value=base,
             contributions=contributions,
             waterfall=steps_of(contributions),
@@ -93,6 +91,13 @@ class Estimator:
             notes=list(self._notes(case, filled, estimate.log_value)),
             route=self._route(case) if route else None,
         )
+
+    def _chances(self, case: Cases) -> np.ndarray:
+        """Of each tier; for a typed profile, the mean over its alternatives."""
+        rows, logs = case.alternatives or (case.table, case.logs)
+        if self.model.classifier:
+            return self.model.tier_probabilities(rows).mean(axis=0)
+        return self.model.errors.tier_probabilities(_estimated(rows, logs)).mean(axis=0)
 
     @cached_property
     def _shap(self) -> Shap:
@@ -128,3 +133,7 @@ class Estimator:
             if inputs[name] is not None and not low <= inputs[name] <= high:
                 seen = f"the {spell(low)} to {spell(high)} that the model saw"
                 yield f"{label_of(name)} is outside {seen}: distrust the estimate."
+
+
+def _estimated(rows: pl.DataFrame, logs: np.ndarray) -> pl.DataFrame:
+    return rows.hstack([pl.Series("predicted_log_value", logs.ravel())])

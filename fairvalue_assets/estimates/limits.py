@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.estimates.changes import require
 from fairvalue_assets.estimates.profiles import Given
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.league_names import LEAGUE_NAMES
@@ -52,12 +51,13 @@ class Limits:
         ages, minutes_by_then = self._by_age
         young = max(_YOUNGEST, int(ages.searchsorted(inputs["age"] + _NEAR_IN_AGE)))
         for what, amount, top in [
-            (f"minutes by age {inputs['age']:.0f}", minutes, minutes_by_then[:young][-1]),
+            ("minutes by age {age:.0f}", minutes, minutes_by_then[:young][-1]),
             ("appearances", inputs["appearances"], self._most["appearances"]),
             ("minutes in a year", inputs["minutes_last_365"], self._most["minutes_last_365"]),
             ("European minutes", minutes * inputs["european_minute_share"], self._most["european"]),
         ]:
-            require(amount <= _BEYOND * top, f"{amount:.0f} {what} {_OUTSIDE}: the most is {top:.0f}.")
+            if amount > _BEYOND * top:
+                raise UserError(f"{amount:.0f} {what.format(**inputs)} {_OUTSIDE}: the most is {top:.0f}.")
 
     def _rates_at(self, quantile: float) -> dict[str | None, dict[str, float]]:
         rates = pl.col(_RATES).quantile(quantile)

@@ -43,9 +43,8 @@ def predict_file(served: ServedSnapshot, path: Path, model: str | None) -> pl.Da
     problems, parts = dict(unreadable), []
     for part in table.drop(labels).iter_slices(_AT_ONCE):
         valid = dict(_profiles(part, problems))
-        parts.append(
-            score(estimator, list(valid.values())).with_columns(row=pl.Series(list(valid), dtype=pl.Int64))
-        )
+        scored = score(estimator, list(valid.values())).drop("filled")
+        parts.append(scored.with_columns(row=pl.Series(list(valid), dtype=pl.Int64)))
     refused = pl.DataFrame(list(problems.items()), {"row": pl.Int64, "problem": pl.String}, orient="row")
     return (
         table.select(pl.col(ROW).cast(pl.Int64).alias("row"), *labels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import polars as pl
@@ -50,14 +51,18 @@ _CEILINGS = {
 _Code = Annotated[str, StringConstraints(max_length=40), AfterValidator(league_code)]
 
 
-class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):
+class TypedInputs(
+    BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, defer_build=True
+):
     @model_validator(mode="before")
     @classmethod
     def _known_fields_only(cls, values: Any) -> Any:
-        known = cls.model_fields
-        for name in values if isinstance(values, Mapping) else ():
-            if name not in known:
-                raise ValueError(why_unknown(name, known))
+        if not isinstance(values, dict):
+            return values
+        if not values.keys() <= (known := cls.model_fields).keys():
+            raise ValueError(why_unknown(next(name for name in values if name not in known), known))
+        if bool in map(type, values.values()):  # Pydantic would take true for 1, and takes no list
+            return {name: [value] if isinstance(value, bool) else value for name, value in values.items()}
         return values
 
     def given(self) -> Inputs:
@@ -67,12 +72,6 @@ class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whit
 def why_unknown(name: str, known: Collection[str]) -> str:
     unknown = f"There is no input {name!r}. Try: {', '.join(get_close_matches(name, known) or known)}."
     return reason_to_refuse(name if name.isprintable() else "") or unknown
-
-
-def _no_booleans(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("Input should be a number")
-    return value
 
 
 def _category(values: tuple[str, ...]) -> Any:
@@ -93,10 +92,10 @@ def _fields(required: Iterable[str]) -> dict[str, Any]:
             kind = _category(checks["isin"]) if "isin" in checks else _Code
         else:
             limits = Field(**{"le": _CEILINGS.get(name), **bounds})
-            kind = Annotated[spec.dtype.type.to_python(), limits, BeforeValidator(_no_booleans)]
+            kind = Annotated[spec.dtype.type.to_python(), limits]
         default = ... if name in required else None
         fields[name] = (kind | None if spec.nullable else kind, Field(default, description=spec.description))
-    total = Annotated[int, Field(ge=0, le=10 * MOST_GAMES), BeforeValidator(_no_booleans)]
+    total = Annotated[int, Field(ge=0, le=10 * MOST_GAMES)]
     return fields | {
         name: (total, Field(None, description=f"His {name} in the 730 days, in place of the rate."))
         for name in TOTALS
@@ -118,8 +117,9 @@ BatchProfile: Any = create_model(
 )
 
 
-def inputs_in(given: Given) -> set[str]:
-    return {TOTALS.get(name, name) for name in given}
+@lru_cache  # a batch's profiles mostly give the same few
+def inputs_in(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(TOTALS.get(name, name) for name in names)
 
 
 def totals_of(inputs: Given) -> dict[str, int]:

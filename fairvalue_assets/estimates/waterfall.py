@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from fairvalue_assets.estimates.answers import Contribution, Value, WaterfallStep
 from fairvalue_assets.estimates.words import label_of
@@ -27,12 +28,17 @@ def steps_of(contributions: Sequence[Contribution]) -> list[WaterfallStep]:
     """The largest first, and then the rest as one."""
     sums: dict[str, float] = defaultdict(float)
     for one in contributions:
-        family = "your own features" if one.feature.startswith(OWN) else _FAMILY_OF.get(one.feature)
-        label = _PLAINER.get(family, family) if family else f"{label_of(one.feature)}: {spell(one.value)}"
-        sums[label[0].upper() + label[1:]] += one.contribution
+        sums[_family_of(one.feature) or f"{label_of(one.feature)}: {spell(one.value)}"] += one.contribution
     ranked = sorted(sums.items(), key=lambda pair: -abs(pair[1]))
     rest = ("Everything else", sum(size for _, size in ranked[_STEPS_SHOWN:]))
     return [WaterfallStep(label=label, contribution=size) for label, size in [*ranked[:_STEPS_SHOWN], rest]]
+
+
+@cache
+def _family_of(feature: str) -> str | None:
+    family = "your own features" if feature.startswith(OWN) else _FAMILY_OF.get(feature)
+    words = family and _PLAINER.get(family, family)
+    return words and words[0].upper() + words[1:]
 
 
 def spell(value: Value) -> str:

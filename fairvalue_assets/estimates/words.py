@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 import polars as pl
@@ -28,6 +29,7 @@ _REASONS = {
 }
 
 
+@cache
 def label_of(name: str) -> str:
     words = _LABELS.get(name) or name.replace("_per90", " per 90").replace("_", " ")
     return words[0].upper() + words[1:]
@@ -41,6 +43,7 @@ def why_left_out(reason: str, snapshot: date | None) -> str:
     return reason
 
 
+@lru_cache
 def league_code(typed: str) -> str:
     """From its code or its name, whatever the case, accents and spaces."""
     return _CODES.get(_letters(typed), typed.strip().upper())

@@ -76,13 +76,12 @@ def batch(
         0, pl.Series("label", [one.label for one in profiles], pl.String)
     )
     if format == "csv":
-        return _csv(table, served.origin)
+        return _csv(table.drop("filled"), served.origin)
     # Written by Polars, as building the answer's objects would take longer than the models do.
     intervals = [pl.struct(level=level, low_eur=low, high_eur=high) for level, (low, high) in ENDS.items()]
-    estimates = table.with_columns(
-        intervals=pl.concat_list(intervals),
-        filled=pl.Series([estimator.filled(one) for one in given], dtype=pl.List(pl.String)),
-    ).select(*answers.BatchEstimate.model_fields)
+    estimates = table.with_columns(intervals=pl.concat_list(intervals)).select(
+        *answers.BatchEstimate.model_fields
+    )
     body = f'{{"origin":{served.origin.model_dump_json()},"estimates":{estimates.write_json()}}}'
     return Response(body, media_type="application/json")
 

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def serving(home, snapshot=None):
-    """Yields its address."""
+def server_process(home):
+    """Yields its address and its process's id."""
     command = [sys.executable, "-m", "fairvalue_assets", "serve", "--port", "0"]
-    command += [f"--snapshot={snapshot}"] if snapshot else []
     environment = os.environ | {"FAIRVALUE_HOME": str(home.folder)}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -20,6 +19,13 @@ def serving(home, snapshot=None):
                 line = server.stderr.readline()
                 assert line, f"The server stopped: {said}"
                 said += line
-            yield address[0]
+            yield address[0], server.pid
         finally:
             server.terminate()
+
+
+@contextmanager
+def serving(home):
+    """Yields its address."""
+    with server_process(home) as (address, _):
+        yield address
