@@ -36,7 +36,7 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
         partition = {"dagster/partition": str(run.snapshot)}
     try:
         # On a thread, because Dagster would catch Ctrl-C here, wait for the step, and call the run failed.
-        with step_progress(str(run.snapshot), len(nodes)), kept_open(instance):
+        with step_progress(str(run.snapshot), [node.name for node in nodes]), kept_open(instance):
             result = (
                 ThreadPoolExecutor()
                 .submit(

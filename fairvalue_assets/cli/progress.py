@@ -1,14 +1,19 @@
-"""A run's progress: a bar on a terminal, and a line a step in a log."""
+"""A run's progress: a bar with the time left on a terminal, and a line a step in a log."""
 
 import logging
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from threading import Event, Thread
 
 import dagster as dg
 from tqdm import tqdm
 
+from fairvalue_assets.cli.forecast import Forecast
+
 _log = logging.Logger("progress", logging.DEBUG)
+_SECONDS_BETWEEN_DRAWINGS = 0.5
 
 
 @dg.logger
@@ -17,27 +22,47 @@ def progress_logger(_: dg.InitLoggerContext) -> logging.Logger:
 
 
 @contextmanager
-def step_progress(title: str, steps: int) -> Iterator[None]:
-    with tqdm(total=steps, desc=title, unit="asset", leave=False, disable=None) as bar:
-        _log.handlers = [_Counter(bar, title)]
+def step_progress(title: str, steps: Sequence[str]) -> Iterator[None]:
+    layout = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed}{postfix}"
+    with tqdm(total=1, desc=title, bar_format=layout, leave=False, dynamic_ncols=True, disable=None) as bar:
+        _log.handlers = [watcher := _Watcher(bar, title, steps)]
+        drawing = Thread(target=watcher.draw, daemon=True)
+        drawing.start()
         try:
             yield
         finally:
             _log.handlers = []
+            watcher.ended.set()
+            drawing.join()
 
 
-class _Counter(logging.Handler):
-    def __init__(self, bar: tqdm, title: str) -> None:
+class _Watcher(logging.Handler):
+    def __init__(self, bar: tqdm, title: str, steps: Sequence[str]) -> None:
         super().__init__()
-        self._bar, self._title, self._done = bar, title, 0
+        self._bar, self._title, self._steps, self._started = bar, title, len(steps), 0
+        self._forecast, self.ended = Forecast(steps), Event()
 
     def emit(self, record: logging.LogRecord) -> None:
         event = getattr(record, "dagster_event", None)
-        if not (event and event.is_step_start):
-            return
-        if self._bar.disable:
-            print(f"{self._title} [{self._done + 1}/{self._bar.total}] {event.step_key}", file=sys.stderr)
-        else:
-            self._bar.n = self._done
-            self._bar.set_postfix_str(event.step_key)
-        self._done += 1
+        if event and event.is_step_start:
+            self._started += 1
+            self._forecast.start(_asset_of(event), time.monotonic())
+            if self._bar.disable:
+                print(f"{self._title} [{self._started}/{self._steps}] {event.step_key}", file=sys.stderr)
+        elif event and (event.is_step_success or event.is_step_failure):
+            self._forecast.finish(_asset_of(event), time.monotonic())
+
+    def draw(self) -> None:
+        """The bar is the share of the time that has passed, and never goes back."""
+        began = time.monotonic()
+        while not self.ended.wait(_SECONDS_BETWEEN_DRAWINGS) and not self._bar.disable:
+            with self.lock:  # type: ignore[union-attr]  # `emit` holds it too
+                left, running = self._forecast.left(now := time.monotonic()), [*self._forecast.running]
+            if self._started:  # a cluster's steps report to the UI alone
+                self._bar.n = max(self._bar.n, (now - began) / (now - began + left))
+                self._bar.postfix = ", ".join([f"about {tqdm.format_interval(left + 1)} left", *running])
+            self._bar.refresh()
+
+
+def _asset_of(event: dg.DagsterEvent) -> str:
+    return str(event.step_key).rpartition("__")[2]  # without an experiment's prefix
