@@ -36,7 +36,7 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
     note("Simulating a release. Its players and figures are invented.")
     logging.getLogger("fairvalue").setLevel(logging.ERROR)  # the reader's notes would name scratch files
     with TemporaryDirectory(dir=home.folder, suffix=PARTIAL) as scratch:
-        write_release(Path(scratch), scale=scale)
+        write_release(Path(scratch), scale=scale, dirty=False)  # a first run should warn of nothing
         release, big_five = take_release(home, scratch), BIG_FIVE.take(home, Path(scratch, "big-five"))
     inputs = Archived.model_validate({"release": release.id, BIG_FIVE.name: big_five})
     home.remember("inputs", inputs.model_dump())

@@ -1,4 +1,4 @@
-"""The few bad rows and sentinels that upstream's releases carry, so that every run meets them."""
+"""The few bad rows and sentinels that upstream's releases carry, so that the tests meet them."""
 
 import numpy as np
 import polars as pl

@@ -50,7 +50,7 @@ def simulate_tables(
     """Upstream's eight tables, by name."""
     _check_options(scale, planted := Premium(premium, uefa_foreign_premium), seed)
     rng = np.random.default_rng(seed)
-    return _upstream_tables(rng, *_simulate(rng, scale), planted)
+    return add_dirt(rng, _upstream_tables(rng, *_simulate(rng, scale), planted))
 
 
 def write_release(
@@ -60,6 +60,7 @@ def write_release(
     premium: float = 0.0,
     uefa_foreign_premium: float = 0.0,
     seed: int = 0,
+    dirty: bool = True,
 ) -> None:
     """Write the eight tables into `folder`, and the pricing study's files into its `big-five` subfolder.
 
@@ -72,6 +73,7 @@ def write_release(
         rng = np.random.default_rng(seed)
         world, history = _simulate(rng, scale)
         upstream = _upstream_tables(rng, world, history, planted)
+        upstream = add_dirt(rng, upstream) if dirty else upstream
         big_five = fbref_tables(rng, world, history) | pricing_tables(rng, world, history)
         _write_all(_as_files(folder, upstream) | _as_files(folder / BIG_FIVE_FOLDER, big_five))
     except OSError as error:
@@ -96,7 +98,7 @@ def _upstream_tables(
         "player_valuations": register_tables.valuations_table(world, history, valuations),
         "transfers": register_tables.transfers_table(world, transfer_players(rng, world, history, premium)),
     }
-    return add_dirt(rng, registers | matches)
+    return registers | matches
 
 
 def _check_options(scale: float, planted: Premium, seed: int) -> None:

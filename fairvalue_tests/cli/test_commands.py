@@ -6,6 +6,7 @@ import pytest
 from fairvalue_assets.cli import demo
 from fairvalue_assets.notebook import load
 from fairvalue_assets.runs import inputs
+from fairvalue_assets.sources.releases import list_releases
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
@@ -74,6 +75,12 @@ def test_after_the_demo_an_offline_run_fails_rather_than_use_simulated_data(home
     message = fairvalue(home, "run", fails=True).stderr
     assert "--source" in message
     assert "demo" in message
+
+
+def test_the_demos_release_has_no_rows_to_warn_of(home, short_demo):
+    fairvalue(home, *short_demo)
+    (release,) = list_releases(home)
+    assert not any(release.set_aside.values())
 
 
 def test_the_demo_leaves_a_homes_own_results_alone(home, short_demo, small_release):
