@@ -107,7 +107,7 @@ def tracker_features(
 def tracker_models(
     tracker_features: pl.DataFrame, snapshot: date, fold_settings: SeedSettings
 ) -> pl.DataFrame:
-    """One row per half-year, and one for the snapshot: the trees that the tracker gained then."""
+    """One row per half-year, and one for the snapshot: the slopes and the new trees of that day."""
     return schemas.TrackerModelsSchema.of(
         tracking.fit_updates(tracker_features, snapshot, fold_settings.seed)
     )
@@ -117,8 +117,10 @@ def tracker_models(
 def tracker_estimates(
     tracker_features: pl.DataFrame, tracker_models: pl.DataFrame, fold_settings: SeedSettings
 ) -> pl.DataFrame:
-    """One row per row of tracker_features after the first cut, by a tracker fitted before its valuation."""
+    """One row per row of tracker_features after the first cut, by a tracker fitted before its day."""
     empty = schemas.TrackerEstimatesSchema.no_rows()
+    if tracker_models.is_empty():
+        return empty
     estimates = tracking.estimate(tracker_features, tracker_models, fold_settings.seed)
     named = estimates.rename({"valued_on": "valuation_date", "value_eur": "market_value_eur"})
     return pl.concat([empty, named], how="diagonal_relaxed").select(empty.columns)
@@ -132,7 +134,7 @@ def _latest_test(backtest: pl.DataFrame) -> Numbers:
 def tracker_backtest(tracker_estimates: pl.DataFrame) -> pl.DataFrame:
     """One row per cut: the tracker of that day, and the last value carried forward, in the next half-year."""
     tested = tracker_estimates.filter("in_panel")
-    return score_cuts(tested) if tested.height else schemas.BacktestSchema.no_rows()
+    return score_cuts(tested) if tested["on_the_day"].any() else schemas.BacktestSchema.no_rows()
 
 
 @snapshot_table(schemas.TrackerShapSchema, checks=[contributions_add_up], group_name="models")

@@ -11,11 +11,12 @@ def score_cuts(estimates: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(
         part.select(
             pl.first("cut"),
-            until=pl.max("valuation_date"),
+            until=pl.col("valuation_date").filter("on_the_day").max(),
             **on_the_day,
             **{f"waiting_{name}": waiting[name] for name in ("log_rmse", "carried_log_rmse", "coverage_90")},
         )
         for part in estimates.partition_by("cut")
+        if part["on_the_day"].any()
     ).with_columns(
         rmse_ratio=pl.when(pl.col("carried_log_rmse") > 0).then(
             pl.col("log_rmse") / pl.col("carried_log_rmse")

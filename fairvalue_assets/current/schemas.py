@@ -74,10 +74,13 @@ class Cuts(Table):
 
 
 class TrackerModelsSchema(Cuts):
-    rows: int = column("Those that this update learnt from.")
-    parameters: str = column("What it was fitted with, as JSON.")
+    rows: int = column("Those that the slopes learnt from.")
+    parameters: str = column("What the trees were fitted with, as JSON.")
     regressor: pl.Binary = column(
-        "In XGBoost's own format. The tracker is the sum of the updates to its cut."
+        "This update's trees, in XGBoost's own format. They add to the earlier ones."
+    )
+    slopes: str = column(
+        "The ridge regression, as JSON. The tracker is the mean of it and of all trees so far."
     )
 
 
@@ -91,7 +94,7 @@ class TrackerEstimatesSchema(Tracked, Cuts, TrackerRows):
 
 
 class BacktestSchema(Cuts):
-    until: date = column("The last valuation tested: within the next half-year, and by the snapshot.")
+    until: date = column("The last of the valuations: within the next half-year, and by the snapshot.")
     valuations: int = column("The panel's valuations in that time, each estimated as of its own day.")
     log_rmse: float = column("The tracker's root mean squared error in logs.")
     log_mae: float = column("Its mean absolute error in logs.")
@@ -103,10 +106,10 @@ class BacktestSchema(Cuts):
     )
     coverage_90: float = optional("The share inside the 90% interval.")
     waiting_log_rmse: float = optional(
-        "For half of them, as of a day since the last: as in current_estimates."
+        "The same as of days in that time between two valuations, as in current_estimates."
     )
-    waiting_carried_log_rmse: float = optional("That of carrying forward, for the same half.")
-    waiting_coverage_90: float = optional("The share of that half inside the 90% interval.")
+    waiting_carried_log_rmse: float = optional("That of carrying forward, on those days.")
+    waiting_coverage_90: float = optional("The share of those inside the 90% interval.")
 
 
 class TrackerShapSchema(Table):

@@ -1,7 +1,8 @@
 """Fitting the tracker forward in time, and its estimates.
 
-At the end of each half-year a few more trees learn what the earlier ones left unexplained. The tracker of any
-cut is the sum of the updates so far, so one pass gives every backtest and today's model.
+At the end of each half-year the slopes are fitted afresh, and a few more trees learn what the earlier ones
+left unexplained. The tracker of a cut is the mean of its slopes and of the sum of the trees so far, so one
+pass gives every backtest and today's model.
 """
 
 import json
@@ -12,107 +13,92 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.current.margins import with_intervals
+from fairvalue_assets.current.slopes import Slopes
 from fairvalue_assets.models.catalogue.tracker import TRACKER, matrix_of
-from fairvalue_assets.models.margins import conformal_quantile
 from fairvalue_assets.models.rows import Rows
-from fairvalue_assets.models.trees import Trees, binned_quickly
-from fairvalue_assets.models.uncertainty import LEVELS, SIZE_TREES, SMALLEST_ERROR
 from fairvalue_assets.store.threads import side_by_side
 
 (_ALGORITHM,) = TRACKER.algorithms
-_MEMORY = timedelta(1100)  # how far back an update, or an interval, learns from
-_SIZE = {**SIZE_TREES, "rounds": 25, "learning_rate": 0.25, "max_depth": 3}
-_FEWEST_ROWS, _FEWEST_ERRORS = 100, 20
-_FIRST_ROUNDS = 50  # the first update has everything to learn, and may be the only one
-_VALUED, _PREDICTED = pl.col("valued_on"), pl.col("predicted_log_value")
-_ERROR = pl.col("value_eur").log() - _PREDICTED
-_CLUES = (
-    "on_the_day",
-    "age",
-    "last_valuation_log",
-    "usual_valuation_change",
-    "days_since_valuation",
-    "club_games_since",
-    "experience_gain",
-    "earlier_minutes",
-    "valuations",
-    "valuation_over_record",
-    "rated_minutes_gain",
-)
+_MEMORY = timedelta(1100)  # how far back the slopes and the intervals learn from
+_UPDATE_MEMORY = timedelta(730)  # the earlier trees remember the rest
+_FEWEST_ROWS = 100
+_FIRST_ROUNDS = 32  # the first update has everything to learn, and may be the only one
+_VALUED, _LAST = pl.col("valued_on"), pl.col("last_valuation_log")
+_CHANGE = pl.col("value_eur").log() - _LAST
+# A day on which nearly every value was cut, as on 8 April 2020, says nothing of the next round.
+_GENERAL_CUT = ((pl.len() >= _FEWEST_ROWS) & ((_CHANGE < 0).mean() > 0.95)).over(_VALUED)
 
 
 def fit_updates(rows: pl.DataFrame, snapshot: date, seed: int) -> Iterator[dict[str, Any]]:
     """One for each 30 June and 31 December that has enough valuations before it, and one for the snapshot."""
-    left = rows.drop_nulls("valued_on").with_columns(
-        log_value=pl.col("value_eur").log() - pl.col("last_valuation_log")
-    )
-    ends = left.select(_VALUED.dt.truncate("6mo").dt.offset_by("6mo") - timedelta(1)).to_series().unique()
+    lessons = _lessons(rows).with_columns(change=_CHANGE)
+    matrix, left = matrix_of(lessons.select(TRACKER.features)), lessons["change"].to_numpy().copy()
+    ends = lessons.select(_VALUED.dt.truncate("6mo").dt.offset_by("6mo") - timedelta(1)).to_series().unique()
     parameters = {**_ALGORITHM.parameters, "rounds": _FIRST_ROUNDS}
     for cut in [*ends.filter(ends < snapshot).sort(), snapshot]:
-        left = left.filter(cut - _MEMORY < _VALUED)
-        known = Rows(left.filter(cut >= _VALUED), TRACKER.features)
-        if known.table.height < _FEWEST_ROWS:
+        known, recent = _until(cut, _MEMORY, lessons), _until(cut, _UPDATE_MEMORY, lessons)
+        if len(left[recent]) < _FEWEST_ROWS:
             continue
-        update = _ALGORITHM.fit(known, parameters, seed)
+        unexplained = lessons[recent].with_columns(log_value=left[recent])
+        update = _ALGORITHM.fit(Rows(unexplained, TRACKER.features), parameters, seed)
         yield {
             "cut": cut,
-            "rows": known.table.height,
+            "rows": lessons[known].height,
             "parameters": json.dumps(parameters),
             "regressor": update.dump(),
+            "slopes": Slopes.fit(lessons[known], lessons["change"][known].to_numpy()).model_dump_json(),
         }
-        left = left.with_columns(pl.col("log_value") - update.predict(matrix_of(left)))
+        left[recent.start :] -= update.predict(matrix[recent.start :])
         parameters = dict(_ALGORITHM.parameters)
 
 
 def estimate(rows: pl.DataFrame, updates: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Each row by the last tracker to be fitted before its valuation, and today's by the snapshot's."""
-    later = rows.with_columns(predicted_log_value="last_valuation_log")
-    done = [later.clear()]
-    for stored, until in zip(updates.to_dicts(), updates["cut"].shift(-1), strict=True):
-        later = later.filter((stored["cut"] < _VALUED).fill_null(True))
-        later = later.with_columns(
-            _PREDICTED + _ALGORITHM.load(stored["regressor"]).predict(matrix_of(later)), cut=stored["cut"]
+    """Each row by the last tracker to be fitted before its day, and today's by the snapshot's."""
+    rows = rows.sort(_VALUED.is_null(), "as_of", maintain_order=True)
+    starts = rows.drop_nulls("valued_on")["as_of"].search_sorted(updates["cut"], side="right").to_list()
+    matrix, by_trees, parts = matrix_of(rows.select(TRACKER.features)), np.zeros(rows.height), []
+    for stored, start, stop in zip(updates.to_dicts(), starts, [*starts[1:], rows.height], strict=True):
+        by_trees[start:] += _ALGORITHM.load(stored["regressor"]).predict(matrix[start:])
+        its_rows, trees = rows[start:stop], by_trees[start:stop]
+        slopes = Slopes.model_validate_json(stored["slopes"]).predict(its_rows)
+        parts.append(
+            its_rows.with_columns(
+                cut=stored["cut"],
+                predicted_log_value=_LAST + (trees + slopes) / 2,
+                disagreement=abs(trees - slopes),
+            )
         )
-        its_rows = later.filter(until >= _VALUED) if until else later
-        done.append(_with_intervals(its_rows, pl.concat(done, how="diagonal"), seed))
-    return pl.concat(done, how="diagonal").with_columns(tracker_eur=_PREDICTED.exp().round())
+    errors = _lessons(pl.concat(parts))
+
+    def bounded(place: int) -> pl.DataFrame:
+        cut = updates["cut"][place]
+        return with_intervals(parts[place], cut, errors[_until(cut, _MEMORY, errors).start :], seed)
+
+    found = pl.concat(side_by_side(bounded, range(len(parts))), how="diagonal")
+    return found.with_columns(tracker_eur=pl.col("predicted_log_value").exp().round())
 
 
 def explain(rows: pl.DataFrame, updates: pl.DataFrame) -> pl.DataFrame:
     """SHAP values of the change, so each player's base is his last valuation times the usual change."""
-    matrix = matrix_of(rows)
+    features = list(TRACKER.features)
+    matrix = matrix_of(rows.select(features))
     parts = side_by_side(
         lambda update: _ALGORITHM.load(update).contributions(matrix, matrix), updates["regressor"]
     )
-    values, base = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+    parts.append(Slopes.model_validate_json(updates["slopes"][-1]).contributions(rows, features))
+    values, base = (np.sum(part, axis=0) / 2 for part in zip(*parts, strict=True))
     return (
-        pl.DataFrame(values, schema=list(TRACKER.features), orient="row")
-        .hstack(rows.select("player_id", base_value=pl.col("last_valuation_log") + base))
+        pl.DataFrame(values, schema=features, orient="row")
+        .hstack(rows.select("player_id", base_value=_LAST + base))
         .unpivot(index=["player_id", "base_value"], variable_name="feature", value_name="contribution")
     )
 
 
-def _with_intervals(rows: pl.DataFrame, earlier: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Trees learn an error's size from earlier trackers' errors, and the panel's set the margins."""
-    errors = earlier.filter(_VALUED.max() - _MEMORY < _VALUED).with_columns(
-        size=_ERROR.abs().clip(SMALLEST_ERROR)
-    )
-    scored = errors.filter("in_panel", pl.len().over("in_panel", "on_the_day") >= _FEWEST_ERRORS)
-    if scored.is_empty():
-        return rows
-    size = Trees.fit(binned_quickly(_clues(errors), errors["size"].to_numpy()), _SIZE, seed)
-    scores = (
-        scored.with_columns(pl.col("size") / size.predict(_clues(scored))).group_by("on_the_day").agg("size")
-    )
-    sizes, ends = size.predict(_clues(rows)), {}
-    for level in LEVELS:
-        margins = {kind: conformal_quantile(np.array(its), level) for kind, its in scores.iter_rows()}
-        reach = pl.col("on_the_day").replace_strict(margins, default=None, return_dtype=pl.Float64) * sizes
-        ends[f"tracker_low_{100 * level:.0f}_eur"] = (_PREDICTED - reach).exp().round()
-        ends[f"tracker_high_{100 * level:.0f}_eur"] = (_PREDICTED + reach).exp().round()
-    return rows.with_columns(**ends)
+def _lessons(rows: pl.DataFrame) -> pl.DataFrame:
+    """Those that can be learnt from, in the order of their valuations."""
+    return rows.filter(_VALUED.is_not_null(), ~_GENERAL_CUT).sort(_VALUED, maintain_order=True)
 
 
-def _clues(rows: pl.DataFrame) -> np.ndarray:
-    change = _PREDICTED - pl.col("last_valuation_log")
-    return rows.select(*_CLUES, change=change, move=change.abs()).cast(pl.Float32).to_numpy()
+def _until(cut: date, memory: timedelta, lessons: pl.DataFrame) -> slice:
+    return slice(*lessons["valued_on"].search_sorted(pl.Series([cut - memory, cut]), side="right"))

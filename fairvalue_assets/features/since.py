@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from fairvalue_assets.features.career import CAUTION, games_played
+from fairvalue_assets.features.career import CAUTION, YOUTH_YEARS, games_played
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.features.timeline import Timeline, ratio
 from fairvalue_assets.population.football import age_on
@@ -11,7 +11,14 @@ _NINETIES = pl.col("minutes_played") / 90
 _STRENGTH = pl.col("rating").exp()
 _OUTPUT = pl.col("goals") + pl.col("assists")
 _LOG, _CHANGE, _DAY = pl.col("last_valuation_log"), pl.col("last_valuation_change"), pl.col("last_valued_on")
+_YOUTH = ((24 - pl.col("age")) / YOUTH_YEARS).exp()
+_SURPRISE = _NINETIES * pl.col("surprise").clip(-4, 4)
+_MARGIN = pl.col("goals_for") - pl.col("goals_against")
+_POINTS = pl.when("in_league").then(3 * (_MARGIN > 0) + (_MARGIN == 0))
+_WHO_AND_WHEN = ("player_id", "game_id", "club_id", "date", "age")
+_WHAT = ("minutes_played", "goals", "assists", "came_on", "in_league", "rating", "surprise")
 _RECENT, _LASTING = 45, 400  # half-lives in days
+_ROUND_MONTHS = (11, 12, 1, 5, 6)  # when whole leagues are revalued; at other times only those who moved are
 
 
 def valuations_above_zero(raw_player_valuations: pl.DataFrame) -> pl.DataFrame:
@@ -24,8 +31,9 @@ def with_earlier_values(asked: pl.DataFrame, valuations: pl.DataFrame) -> pl.Dat
     """To each `player_id`, his valuations up to `known_on`, which are missing if he had none."""
     his = {
         "valued_before": _DAY.shift(),
-        "valuation_change_before": _CHANGE.shift(),
         "last_four_valuation_changes": _LOG.diff(4),
+        "valuation_trend": _CHANGE.ewm_mean(half_life=1.5),
+        "changed_on": pl.when(_CHANGE.ne_missing(0)).then(_DAY).forward_fill(),
         "usual_valuation_change": _CHANGE.abs().ewm_mean(half_life=2),
         "below_peak_valuation": _LOG.cum_max() - _LOG,
         "valuations": _DAY.cum_count(),
@@ -47,56 +55,81 @@ def describe_since(players: pl.DataFrame, matches: Matches, club_ratings: pl.Dat
     """Add to each row of `with_earlier_values`, as of its `date`. His club is the last that he played for."""
     days = [pl.col("date"), _DAY, pl.coalesce("valued_before", _DAY)]
     moments = pl.concat(players.select("player_id", date=day) for day in days)
-    played = Timeline.of(games_played(players, matches, club_ratings), "player_id", moments)
+    games = games_played(players, matches, club_ratings).select(*_WHO_AND_WHEN, *_WHAT)
+    played = Timeline.of(games, "player_id", moments)
     side, side_then, _ = _by_moment(played.latest("club_id", "rating", "date", debut=pl.col("date").first()))
     since, before, career = _by_period(
         played,
         nineties=_NINETIES,
         league=_NINETIES * pl.col("in_league"),
-        output=_OUTPUT,
         rated=(_NINETIES + 2 * _OUTPUT) * _STRENGTH,
-        surprise=_NINETIES * pl.col("surprise").clip(-4, 4),
     )
-    recent, *_ = _by_moment(played.faded(_RECENT, nineties=_NINETIES, output=_OUTPUT))
+    recent, *_ = _by_moment(
+        played.faded(
+            _RECENT,
+            nineties=_NINETIES,
+            output=_OUTPUT,
+            goals=pl.col("goals"),
+            games=pl.col("minutes_played").is_not_null(),
+            starts=pl.col("came_on").is_null(),
+        )
+    )
     record, record_then, _ = _by_moment(
-        played.faded(_LASTING, nineties=_NINETIES * _STRENGTH, output=_OUTPUT * _STRENGTH)
+        played.faded(
+            _LASTING,
+            nineties=_NINETIES * _STRENGTH,
+            output=_OUTPUT * _STRENGTH,
+            promise=_NINETIES * _STRENGTH * _YOUTH,
+            played=_NINETIES,
+            surprise=_SURPRISE,
+        )
     )
 
     clubs = Timeline.of(
         club_ratings, "club_id", moments.with_columns(pl.concat([side["club_id"]] * len(days)))
     )
     club, club_then, _ = _by_moment(
-        clubs.latest("rating", "league_level", "lasting_rating", "squad_pedigree", "home_crowd")
+        clubs.latest(
+            "date",
+            "rating",
+            "league_level",
+            "lasting_rating",
+            "home_crowd",
+            league=pl.when("in_league").then("competition_id").forward_fill(),
+            points=_POINTS.ewm_mean(half_life=15, ignore_nulls=True).forward_fill(),
+        )
     )
     fixtures, fixtures_before, _ = _by_period(clubs, league=pl.col("in_league"))
     recent_fixtures, *_ = _by_moment(clubs.faded(_RECENT, games=pl.col("game_id").is_not_null()))
 
     share = ratio(since["league"], fixtures["league"]).clip(0, 1)
     share_before = ratio(before["league"], fixtures_before["league"]).clip(0, 1)
-    births = matches.player_profiles.select("player_id", "date_of_birth")
-    return players.join(births, on="player_id", how="left", maintain_order="left").with_columns(
+    profiles = matches.player_profiles.select("player_id", "date_of_birth", "position")
+    return players.join(profiles, on="player_id", how="left", maintain_order="left").with_columns(
         age=age_on(pl.col("date")),
         time_of_year=(pl.col("date").dt.ordinal_day() - 1) / 366,
+        between_rounds=pl.col("on_the_day") & ~pl.col("date").dt.month().is_in(_ROUND_MONTHS),
+        days_since_valuation_change=_days_since(pl.col("changed_on")),
+        days_left_out=(club["date"] - side["date"]).dt.total_days().clip(0),
+        recent_goals_per90=recent["goals"] / (recent["nineties"] + CAUTION),
+        recent_start_share=ratio(recent["starts"], recent["games"]),
+        result_surprise=record["surprise"] / (record["played"] + CAUTION),
+        rated_minutes=record["nineties"].log1p(),
+        rated_output=record["output"].log1p(),
+        promise_gain=record["promise"].log1p() - record_then["promise"].log1p(),
+        league=club["league"],
+        club_points=club["points"],
         days_since_valuation=_days_since(_DAY),
-        days_since_last_match=_days_since(side["date"]),
         days_since_debut=_days_since(side["debut"]),
-        minutes_since=90 * since["nineties"],
-        surprise_since=since["surprise"],
         club_games_since=fixtures["league"],
-        games_missed_since=fixtures["league"] - since["league"],
         share_since=share,
-        share_before=share_before,
         share_change=share - share_before,
-        output_change=_output_rate(since) - _output_rate(career),
-        earlier_minutes=90 * career["nineties"],
         experience_gain=since["nineties"] / (career["nineties"] + 10),
         recent_share=ratio(recent["nineties"], recent_fixtures["games"]),
         recent_output=recent["output"],
         rated_minutes_gain=(record["nineties"] + CAUTION) / (record_then["nineties"] + CAUTION),
-        rated_output_gain=(record["output"] + 1) / (record_then["output"] + 1),
         club_rating=club["rating"],
         league_level=club["league_level"],
-        squad_pedigree=club["squad_pedigree"],
         club_home_crowd=club["home_crowd"],
         club_rating_change=club["rating"] - club_then["rating"],
         side_rating_change=club["rating"] - side_then["rating"],
@@ -119,10 +152,6 @@ def _by_period(timeline: Timeline, **amounts: pl.Expr) -> list[pl.DataFrame]:
     running = {name: amount.cast(pl.Float64).fill_null(0).cum_sum() for name, amount in amounts.items()}
     now, then, earlier = _by_moment(timeline.latest(**running).fill_null(0))
     return [now - then, then - earlier, then]
-
-
-def _output_rate(sums: pl.DataFrame) -> pl.Series:
-    return sums["output"] / (sums["nineties"] + CAUTION)
 
 
 def _days_since(day: pl.Expr | pl.Series) -> pl.Expr:

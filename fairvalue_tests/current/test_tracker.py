@@ -1,7 +1,7 @@
 """The tracker: its features, that it never looks ahead, and where it may not appear."""
 
 from dataclasses import fields, replace
-from datetime import date
+from datetime import date, timedelta
 from math import log
 
 import numpy as np
@@ -22,6 +22,7 @@ from fairvalue_assets.population.football import club_appearances
 from fairvalue_assets.settings import MODEL_NAMES, SeedSettings, parse_settings
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.store.threads import one_blas_thread
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.graph import ancestors
 from fairvalue_tests.tables import bundle, edited_release, eligibility_at
@@ -36,33 +37,62 @@ def test_features_are_those_counted_by_hand_from_the_raw_tables(table):
         earlier = pl.col("date") < row["as_of"] if row["on_the_day"] else pl.col("date") <= row["as_of"]
         values = table("raw_player_valuations").filter(earlier, pl.col("market_value_in_eur") > 0, **his)
         *_, (_, before), (day, last) = values.select("date", "market_value_in_eur").rows()
-        since = pl.col("date").is_between(day, row["as_of"], closed="right")
-        games = club_appearances(table("raw_appearances")).filter(since, **his)
+        games = club_appearances(table("raw_appearances")).filter(pl.col("date") <= row["as_of"], **his)
+        since, then = (
+            games.filter((pl.col("date") > day) == after)["minutes_played"] for after in (True, False)
+        )
+        weight = 0.5 ** ((row["as_of"] - games["date"]).dt.total_days() / 45)
+        moved = values.filter(pl.col("market_value_in_eur").diff().ne_missing(0))
         expected = {
             "last_value_eur": last,
             "last_valuation_change": log(last / before),
             "below_peak_valuation": log(values["market_value_in_eur"].max() / last),
             "valuations": values.height,
             "days_since_valuation": (row["as_of"] - day).days,
-            "minutes_since": games["minutes_played"].sum(),
+            "days_since_valuation_change": (row["as_of"] - moved["date"].max()).days,
+            "experience_gain": since.sum() / (then.sum() + 900),
+            "recent_goals_per90": weight.dot(games["goals"]) / (weight.dot(games["minutes_played"]) / 90 + 3),
         }
         assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-6)
 
 
-def test_no_estimate_or_interval_owes_anything_to_a_value_after_its_cut(table):
-    cut, snapshot = table("tracker_models")["cut"][-2:]
-    dearer = table("tracker_features").with_columns(
-        pl.when(pl.col("valued_on") > cut)
-        .then(3 * pl.col("value_eur"))
-        .otherwise("value_eur")
-        .alias("value_eur")
+def tracked_with(table, chosen, value):
+    rows = table("tracker_features").with_columns(
+        value_eur=pl.when(chosen).then(value).otherwise("value_eur")
     )
-    updates = assets.tracker_models(dearer, snapshot, SeedSettings())
-    again = TrackerEstimatesSchema.conform(assets.tracker_estimates(dearer, updates, SeedSettings()))
-    before, again = (one.drop("market_value_eur") for one in (table("tracker_estimates"), again))
-    assert before.filter(cut=cut)["tracker_low_90_eur"].count() > 100
-    assert_frame_equal(before.filter(~TODAY), again.filter(~TODAY))
-    assert not before.filter(TODAY).equals(again.filter(TODAY))
+    with one_blas_thread():
+        updates = assets.tracker_models(rows, table("tracker_models")["cut"][-1], SeedSettings())
+        found = TrackerEstimatesSchema.conform(assets.tracker_estimates(rows, updates, SeedSettings()))
+    return found.drop("market_value_eur")
+
+
+def test_an_estimate_owes_nothing_to_a_value_after_its_cut_nor_an_interval_to_one_from_its_day_on(table):
+    before, cut = table("tracker_estimates").drop("market_value_eur"), table("tracker_models")["cut"][-2]
+    days = before.filter("on_the_day", cut=cut)["as_of"].sort()
+    day = days[len(days) // 2]
+    again = tracked_with(table, pl.col("valued_on") >= day, 3 * pl.col("value_eur"))
+    by_then, later = (pl.col("as_of") <= day) & ~TODAY, (pl.col("as_of") > day) & pl.col("on_the_day")
+    assert before.filter(by_then, cut=cut)["tracker_low_90_eur"].count() > 100
+    assert_frame_equal(before.filter(by_then), again.filter(by_then))
+    assert before.filter(later)["tracker_eur"].equals(again.filter(later)["tracker_eur"])
+    assert (
+        again.filter(later)["tracker_high_90_eur"].sum() > before.filter(later)["tracker_high_90_eur"].sum()
+    )
+    assert not before.filter(TODAY)["tracker_eur"].equals(again.filter(TODAY)["tracker_eur"])
+
+
+def test_a_day_on_which_every_value_was_cut_teaches_nothing(table):
+    rows, snapshot = table("tracker_features"), table("tracker_models")["cut"][-1]
+    day = snapshot - timedelta(400)
+    rows = rows.filter(pl.col("valued_on").ne_missing(day))
+    slashed = rows.filter("on_the_day").head(200)
+    slashed = slashed.with_columns(as_of=day, valued_on=day, value_eur=pl.col("last_value_eur") // 2)
+    without, with_it, with_half = (
+        assets.tracker_models(pl.concat([rows, slashed.head(count)]), snapshot, SeedSettings())
+        for count in (0, 200, 50)
+    )
+    assert without.equals(with_it)
+    assert not without.equals(with_half)
 
 
 def test_deleting_everything_after_the_snapshot_changes_no_estimate(small_release, tmp_path):
