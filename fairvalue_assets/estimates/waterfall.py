@@ -19,6 +19,7 @@ _PLAINER = {
     "recent form": "his recent minutes, goals and assists",
     "company": "his play, weighted by his side's strength",
     "on the pitch": "his opponents, results and absences",
+    "leagues": "the leagues that he has played in",
     "career": "his career: early promise, clubs and moves",
     "calendar": "the date, as prices drift",
 }

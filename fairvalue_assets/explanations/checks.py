@@ -5,6 +5,7 @@ import polars as pl
 
 from fairvalue_assets.features.encoding import source_feature
 from fairvalue_assets.models.algorithms.ridge import Ridge
+from fairvalue_assets.models.boosted_network import BoostedNetwork
 from fairvalue_assets.models.model import FeatureTables
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
@@ -34,7 +35,7 @@ def the_shap_library_agrees(
     if not compared:
         return None
     worst = np.max(list(compared.values()))
-    message = f"For {', '.join(compared)}, they differ from shap's by {worst:.1e} at most."
+    message = f"For {', '.join(compared)}, trees and ridges differ from shap's by {worst:.1e} at most."
     return Verdict(passed=bool(worst < _TOLERANCE), message=message)
 
 
@@ -45,7 +46,9 @@ def largest_disagreement(
     import shap
 
     matrix, regressor = model.encoder.matrix(features), model.regressor
-    sources = [source_feature(name) for name in model.encoder.columns]
+    sources, unchecked = [source_feature(name) for name in model.encoder.columns], np.zeros(1)
+    if isinstance(regressor, BoostedNetwork):  # shap explains networks only through PyTorch or TensorFlow
+        unchecked, regressor = regressor.network_contributions(matrix[:_COMPARED]), regressor.trees
     if isinstance(regressor, Ridge):
         matrix, sources = regressor.design(matrix), [*sources, "age"]
         everyone = shap.maskers.Independent(matrix, max_samples=len(matrix))
@@ -54,7 +57,7 @@ def largest_disagreement(
         explainer = shap.TreeExplainer(regressor.booster)
     else:
         return None
-    theirs = explainer.shap_values(matrix[:_COMPARED])
+    theirs = explainer.shap_values(matrix[:_COMPARED]) + unchecked
     return max(
         abs(
             ours["contribution"].to_numpy()[:_COMPARED] - theirs[:, np.equal(sources, name)].sum(axis=1)

@@ -13,6 +13,14 @@ CAUTION = 3
 YOUTH_YEARS = 5  # a game played this much younger promises e times as much
 _LONG_ABSENCE = 4  # league games in a row
 _FIRST_GAMES = 10
+_STRONG_SIDE = 0.8  # a rating: about the best five clubs of a big league
+BIG_LEAGUES = {
+    "premier_league": "GB1",
+    "la_liga": "ES1",
+    "serie_a": "IT1",
+    "bundesliga": "L1",
+    "ligue_1": "FR1",
+}
 
 _NINETIES = pl.col("minutes_played") / 90
 _RATING = pl.col("rating")
@@ -107,6 +115,7 @@ def describe_on_pitch(played: Timeline) -> pl.DataFrame:
         champions=_NINETIES * (pl.col("competition_id") == "CL"),
         european_output=_OUTPUT * _EUROPE,
         absent=pl.when(missed >= _LONG_ABSENCE).then(missed.clip(0, 40)),
+        came_on=pl.col("came_on"),
         rested=pl.when(missed.is_between(1, _LONG_ABSENCE - 1)).then(missed),
     )
     return pl.DataFrame(
@@ -120,10 +129,19 @@ def describe_on_pitch(played: Timeline) -> pl.DataFrame:
             "full_game_share": his["full_games"] / (his["starts"] + 1),
             "champions_league_minutes": 90 * his["champions"],
             "european_output": his["european_output"],
+            "substitute_appearances": his["came_on"],
             "games_missed_in_spells": his["absent"],
             "games_missed_singly": his["rested"],
         }
     )
+
+
+def describe_leagues(played: Timeline) -> pl.DataFrame:
+    """Leagues pay differently for the same standard, and a price follows a player who moves."""
+    within = {name: pl.col("competition_id") == code for name, code in BIG_LEAGUES.items()}
+    within["other_leagues"] = pl.col("in_league") & ~pl.any_horizontal(within.values())
+    his = played.faded(900, nineties=_NINETIES, **{name: _NINETIES * its for name, its in within.items()})
+    return his.select((pl.col(*within) / (pl.col("nineties") + 1)).name.suffix("_share"))
 
 
 def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
@@ -140,6 +158,7 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         nineties=_NINETIES,
         promise=_NINETIES * _STRENGTH * _YOUTH,
         output=_OUTPUT * _STRENGTH * _YOUTH,
+        against_strong=_OUTPUT * (pl.col("opponent_rating") > _STRONG_SIDE),
         pedigree=_NINETIES * pl.col("squad_pedigree"),
         crowd=_NINETIES * pl.col("home_crowd"),
         with_crowd=_NINETIES * pl.col("home_crowd").is_not_null(),
@@ -155,6 +174,11 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         best=_LASTING.cum_max(),
         first=_LASTING.first(),
         peak=faded_so_far(_NINETIES * _STRENGTH, 270).cum_max(),
+        peak_promise=faded_so_far(_NINETIES * _STRENGTH * _YOUTH, 270).cum_max(),
+        peak_nineties=faded_so_far(_NINETIES, 270).cum_max(),
+        before_move=_at_last_move(faded_so_far(_NINETIES, 270).shift()),
+        first_crowd=pl.col("home_crowd").first(),
+        best_crowd=pl.col("home_crowd").cum_max(),
         young=(_NINETIES * _STRENGTH * (pl.col("age") < 24)).fill_null(0).cum_sum(),
         games=games_since_joining + 1,
         played=_since_last_move(_NINETIES),
@@ -173,6 +197,12 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         early_promise=early["promise"].log1p(),
         early_output=early["output"].log1p(),
         peak_rated_minutes=90 * pl.col("peak"),
+        peak_promise="peak_promise",
+        peak_minutes=90 * pl.col("peak_nineties"),
+        output_against_strong_sides=early["against_strong"],
+        minutes_before_last_move=90 * pl.col("before_move"),
+        first_side_crowd="first_crowd",
+        best_side_crowd="best_crowd",
         rated_minutes_under_24=90 * pl.col("young"),
         best_side_rating="best",
         first_side_rating="first",

@@ -2,7 +2,13 @@
 
 import polars as pl
 
-from fairvalue_assets.features.career import describe_career, describe_form, describe_on_pitch, games_played
+from fairvalue_assets.features.career import (
+    describe_career,
+    describe_form,
+    describe_leagues,
+    describe_on_pitch,
+    games_played,
+)
 from fairvalue_assets.features.club_standing import describe_clubs
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.features.timeline import Timeline
@@ -23,6 +29,7 @@ def enrich(
         describe_clubs(clubs),
         describe_form(played, clubs),
         describe_on_pitch(played),
+        describe_leagues(played),
         describe_career(played, players),
         players.select(calendar_year=pl.col("date").dt.year() + season, time_of_year=season),
     ]

@@ -75,8 +75,20 @@ class OnPitch(FeatureTable):
     full_game_share: float = column("Share of starts in which he played 90 minutes.")
     champions_league_minutes: float = column("Minutes in the Champions League.")
     european_output: float = column("Goals and assists in international club games.")
+    substitute_appearances: float = column("Games in which he came on.")
     games_missed_in_spells: float = column("League games missed in runs of four or more.")
     games_missed_singly: float = column("League games missed in shorter runs.")
+
+
+class Leagues(FeatureTable):
+    """Shares of his club minutes, with a 900-day half-life."""
+
+    premier_league_share: float = column("The share of his minutes that were in the Premier League.")
+    la_liga_share: float = column("The share in La Liga.")
+    serie_a_share: float = column("The share in Serie A.")
+    bundesliga_share: float = column("The share in the Bundesliga.")
+    ligue_1_share: float = column("The share in Ligue 1.")
+    other_leagues_share: float = column("The share in every other league.")
 
 
 class Career(FeatureTable):
@@ -95,6 +107,12 @@ class Career(FeatureTable):
     )
     early_output: float = column("The same of his goals and assists.")
     peak_rated_minutes: float = column("The most that his rated minutes have been, with a 270-day half-life.")
+    peak_promise: float = column("The same of his games, counted as in early_promise and not in logs.")
+    peak_minutes: float = column("The same of his plain minutes.")
+    output_against_strong_sides: float = column("Goals and assists against them, with a 700-day half-life.")
+    minutes_before_last_move: float = optional("His minutes at that moment, with a 270-day half-life.")
+    first_side_crowd: float = optional("The club_home_crowd of the side in which he first appeared.")
+    best_side_crowd: float = optional("The highest of any side that he played for.")
     rated_minutes_under_24: float = column("All his rated minutes before he turned 24.")
     best_side_rating: float = optional("The highest lasting rating of a side that he played for.")
     first_side_rating: float = optional("That of the side in which he first appeared.")
@@ -117,6 +135,7 @@ FAMILIES: dict[str, type[FeatureTable]] = {
     "recent form": RecentForm,
     "company": Company,
     "on the pitch": OnPitch,
+    "leagues": Leagues,
     "career": Career,
     "calendar": Calendar,
 }

@@ -4,6 +4,7 @@ The enriched features are built from games, and a what-if has none. So each move
 were spread evenly over his games. Those of the club change only in a transfer.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from fairvalue_assets.features.career import CAUTION, HALF_LIVES, YOUTH_YEARS
 _LEAST = 90  # added to both sides of a ratio of minutes, so that it is defined at none
 _TYPICAL_TEAM_GOALS = 1.4
 _YOUNGEST_DEBUT = 16
+_STRONG_SHARE = 0.2  # of a typical player's goals and assists, those against strong sides
+_RECENT_SHARE = 0.54  # what two years of games count for with a 365-day half-life
 
 Columns = dict[str, np.ndarray]
 
@@ -35,6 +38,10 @@ class _Edit:
     def more_european(self, days: int) -> np.ndarray:
         return self.change("european_minute_share") * self.was[f"minutes_{days}d"]
 
+    def more_cameos(self) -> np.ndarray:
+        was, now = (his["appearances"] * (1 - his["start_share"]) for his in (self.was, self.now))
+        return np.nan_to_num(now - was)
+
     def output_rate(self) -> np.ndarray:
         return self.change("goals_per90") + self.change("assists_per90")
 
@@ -48,7 +55,9 @@ def follow(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
     edit = _Edit(_numbers(before), _numbers(after))
     with np.errstate(divide="ignore", invalid="ignore"):
         moved = _form(edit) | _record(edit) | _years(edit)
-    series = {name: pl.Series(name, values, nan_to_null=True) for name, values in moved.items()}
+    series = {
+        name: pl.Series(name, values, nan_to_null=True) for name, values in moved.items() if name in after
+    }
     return pl.DataFrame(after.to_dict() | series)
 
 
@@ -64,7 +73,9 @@ def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
 
 
 def _numbers(table: pl.DataFrame) -> Columns:
-    return {column.name: column.to_numpy() for column in table.get_columns() if column.dtype.is_numeric()}
+    """A column that an older home lacks is missing."""
+    found = {column.name: column.to_numpy() for column in table.get_columns() if column.dtype.is_numeric()}
+    return defaultdict(lambda: np.full(table.height, np.nan), found)
 
 
 def _form(edit: _Edit) -> Columns:
@@ -108,6 +119,14 @@ def _record(edit: _Edit) -> Columns:
         "early_promise": _logged(was["early_promise"], promise * (more_early - 1)),
         "early_output": _logged(
             was["early_output"], early_output * (more_early - 1) + promise * output_rate * more_early
+        ),
+        "peak_promise": was["peak_promise"] * np.exp(-edit.change("age") / YOUTH_YEARS),
+        "peak_minutes": was["peak_minutes"] * more.clip(1),
+        "output_against_strong_sides": (
+            was["output_against_strong_sides"] + more_output / strength * _STRONG_SHARE
+        ).clip(0),
+        "substitute_appearances": (was["substitute_appearances"] + edit.more_cameos() * _RECENT_SHARE).clip(
+            0
         ),
         "goal_involvement": (was["goal_involvement"] + output_rate / _TYPICAL_TEAM_GOALS).clip(0),
         "spell_share": (was["spell_share"] * more).clip(0, was["spell_share"].clip(1)),

@@ -13,7 +13,7 @@ from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.features.folds import assign_club_folds
 from fairvalue_assets.models.algorithm import Regressor
 from fairvalue_assets.models.metrics import mean_fold_errors
-from fairvalue_assets.models.registry import ALGORITHMS, MODELS
+from fairvalue_assets.models.registry import ALGORITHMS, LOADERS, MODELS
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_assets.store.threads import side_by_side
@@ -30,7 +30,7 @@ class Fitted:
 
     @classmethod
     def load(cls, stored: Stored) -> Self:
-        regressor = ALGORITHMS[stored["algorithm"]].load(stored["regressor"])
+        regressor = LOADERS[stored["algorithm"]](stored["regressor"])
         return cls(Encoder.model_validate_json(stored["encoder"]), regressor)
 
     def predict(self, players: pl.DataFrame) -> np.ndarray:

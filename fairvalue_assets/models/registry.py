@@ -7,6 +7,7 @@ from typing import Any, get_args
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models.algorithm import Algorithm
 from fairvalue_assets.models.model import Model, Use
+from fairvalue_assets.models.trees import Trees
 from fairvalue_assets.settings import ALGORITHM_NAMES, CATALOGUE_NAMES
 
 from fairvalue_assets.models.algorithms.ridge import RIDGE
@@ -33,6 +34,8 @@ MODELS = {name: model for name, model in CATALOGUE.items() if model.blind}
 MODEL_LABELS = {name: model.label for name, model in CATALOGUE.items()}
 ALGORITHMS: dict[str, Algorithm] = _imported(Algorithm, ALGORITHM_NAMES)
 ALGORITHMS |= {own.name: own for model in MODELS.values() for own in model.algorithms}
+# By the name that a fit is stored under. Homes of format 1 hold the enriched model as trees alone.
+LOADERS = {name: algorithm.load for name, algorithm in ALGORITHMS.items()} | {"xgboost_history": Trees.load}
 
 
 def by_preference(built: Container[str], use: Use) -> list[str]:

@@ -25,10 +25,10 @@ def binned(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatr
         return xgb.QuantileDMatrix(matrix, target, **(_BINNING | options))
 
 
-def binned_quickly(matrix: np.ndarray, target: np.ndarray) -> "xgb.DMatrix":
+def binned_quickly(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatrix":
     """A few thousand rows place the bins' edges, which otherwise takes longer than a short boosting."""
     some = slice(None, None, 1 + len(target) // 3000)
-    return binned(matrix, target, ref=binned(matrix[some], target[some]))
+    return binned(matrix, target, ref=binned(matrix[some], target[some]), **options)
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Trees:
     booster: "xgb.Booster"
 
     @classmethod
-    def fit(cls, rows: "xgb.DMatrix", parameters: Parameters, seed: int, start: Self | None = None) -> Self:
+    def fit(cls, rows: "xgb.DMatrix", parameters: Parameters, seed: int) -> Self:
         import xgboost as xgb
 
         options = {**_BINNING, **parameters, "seed": seed}
         rounds = options.pop("rounds")
         with xgb.config_context(nthread=1):
-            booster = xgb.Booster(options, [rows], start.booster if start else None)
+            booster = xgb.Booster(options, [rows])
             for number in range(rounds):  # the callbacks of `xgb.train` add a third to a small fit
                 booster.update(rows, number)
         return cls(booster)

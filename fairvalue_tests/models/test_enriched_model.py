@@ -1,4 +1,3 @@
-import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -6,7 +5,6 @@ from polars.testing import assert_frame_equal
 from fairvalue_assets.features.assets import enriched_features
 from fairvalue_assets.models.assets import model_inputs
 from fairvalue_assets.models.cross_validation import fit
-from fairvalue_assets.models.curves import fit_curves
 from fairvalue_assets.models.rows import LOG_VALUE
 from fairvalue_assets.settings import ModelSettings
 from fairvalue_assets.store.threads import one_blas_thread
@@ -49,15 +47,6 @@ def test_the_panel_holds_each_valuation_once_with_its_player_held_out(rows, tabl
     assert again.predict(theirs) == pytest.approx(theirs["predicted_log_value"].to_numpy())
 
 
-def test_curves_trace_an_additive_truth():
-    matrix = np.random.default_rng(0).uniform(-1, 1, (20_000, 3))
-    matrix[:, 2] = 5
-    truth = 14 + abs(matrix[:, 0]) - 0.5 * matrix[:, 1]
-    curves = fit_curves(matrix, truth, np.full(len(truth), 1000.0))
-    assert np.std(curves.predict(matrix) - truth) < 0.1 * truth.std()
-    assert curves.predict(matrix).mean() == pytest.approx(truth.mean(), abs=0.01)
-
-
 def test_its_tiers_are_named_by_the_regressor_alone(table):
     methods = table("tier_predictions").filter(model="enriched")["method"]
     assert set(methods) == {"binned_regressor", "distribution"}
@@ -77,7 +66,7 @@ def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):
 
 @pytest.mark.real_data
 @pytest.mark.slow
-def test_on_real_players_it_beats_the_plain_recipe_by_a_sixth(home, shared_data, plain_error):
+def test_on_real_players_it_beats_the_plain_recipe_by_a_fifth(home, shared_data, plain_error):
     source = ("--source", shared_data / "release-2024", "--snapshot", "2024-06-12")
     fairvalue(home, "run", *source, "--set", "models=enriched", "--select", "model_metrics")
-    assert as_json(home, "show", "model_metrics")[0]["log_rmse"] < 0.83 * plain_error
+    assert as_json(home, "show", "model_metrics")[0]["log_rmse"] < 0.8 * plain_error

@@ -1,26 +1,31 @@
-"""The enriched model: curves, then boosted trees, on this snapshot's players and on earlier ones."""
+"""The enriched model: networks, then boosted trees, on this snapshot's players and on earlier ones."""
 
+import numpy as np
 import polars as pl
 
 from fairvalue_assets.models.algorithm import Algorithm, Parameters
-from fairvalue_assets.models.curves import fit_curves
+from fairvalue_assets.models.boosted_network import BoostedNetwork
 from fairvalue_assets.models.model import HISTORY, Model
+from fairvalue_assets.models.network import Network, Terms
 from fairvalue_assets.models.rows import CURRENT, Rows
-from fairvalue_assets.models.trees import Trees, binned
+from fairvalue_assets.models.trees import Trees, binned_quickly
 
 # Earlier rows repeat the same players at other prices, so they count for less, and less with age.
 _WEIGHT = pl.when(CURRENT).then(2).otherwise(0.5 * 0.5 ** (pl.col("years_ago") / 4))
 _PARAMETERS: Parameters = {
-    "tree_method": "hist",
-    "rounds": 360,
-    "learning_rate": 0.06,
-    "max_bin": 64,
-    "max_depth": 7,
-    "min_child_weight": 20,
-    "reg_lambda": 150,
-    "colsample_bytree": 0.15,
+    "network": {"members": 6, "units": 40, "effort": 7, "penalty": 3, "rate": 0.015},
+    "network_share": 0.8,  # the trees must find the rest for themselves, which averages the two
+    "trees": {
+        "rounds": 130,
+        "learning_rate": 0.08,
+        "max_depth": 7,
+        "min_child_weight": 10,
+        "reg_lambda": 50,
+        "colsample_bytree": 0.15,
+    },
 }
-# A tree sees few columns. Those that change the worth of all the others are drawn this much more often.
+_PIECES = {"age": 6, "calendar_year": 14}
+# Columns that change the worth of all the others. Trees draw them this much more often.
 _FAVOURED = {"age": 50} | dict.fromkeys(
     (
         "calendar_year",
@@ -38,14 +43,16 @@ _FAVOURED = {"age": 50} | dict.fromkeys(
 )
 
 
-def fit(rows: Rows, parameters: Parameters, seed: int) -> Trees:
-    matrix, target, weights = rows.matrix, rows.log_value, rows.table.select(_WEIGHT).to_series().to_numpy()
-    curves = fit_curves(matrix, target, weights)
-    draws = [_FAVOURED.get(name, 1) for name in rows.encoder.columns]
-    bins = binned(matrix, target, weight=weights, feature_weights=draws, max_bin=parameters["max_bin"])
-    # Boosting reads the curves at its bins' edges. The target moves with them, so what is left is right.
-    bins.set_label(target + curves.booster.predict(bins) - curves.predict(matrix))
-    return Trees.fit(bins, parameters, seed, start=curves)
+def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
+    matrix, target, columns = rows.matrix.astype(np.float32), rows.log_value, rows.encoder.columns
+    weights = rows.table.select(_WEIGHT).to_series().to_numpy()
+    draws = np.array([_FAVOURED.get(name, 1) for name in columns])
+    pieces = {place: _PIECES[name] for place, name in enumerate(columns) if name in _PIECES}
+    terms = Terms.fit(rows.matrix, draws**0.4, pieces)
+    network = Network.fit(inputs := terms.of(matrix), target, weights, parameters["network"], seed)
+    network = network._replace(outputs=network.outputs * parameters["network_share"])
+    left = binned_quickly(matrix, target - network.predict(inputs), weight=weights, feature_weights=draws)
+    return BoostedNetwork(terms, network, Trees.fit(left, parameters["trees"], seed))
 
 
 ENRICHED = Model(
@@ -53,7 +60,7 @@ ENRICHED = Model(
     "Enriched",
     HISTORY.contract.features(),
     HISTORY,
-    [Algorithm("xgboost_history", fit, Trees.load, _PARAMETERS)],
+    [Algorithm("boosted_network", fit, BoostedNetwork.load, _PARAMETERS)],
     default_for="known players",
     takes_own=True,
     meaning="Reads his age, position, form and career, and the strength of his club and opponents.",

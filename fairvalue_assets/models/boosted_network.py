@@ -1,0 +1,39 @@
+"""A network's estimate plus boosted trees that fit what it leaves. Their contributions add, as they do."""
+
+import io
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fairvalue_assets.models.network import Network, Terms
+from fairvalue_assets.models.trees import Trees
+
+
+@dataclass(frozen=True)
+class BoostedNetwork:
+    terms: Terms
+    network: Network
+    trees: Trees
+
+    @classmethod
+    def load(cls, stored: bytes) -> Self:
+        arrays = np.load(io.BytesIO(stored), allow_pickle=False)
+        terms, network = ([arrays[name] for name in kind._fields] for kind in (Terms, Network))
+        return cls(Terms(*terms), Network(*network), Trees.load(arrays["trees"].tobytes()))
+
+    def dump(self) -> bytes:
+        arrays = self.terms._asdict() | self.network._asdict()
+        np.savez(stored := io.BytesIO(), trees=np.frombuffer(self.trees.dump(), np.uint8), **arrays)
+        return stored.getvalue()
+
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        return self.network.predict(self.terms.of(matrix)) + self.trees.predict(matrix)
+
+    def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
+        values, base = self.trees.contributions(matrix, background)
+        return values + self.network_contributions(matrix), base + self.network.base
+
+    def network_contributions(self, matrix: np.ndarray) -> np.ndarray:
+        by_column = self.terms.columns[:, None] == np.arange(matrix.shape[1])
+        return self.network.contributions(self.terms.of(matrix)) @ by_column
