@@ -16,6 +16,7 @@ _TAILS = (0.001, 0.999)
 _SKEWED = 0.5
 _SPREAD = 0.4  # of a term without emphasis
 _BATCH = 256
+_FLOOR = 1e-9  # what an unused weight decays to: arithmetic on numbers near zero is very slow
 _AT_ONCE = 16  # rows explained, whose ways should fit in the processor's cache
 _TYPICAL = 16  # players that a contribution is measured from, each the mean of a band of estimates
 
@@ -80,7 +81,10 @@ class Network(NamedTuple):
         return network._replace(typical=ranked.reshape(_TYPICAL, -1, terms.shape[1]).mean(axis=1))
 
     def predict(self, terms: np.ndarray) -> np.ndarray:
-        return (terms @ self.weights + self.biases).clip(0) @ self.outputs
+        """In the precision of the terms."""
+        hidden = terms @ self.weights.astype(terms.dtype, copy=False)
+        hidden += self.biases
+        return np.maximum(hidden, 0, out=hidden) @ self.outputs.astype(terms.dtype, copy=False)
 
     @property
     def base(self) -> float:
@@ -110,16 +114,17 @@ def _descend(
     # Each unit's column holds its weights, its bias, and then its output.
     layers = random.normal(0, 0.1, (inputs.shape[1] + 1, members * units)).astype(np.float32)
     member = np.eye(members, dtype=np.float32).repeat(units, axis=0)
-    mean, square = np.zeros_like(layers), np.zeros_like(layers)
+    slope, mean, square = np.zeros((3, *layers.shape), np.float32)
     for step, rows in enumerate(random.permutation(drawn).reshape(steps, _BATCH), 1):
         batch, outputs = inputs[rows], member * layers[-1][:, None]
-        hidden = np.maximum(batch @ layers[:-1], 0)
-        errors = (hidden @ outputs - target[rows, None]) / _BATCH
-        slope = np.vstack(
-            [batch.T @ (errors @ outputs.T * (hidden > 0)), (errors.T @ hidden * member.T).sum(0)]
-        )
-        slope += parameters["penalty"] / len(terms) * layers
+        hidden = batch @ layers[:-1]
+        errors = (np.maximum(hidden, 0, out=hidden) @ outputs - target[rows, None]) / _BATCH
+        slope[-1] = (errors.T @ hidden * member.T).sum(axis=0)
+        blame = errors @ outputs.T
+        blame *= hidden > 0
+        np.matmul(batch.T, blame, out=slope[:-1])
+        slope += parameters["penalty"] / len(terms) * (layers + _FLOOR)
         mean += 0.1 * (slope - mean)
-        square += max(0.01, 1 / step) * (slope**2 - square)
+        square += max(0.01, 1 / step) * (slope * slope - square)
         layers -= parameters["rate"] * (1 - step / steps) * mean / (np.sqrt(square) + 1e-8)
     return layers.astype(np.float64)

@@ -72,4 +72,5 @@ class Trees:
 
 
 def fit_trees(rows: Rows, parameters: Parameters, seed: int) -> Trees:
-    return Trees.fit(binned(rows.matrix, rows.log_value), parameters, seed)
+    bins = binned(rows.matrix, rows.log_value, max_bin=(_BINNING | dict(parameters))["max_bin"])
+    return Trees.fit(bins, parameters, seed)

@@ -18,7 +18,7 @@ from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.models.algorithm import Parameters
 from fairvalue_assets.models.margins import Margins, segments_of
 from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.models.trees import Trees, binned
+from fairvalue_assets.models.trees import Trees, binned, binned_quickly
 from fairvalue_assets.population.football import TIER_FLOORS_EUR
 
 LEVELS = (0.8, 0.9)
@@ -37,8 +37,8 @@ _CLUES = (
 )
 SIZE_TREES: Parameters = {
     "objective": "reg:gamma",
-    "rounds": 40,
-    "learning_rate": 0.15,
+    "rounds": 24,
+    "learning_rate": 0.25,
     "max_depth": 2,
     "min_child_weight": 30,
     "reg_lambda": 50,
@@ -65,8 +65,10 @@ class ErrorModel:
         encoder = Encoder.fit(errors, [name for name in _CLUES if name in errors])
         clues, sizes = encoder.matrix(errors), abs(_residuals(errors)).clip(SMALLEST_ERROR)
 
-        def fit_size(rows: np.ndarray | slice) -> Trees:
-            return Trees.fit(binned(clues[rows], sizes[rows]), SIZE_TREES, seed)
+        edges = binned_quickly(clues, sizes)
+
+        def fit_size(rows: np.ndarray) -> Trees:
+            return Trees.fit(binned(clues[rows], sizes[rows], ref=edges), SIZE_TREES, seed)
 
         # Trees that had seen a player's error would flatter his score, and narrow everyone's interval.
         ids = errors["player_id"].unique().sort().to_numpy()
@@ -76,7 +78,7 @@ class ErrorModel:
             left_out = scored_split == number
             scores[left_out] /= fit_size(split != number).predict(scored_clues[left_out])
         margins = {level: Margins.fit(abs(scores), segments_of(scored), level) for level in LEVELS}
-        return cls(encoder, fit_size(slice(None)), np.sort(scores), margins)
+        return cls(encoder, Trees.fit(edges, SIZE_TREES, seed), np.sort(scores), margins)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:

@@ -7,6 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from fairvalue_assets.features import assets
+from fairvalue_assets.features.career import describe_leagues
 from fairvalue_assets.features.earlier import earlier_dates
 from fairvalue_assets.features.enriched import enrich
 from fairvalue_assets.features.enriched_schemas import FAMILIES
@@ -74,8 +75,19 @@ def test_it_extends_the_published_features_of_the_same_players(table):
     assert_frame_equal(enriched.select(published.columns), published)
     added = [name for family in FAMILIES.values() for name in family.dtypes()]
     assert sorted(EnrichedFeaturesSchema.features()) == sorted(PlayerFeaturesSchema.features() + added)
-    for name in added:
-        assert enriched[name].drop_nulls().is_finite().all() and enriched[name].n_unique() > 1, name
+    assert all(enriched[name].drop_nulls().is_finite().all() for name in added)
+    # The small release has the Big Five alone.
+    assert [name for name in added if enriched[name].n_unique() == 1] == ["other_leagues_share"]
+
+
+def test_league_shares_are_faded_minutes_with_europe_in_none():
+    day = date(2024, 1, 1)
+    games = pl.DataFrame(
+        {"competition_id": ["GB1", "PO1", "CL"], "in_league": [True, True, False], "game_id": [1, 2, 3]}
+    ).with_columns(player_id=1, minutes_played=90, date=pl.Series([day, day - timedelta(900), day]))
+    shares = describe_leagues(Timeline.of(games, "player_id", games.head(1))).row(0, named=True)
+    found = {name: share for name, share in shares.items() if share}
+    assert found == pytest.approx({"premier_league_share": 1 / 3.5, "other_leagues_share": 0.5 / 3.5})
 
 
 @pytest.mark.parametrize(

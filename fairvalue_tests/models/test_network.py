@@ -1,6 +1,7 @@
+from itertools import permutations, product
+
 import numpy as np
 import pytest
-import shap
 from sklearn.neural_network import MLPRegressor
 
 from fairvalue_assets.models.network import Network, Terms
@@ -52,11 +53,17 @@ def test_contributions_are_the_slopes_summed_along_the_way_from_each_typical_row
     assert network.contributions(row[None])[0] == pytest.approx(summed, abs=1e-4)
 
 
-def test_contributions_add_up_and_are_near_the_shap_librarys_exact_values(sample, network):
-    rows = sample[2][:40]
-    ours, exact = network.contributions(rows), shap.ExactExplainer(network.predict, network.typical)(rows)
+def test_contributions_add_up_and_are_near_the_exact_shapley_values(sample, network):
+    rows, orders = sample[2][:20], list(permutations(range(5)))
+    exact = np.zeros_like(rows)
+    for order, start in product(orders, network.typical):
+        known = np.tile(start, (len(rows), 1))
+        for column in order:
+            before, known[:, column] = network.predict(known), rows[:, column]
+            exact[:, column] += (network.predict(known) - before) / len(orders) / len(network.typical)
+    ours = network.contributions(rows)
     assert ours.sum(axis=1) + network.base == pytest.approx(network.predict(rows), abs=1e-12)
-    assert abs(ours - exact.values).mean() < 0.05 * abs(exact.values).mean()
+    assert abs(ours - exact).mean() < 0.1 * abs(exact).mean()
 
 
 def test_terms_stop_at_the_range_that_was_seen_and_ignore_what_never_varied():

@@ -1,7 +1,7 @@
 """Gradient boosting, tuned by Optuna inside one set of training rows.
 
-Trials boost in a few long strides on matrices that are binned once, and a poor trial stops after its first
-inner fold. The winner is then refitted in many short strides, which is where the accuracy comes from.
+Trials boost in a few long strides on matrices that are binned once, and coarsely, and a poor trial stops after
+its first inner fold. The winner is refitted in many short strides on fine bins, which gives the accuracy.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     import optuna
 
 INNER_FOLDS = 3
-_SEARCH_RATE, _REFIT_RATE = 0.25, 0.03
+_SEARCH_RATE, _REFIT_RATE = 0.45, 0.045
+_SEARCH_BINS, _REFIT_BINS = 16, 64
 # Short strides overfit later, and the refit has half as many rows again, so it can go further.
-_REFIT_REACH = 1.8
+_REFIT_REACH = 1.7
 
 
 def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[Any]]:
@@ -29,10 +30,13 @@ def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[A
     matrix, target, seed = training.matrix, training.log_value, settings.seed
     inner = np.random.default_rng(seed).permutation(len(target)) % INNER_FOLDS
     held_out = [inner == fold for fold in range(INNER_FOLDS)]
-    splits = [(binned(matrix[~rows], target[~rows]), matrix[rows], target[rows]) for rows in held_out]
+    splits = [
+        (binned(matrix[~rows], target[~rows], max_bin=_SEARCH_BINS), matrix[rows], target[rows])
+        for rows in held_out
+    ]
 
     def objective(trial: "optuna.Trial") -> float:
-        parameters = {**_suggest(trial), "learning_rate": _SEARCH_RATE}
+        parameters = {**_suggest(trial), "learning_rate": _SEARCH_RATE, "max_bin": _SEARCH_BINS}
         errors = []
         for fold, (train, test, truth) in enumerate(splits):
             errors.append(np.sqrt(np.mean((Trees.fit(train, parameters, seed).predict(test) - truth) ** 2)))
@@ -53,13 +57,13 @@ def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[A
         {"trial": trial.number, **trial.params, "score": trial.value, "pruned": trial.state.name == "PRUNED"}
         for trial in study.trials
     ]
-    return {**study.best_params, "rounds": rounds, "learning_rate": _REFIT_RATE}, log
+    return {**study.best_params, "rounds": rounds, "learning_rate": _REFIT_RATE, "max_bin": _REFIT_BINS}, log
 
 
 def _suggest(trial: "optuna.Trial") -> Parameters:
     return {
-        "rounds": trial.suggest_int("rounds", 30, 100, log=True),
-        "max_depth": trial.suggest_int("max_depth", 3, 5),
+        "rounds": trial.suggest_int("rounds", 12, 36, log=True),
+        "max_depth": trial.suggest_int("max_depth", 4, 5),
         "min_child_weight": trial.suggest_float("min_child_weight", 1, 30, log=True),
         "reg_lambda": trial.suggest_float("reg_lambda", 0.5, 30, log=True),
         "subsample": trial.suggest_float("subsample", 0.6, 0.9),

@@ -14,13 +14,13 @@ from fairvalue_assets.models.trees import Trees, binned_quickly
 _WEIGHT = pl.when(CURRENT).then(2).otherwise(0.5 * 0.5 ** (pl.col("years_ago") / 4))
 _PARAMETERS: Parameters = {
     "network": {"members": 6, "units": 40, "effort": 7, "penalty": 3, "rate": 0.015},
-    "network_share": 0.8,  # the trees must find the rest for themselves, which averages the two
+    "network_share": 0.85,  # the trees must find the rest for themselves, which averages the two
     "trees": {
-        "rounds": 130,
-        "learning_rate": 0.08,
-        "max_depth": 7,
+        "rounds": 100,
+        "learning_rate": 0.09,
+        "max_depth": 6,
         "min_child_weight": 10,
-        "reg_lambda": 50,
+        "reg_lambda": 30,
         "colsample_bytree": 0.15,
     },
 }
