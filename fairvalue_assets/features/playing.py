@@ -1,6 +1,7 @@
 """The published features: who a player is on the pitch, and what he did in the window."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -21,6 +22,10 @@ class Matches:
     raw_game_events: pl.DataFrame
     raw_games: pl.DataFrame
     raw_competitions: pl.DataFrame
+
+    @cached_property
+    def league_results(self) -> pl.DataFrame:
+        return club_games(league_games(self.raw_games, self.raw_competitions))
 
 
 def describe_players(population: pl.DataFrame, matches: Matches) -> pl.DataFrame:
@@ -61,10 +66,9 @@ def match_output(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
 
 def club_form(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
     """League points a game of each player's club, in the year to his valuation."""
-    games = league_games(matches.raw_games, matches.raw_competitions)
     margin = (pl.col("goals_for") - pl.col("goals_against")).sign()
     points = margin.replace_strict({1: 3, 0: 1, -1: 0}, default=None)
-    results = club_games(games).select("club_id", "date", points=points).drop_nulls()
+    results = matches.league_results.select("club_id", "date", points=points).drop_nulls()
     days = ["club_id", "valuation_date"]
     form = (
         players.select(days)

@@ -14,7 +14,7 @@ import polars as pl
 from fairvalue_assets.models.margins import SEGMENTS
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.models.tiers import with_probabilities
-from fairvalue_assets.models.uncertainty import LEVELS, ErrorModel
+from fairvalue_assets.models.uncertainty import ErrorModel
 from fairvalue_assets.store.threads import side_by_side
 
 COVERAGE_SEGMENTS = ("all", *SEGMENTS, "actual_tier")
@@ -39,8 +39,8 @@ def held_out_intervals(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[pl.DataFrame]:
     for model, errors, players in _by_part(error_models, predictions, rows):
-        for level in LEVELS:
-            low, high = np.exp(errors.interval(players, level))
+        for level, ends in errors.intervals(players).items():
+            low, high = np.exp(ends)
             yield players.select("player_id", model=pl.lit(model), level=level, low_eur=low, high_eur=high)
 
 

@@ -20,7 +20,7 @@ SEGMENTS = {
 _PASSES = 2
 _CAUTION = 200  # a part with this many players goes half of the way to its own quantile on each pass
 _FEWEST = 30  # fewer players give too noisy a quantile
-_SPLITS = 5
+_SPLITS = 3
 
 
 def segments_of(estimates: pl.DataFrame) -> pl.DataFrame:

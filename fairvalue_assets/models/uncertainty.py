@@ -18,7 +18,7 @@ from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.models.algorithm import Parameters
 from fairvalue_assets.models.margins import Margins, segments_of
 from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.models.trees import Trees, binned, binned_quickly
+from fairvalue_assets.models.trees import Trees, binned
 from fairvalue_assets.population.football import TIER_FLOORS_EUR
 
 LEVELS = (0.8, 0.9)
@@ -43,7 +43,7 @@ SIZE_TREES: Parameters = {
     "min_child_weight": 30,
     "reg_lambda": 50,
 }
-_SPLITS = 4
+_SPLITS = 3
 SMALLEST_ERROR = 1e-3  # the gamma loss takes no zero
 # Values are rounded, often to a tier's floor exactly, so the tier really starts about half a step lower.
 _TIER_EDGES = np.log(TIER_FLOORS_EUR) - 0.05
@@ -65,10 +65,8 @@ class ErrorModel:
         encoder = Encoder.fit(errors, [name for name in _CLUES if name in errors])
         clues, sizes = encoder.matrix(errors), abs(_residuals(errors)).clip(SMALLEST_ERROR)
 
-        edges = binned_quickly(clues, sizes)
-
-        def fit_size(rows: np.ndarray) -> Trees:
-            return Trees.fit(binned(clues[rows], sizes[rows], ref=edges), SIZE_TREES, seed)
+        def fit_size(rows: np.ndarray | slice) -> Trees:
+            return Trees.fit(binned(clues[rows], sizes[rows]), SIZE_TREES, seed)
 
         # Trees that had seen a player's error would flatter his score, and narrow everyone's interval.
         ids = errors["player_id"].unique().sort().to_numpy()
@@ -77,8 +75,9 @@ class ErrorModel:
         for number in np.unique(scored_split):
             left_out = scored_split == number
             scores[left_out] /= fit_size(split != number).predict(scored_clues[left_out])
-        margins = {level: Margins.fit(abs(scores), segments_of(scored), level) for level in LEVELS}
-        return cls(encoder, Trees.fit(edges, SIZE_TREES, seed), np.sort(scores), margins)
+        segments = segments_of(scored)
+        margins = {level: Margins.fit(abs(scores), segments, level) for level in LEVELS}
+        return cls(encoder, fit_size(slice(None)), np.sort(scores), margins)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:

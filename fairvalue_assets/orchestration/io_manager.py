@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import dagster as dg
@@ -23,6 +23,8 @@ class HomeIOManager(dg.IOManager):
 
     run: Callable[[], Run]  # called within a step, so that a bad source or setting is that step's message
     remarks: Callable[[Ledger, Record], dict[str, Any]]  # more metadata for a new record
+    # Many steps read the same inputs, and a run builds none of them again once it has been read.
+    _found: dict[tuple[Any, ...], list[Record]] = field(default_factory=dict)
 
     def build(
         self, context: dg.AssetExecutionContext, calculation: Calculation
@@ -30,7 +32,7 @@ class HomeIOManager(dg.IOManager):
         assets = context.assets_def
         run, asset = self._at(assets.key, context.partition_key if assets.partitions_def else None)
         partitioned = _partitioned(context.job_def, run, calculation.inputs.values())
-        inputs = {name: run.require(name, partitioned=partitioned[name]) for name in partitioned}
+        inputs = {name: self._input(run, name, partitioned[name]) for name in partitioned}
         record, shown = calculation.build(asset, inputs, run)
         for review in calculation.reviews:
             if verdict := review(run.ledger, record):
@@ -72,6 +74,11 @@ class HomeIOManager(dg.IOManager):
         context.add_output_metadata(
             materialisation(record, shown, run.ledger, None, self.remarks(run.ledger, record))
         )
+
+    def _input(self, run: Run, asset: str, partitioned: bool) -> list[Record]:
+        if (key := (run.ledger.experiment, asset, partitioned and run.snapshot)) not in self._found:
+            self._found[key] = run.require(asset, partitioned=partitioned)
+        return self._found[key]
 
     def _at(self, key: dg.AssetKey, partition: str | None) -> tuple[Run, str]:
         (experiment, asset), run = split_key(key), self.run()

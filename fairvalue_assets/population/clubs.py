@@ -13,15 +13,12 @@ _ROUND = timedelta(days=14)
 _GAMES_TO_BE_SEEN = 2
 
 
-def club_at_valuation(
-    valued: pl.DataFrame, appearances: pl.DataFrame, transfers: pl.DataFrame
-) -> pl.DataFrame:
+def club_at_valuation(valued: pl.DataFrame, appearances: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
     """Add `club_id` and `seen_on`, from his last appearance or transfer if it is at most a year old."""
     played = club_appearances(appearances).select("player_id", "date", club_id="player_club_id", moved=False)
-    moves = _ends_of_chains(transfers).with_columns(moved=True)
     age = pl.col("valuation_date") - pl.col("date")
     last = (
-        pl.concat([played, moves])
+        pl.concat([played, moves.with_columns(moved=True)])
         .join(valued.select("player_id", "valuation_date"), on="player_id")
         .filter(age.is_between(timedelta(0), YEAR))
         .filter(pl.col("date") == pl.col("date").max().over("player_id"))
@@ -58,7 +55,7 @@ def league_at_valuation(placed: pl.DataFrame, league_games: pl.DataFrame) -> pl.
     )
 
 
-def _ends_of_chains(transfers: pl.DataFrame) -> pl.DataFrame:
+def ends_of_chains(transfers: pl.DataFrame) -> pl.DataFrame:
     """Of one day's moves, those to a club that he did not leave again; all of them if they form a loop."""
     day = ["player_id", "date"]
     moves = transfers.select("player_id", "from_club_id", date="transfer_date", club_id="to_club_id")

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import polars as pl
 
-from fairvalue_assets.population.clubs import club_at_valuation, league_at_valuation
+from fairvalue_assets.population.clubs import club_at_valuation, ends_of_chains, league_at_valuation
 from fairvalue_assets.population.football import (
     STEPS,
     YEAR,
@@ -30,6 +31,18 @@ class Tables:
     raw_games: pl.DataFrame
     raw_transfers: pl.DataFrame
     raw_competitions: pl.DataFrame
+
+    @cached_property
+    def league_games(self) -> pl.DataFrame:
+        return league_games(self.raw_games, self.raw_competitions)
+
+    @cached_property
+    def record_starts(self) -> pl.DataFrame:
+        return record_starts(self.raw_appearances, self.raw_competitions)
+
+    @cached_property
+    def moves(self) -> pl.DataFrame:
+        return ends_of_chains(self.raw_transfers)
 
 
 def assess(tables: Tables, snapshot: date, settings: PopulationSettings) -> pl.DataFrame:
@@ -94,13 +107,11 @@ def place(tables: Tables, snapshot: date, league_rule: str) -> pl.DataFrame:
 
 def _by_fixtures(valued: pl.DataFrame, tables: Tables, snapshot: date) -> pl.DataFrame:
     recent = tables.raw_appearances.filter(within(2 * YEAR, pl.lit(snapshot)))
-    at_clubs = club_at_valuation(valued, recent, tables.raw_transfers)
-    return league_at_valuation(at_clubs, league_games(tables.raw_games, tables.raw_competitions))
+    return league_at_valuation(club_at_valuation(valued, recent, tables.moves), tables.league_games)
 
 
 def covered_leagues(tables: Tables, snapshot: date) -> list[str]:
-    starts = record_starts(tables.raw_appearances, tables.raw_competitions)
-    return sorted(starts.filter(pl.col("start") <= snapshot)["league"])
+    return sorted(tables.record_starts.filter(pl.col("start") <= snapshot)["league"])
 
 
 def select_eligible(eligibility: pl.DataFrame) -> pl.DataFrame:

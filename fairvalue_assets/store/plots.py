@@ -36,6 +36,7 @@ _STYLE: dict[Any, Any] = {
 def render(plot: Plot, table: pl.DataFrame, kind: str, simulated: bool) -> bytes:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     with rc_context(_STYLE):
         figure = Figure(figsize=(WIDTH, 3.6), layout="constrained")
@@ -44,6 +45,9 @@ def render(plot: Plot, table: pl.DataFrame, kind: str, simulated: bool) -> bytes
             axes.set_xlabel(fill(axes.get_xlabel(), _LABEL_LETTERS))
         if simulated:
             figure.suptitle("Simulated data", x=0.99, ha="right", color=RED, fontsize=10)
+        # Left to `savefig`, the layout would cost a further pass of drawing.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         image = io.BytesIO()
         figure.savefig(image, format=kind, dpi=110, metadata={"Date": None, "Creator": None})
     return image.getvalue()

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from fairvalue_assets.population.clubs import club_at_valuation, league_at_valuation
+from fairvalue_assets.population.clubs import club_at_valuation, ends_of_chains, league_at_valuation
 from fairvalue_assets.population.eligibility import count_funnel, select_eligible
 from fairvalue_assets.population.football import TIERS, tier_of
 from fairvalue_assets.population.people import groups_of
@@ -25,7 +25,7 @@ def club(played=(), moves=()):
         for ago, origin, to in moves
     )
     valued = pl.DataFrame({"player_id": [1], "valuation_date": [DAY]})
-    return club_at_valuation(valued, appearances, transfers)["club_id"].item()
+    return club_at_valuation(valued, appearances, ends_of_chains(transfers))["club_id"].item()
 
 
 @pytest.mark.parametrize(
