@@ -1,6 +1,6 @@
 """Gradient boosting, tuned by Optuna inside one set of training rows.
 
-Trials boost in a few long strides on matrices that are binned once, and coarsely, and a poor trial stops after
+Trials boost in a few long strides on matrices that are coarsely binned once, and a poor trial stops after
 its first inner fold. The winner is refitted in many short strides on fine bins, which gives the accuracy.
 """
 
