@@ -23,16 +23,17 @@ from fairvalue_tests.benchmarks import (
 )
 
 PARTS = (
+    "released",  # first, as it builds the homes that others use, and must find them empty
     "features",
     "tuning",
     "bootstrap",
     "commands",
     "counterfactuals",
-    "api",
     "pricing",
     "demo",
     "sizes",
-    "released",
+    "api",
+    "questions",
     "audit",
     "sweep",
 )
@@ -56,9 +57,16 @@ def main(parts, release, big_five, known_matches, snapshot, scales):
         snapshot = snapshot or found.last_valuation
         click.echo(f"{'SIMULATED release' if found.simulated else 'Release'} {found.id}, snapshot {snapshot}")
 
+        run = ["run", "--source", release, "--snapshot", snapshot]
+        released = questions.Released(scratch / "released")
+
         def built_home():
-            timing.command(scratch / "built", "run", "--source", release, "--snapshot", snapshot)
+            timing.command(scratch / "built", *run)
             return scratch / "built"
+
+        def serve_both():
+            released.command(*run)
+            return api.against_the_release(built_home(), released)
 
         def built(measure):
             return _apart(measure, Home.open(built_home()))
@@ -82,14 +90,15 @@ def main(parts, release, big_five, known_matches, snapshot, scales):
             "features": lambda: stages.features(scratch / "features", release, snapshot),
             "tuning": lambda: stages.tuning(scratch / "tuning", release, snapshot),
             "bootstrap": lambda: _apart(bootstrap.measure),
-            "commands": lambda: interfaces.commands(scratch / "built", release, snapshot),
+            "commands": lambda: interfaces.commands(scratch / "commands", release, snapshot),
             "counterfactuals": lambda: built(counterfactuals.measure),
-            "api": lambda: built(api.measure),
+            "api": serve_both,
             "pricing": study,
             "demo": lambda: interfaces.demo(scratch / "demo"),
             "sizes": lambda: interfaces.sizes(scratch / "sizes", scales),
-            "released": lambda: questions.against_the_release(scratch / "released", release, snapshot),
-            "audit": lambda: questions.audits(built_home()),
+            "released": lambda: questions.against_the_release(scratch / "built", released, release, snapshot),
+            "questions": lambda: questions.new_commands(built_home(), scratch / "questions"),
+            "audit": lambda: built(questions.pooled_audit),
             "sweep": lambda: questions.sweeps(scratch / "sweep", release, snapshot),
         }
         for part in filter(lambda part: part in parts or not parts, PARTS):

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir, closing
+from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -12,19 +12,22 @@ import numpy as np
 
 from fairvalue_assets.notebook import load
 from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.studio.server import server_process
 
 _WARM_UP, _CLIENTS, _BATCH = 20, 20, 10_000
 _TYPED = ("age", "position", "league", "minutes", "goals_per90", "assists_per90")
 
 
-def against_the_release(home, released_home, released_code, requests=400):
-    players = load("player_features", home=home).join(
-        load("population", home=released_home), on="player_id", how="semi"
+def against_the_release(home, released, requests=400):
+    """Both are asked about the players whom both have."""
+    theirs = Ledger(Home.open(released.home))
+    both = load("player_features", home=home).join(
+        theirs.table(theirs.latest("population")), on="player_id", how="semi"
     )
-    now = dict(measure(home, players, requests))
-    with chdir(released_code):
-        then = dict(measure(released_home, players, requests))
+    now = dict(measure(home, both, requests))
+    with released.in_use():
+        then = dict(measure(released.home, both, requests))
     for (work, figure), value in now.items():
         ratio = value / then[work, figure] if figure == "a second" else then[work, figure] / value
         yield {
@@ -56,7 +59,7 @@ def measure(home, features, requests):
             for model, path in {"default": "/batch", "enriched": "/batch?model=enriched"}.items():
                 seconds = min(_post(address, [(path, profiles)] * 2))
                 yield (f"{_BATCH:,} {kind} profiles, {model} model", "seconds"), seconds
-        for clients in (1, 4, 8):
+        for clients in (1, 4, 12):
             _together(address, [("/batch", batches["whole"])] * clients, clients)
             kilobytes = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
             yield (f"The server, after {clients} such at once", "peak GB"), int(kilobytes) / 1e6
