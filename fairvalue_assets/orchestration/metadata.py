@@ -57,14 +57,14 @@ def plain_numbers(numbers: Numbers) -> Numbers:
 
 
 def column_schema(contract: type[Table] | None, found: dict[str, str] | None = None) -> dict[str, Any]:
-    """The contract's columns; after a run, those that the table really has."""
+    """The contract's columns; after a run, those that the table really has, if they are others."""
     described = {entry["column"]: entry for entry in contract.dictionary()} if contract else {}
-    columns = found or {name: entry["type"] for name, entry in described.items()}
+    promised = {name: entry["type"] for name, entry in described.items()}
     listed = [
         dg.TableColumn(name, kind, described.get(name, {}).get("description"))
-        for name, kind in columns.items()
+        for name, kind in (found or promised).items()
     ]
-    return {"dagster/column_schema": dg.TableSchema(listed)} if listed else {}
+    return {"dagster/column_schema": dg.TableSchema(listed)} if listed and found != promised else {}
 
 
 def materialisation(

@@ -54,7 +54,12 @@ def render(plot: Plot, table: pl.DataFrame, kind: str, simulated: bool) -> bytes
 
 
 def as_png(plot: Plot, table: pl.DataFrame, *, simulated: bool) -> str:
-    return base64.b64encode(render(plot, table, "png", simulated)).decode()
+    """In 256 colours, which is under a third of the size: Dagster's log keeps a copy for every run."""
+    from PIL import Image
+
+    drawn, image = Image.open(io.BytesIO(render(plot, table, "png", simulated))), io.BytesIO()
+    drawn.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(image, "png")
+    return base64.b64encode(image.getvalue()).decode()
 
 
 def forest(axes: "Axes", table: pl.DataFrame, label: str, *, zero: float = 0.0) -> None:
