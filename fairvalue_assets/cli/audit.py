@@ -45,11 +45,11 @@ def command(experiment: str | None, snapshot: date | None, format_: str, **quest
     ledger = open_ledger(experiment)
     record = find_record(ledger, "oof_predictions", snapshot)
     note_origin(ledger, record)
-    gaps = StoredAudit(ledger, ledger.ancestors(record)).ask(**question)
+    gaps = StoredAudit(ledger, ledger.ancestors(record)).ask(**question, by_stratum=format_ != "table")
     if format_ != "table":
         print_table(gaps, format_)
         return
-    overall = gaps.filter(stratum="all").sort("measure", maintain_order=True)
+    overall = gaps.sort("measure", maintain_order=True)
     print_table(overall.select("grouping", "group", "reference", "measure", *_SHOWN))
     note(
         "Model {model}, {scope}, within {within}s. ".format(**gaps.row(0, named=True))

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 import traceback
 from importlib import import_module
@@ -39,7 +40,10 @@ COMMANDS = {
 def _start_quickly() -> None:
     gc.set_threshold(100_000)  # imports make many objects and no garbage, and looking for it is slow
     atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
-    hide_from("pandera", "pandas")
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # as in a step; idle ones spin, and starve a busy machine
+    hide_from("pandera", "pandas", "hypothesis")
     hide_from("structlog", "rich")  # Dagster's, for coloured tracebacks
     hide_from("mako", "pygments")  # the same
 

@@ -97,12 +97,16 @@ def export(ledger: Ledger, folder: Path, snapshot: date | None, *, raw: bool = F
 
 def _of_one_run(ledger: Ledger, population: Record) -> dict[str, Record]:
     """The latest records that go with this population and with each other."""
-    latest = (ledger.latest(asset, population.snapshot) or ledger.latest(asset) for asset in ledger.assets())
-    found = [record for record in latest if record and record.snapshot in (None, population.snapshot)]
+    latest = (
+        newest
+        if newest.snapshot in (None, population.snapshot)
+        else ledger.latest(asset, population.snapshot)
+        for asset, newest in sorted(ledger.newest().items())
+    )
     found = [
         one
-        for one in found
-        if one.asset != SWEEP and (one.snapshot or not any(link.snapshot for link in one.inputs))
+        for one in latest
+        if one and one.asset != SWEEP and (one.snapshot or not any(link.snapshot for link in one.inputs))
     ]
     choices = {
         name: value

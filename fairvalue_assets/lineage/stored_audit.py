@@ -75,6 +75,7 @@ class StoredAudit:
         model: str | None = None,
         within: str = "league",
         pooled: bool = False,
+        by_stratum: bool = True,
     ) -> pl.DataFrame:
         """Rows of `group_gaps`. With `predictions`, `model` lends only the features that may be proxies."""
         if within not in WITHIN:
@@ -97,7 +98,10 @@ class StoredAudit:
             count_matches(groups.name, own, scored.rows, 2 * fewest)
         if reference is not None:
             groupings = _against(reference, groupings, scored.rows)
-        return GapsSchema.conform(measure_gaps(scored, groupings, fewest, [within], every_pair=False))
+        strata: dict[str, pl.Expr] | None = None if by_stratum else {}
+        return GapsSchema.conform(
+            measure_gaps(scored, groupings, fewest, [within], strata=strata, every_pair=False)
+        )
 
     def _groupings(self, names: Sequence[str], own: pl.DataFrame | None) -> list[Grouping]:
         home = self.ledger.home
