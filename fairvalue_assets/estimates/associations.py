@@ -11,11 +11,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.estimates.frames import from_matrix, updated
 from fairvalue_assets.estimates.profiles import PUBLISHED
 from fairvalue_assets.features.encoding import Encoder, source_feature
 from fairvalue_assets.features.enriched_schemas import FAMILIES
 from fairvalue_assets.features.own import own_columns
+from fairvalue_assets.store.frames import from_matrix, updated
 
 _PENALTY = 1e-3  # one-hot columns add up to one, so least squares alone has no single answer
 

@@ -11,13 +11,13 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.associations import Associations
 from fairvalue_assets.estimates.changes import apply, with_position
 from fairvalue_assets.estimates.comparables import Comparables
-from fairvalue_assets.estimates.frames import updated
 from fairvalue_assets.estimates.limits import Limits
 from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Given, Inputs, inputs_in
 from fairvalue_assets.features.enriched_schemas import ClubStanding, Squad
 from fairvalue_assets.features.what_if import follow, transfer
 from fairvalue_assets.league_names import in_words
 from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.store.frames import updated
 
 PEERS = 10
 _POINTS = "club_points_per_game"
