@@ -51,9 +51,7 @@ _CEILINGS = {
 _Code = Annotated[str, StringConstraints(max_length=40), AfterValidator(league_code)]
 
 
-class TypedInputs(
-    BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True, defer_build=True
-):
+class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):
     @model_validator(mode="before")
     @classmethod
     def _known_fields_only(cls, values: Any) -> Any:
