@@ -2,27 +2,8 @@
 
 from collections.abc import Iterable
 
-# Seconds of a six-league snapshot on two cores. Only their proportions matter once a run has shown its pace.
-COSTS = {
-    "cv_models_enriched": 10,
-    "unseen_club_errors": 9,
-    "cv_models_context": 8,
-    "cv_models_performance": 6,
-    "shap_values": 6,
-    "model_decay": 5,
-    "served_models": 5,
-    "counterfactuals": 4,
-    "error_models": 4,
-    "season_predictions": 3,
-    "earlier_features": 2,
-    "earlier_populations": 2,
-    "fairness_metrics": 2,
-    "group_gaps": 2,
-    "report": 2,
-    "tier_classifiers": 2,
-    "tracker_estimates": 2,
-    "tracker_models": 2,
-}
+from fairvalue_assets.runs.costs import COSTS
+
 _ANY_OTHER = 0.3
 _ASSUMED = (
     5.0  # seconds that are taken to have gone as expected, so that the first step does not set the pace

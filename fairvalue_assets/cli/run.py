@@ -43,7 +43,8 @@ def command(
     from fairvalue_assets.lineage.alerts import alerts_named, raised
     from fairvalue_assets.lineage.current import current_inputs
     from fairvalue_assets.lineage.experiments import MAIN, recalled_options, remember_options
-    from fairvalue_assets.runs.inputs import take_inputs
+    from fairvalue_assets.runs.ahead import working_ahead
+    from fairvalue_assets.runs.inputs import describe_run, take_inputs
     from fairvalue_assets.runs.plan import with_ancestors
     from fairvalue_assets.settings import read_settings_file
     from fairvalue_assets.store.home import Home
@@ -67,16 +68,19 @@ def command(
     if experiment:
         paths = {name: inputs.path_of(name) or "" for name in named if name != "release"}
         remember_options(home, experiment, given | paths)
-    failures, alarms = [], []
-    for snapshot in sorted(set(snapshots)) or (None,):
-        try:
-            records = build_snapshot(
-                home, inputs, settings, snapshot, nodes, force=force, experiment=experiment
-            )
-            print_headlines(Ledger(home), records)
-            alarms += raised(alerts, records)
-        except UserError as error:  # one unusable date does not cost the others
-            failures.append(str(error))
+    failures, alarms, days = [], [], sorted(set(snapshots))
+    every_other = days[len(days) % 2 == 0 :: 2] if days[1:] else []  # ending with the last
+    planned = describe_run(home, inputs, settings, None, force=force)
+    with home.in_use(), working_ahead(planned, [node.name for node in nodes], every_other):
+        for snapshot in days or (None,):
+            try:
+                records = build_snapshot(
+                    home, inputs, settings, snapshot, nodes, force=force, experiment=experiment
+                )
+                print_headlines(Ledger(home), records)
+                alarms += raised(alerts, records)
+            except UserError as error:  # one unusable date does not cost the others
+                failures.append(str(error))
     if failures:
         raise UserError(*"\n".join(failures).splitlines())
     if alarms:

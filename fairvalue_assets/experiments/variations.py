@@ -1,12 +1,16 @@
 """Building assets under other choices, many at a time. They fill the memo, and leave no record in the log."""
 
+import gc
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import dagster as dg
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from tqdm import tqdm
 
 from fairvalue_assets.definitions import CALCULATIONS
@@ -26,6 +30,7 @@ class Variation(BaseModel):
     choices: Mapping[str, Any]
     simulated: bool
     borrowed: Mapping[str, "Variation"] = {}  # assets that are built as another variation builds them
+    ahead: bool = False  # of a run, which will count the work as its own
 
     def record(self, asset: str, home: Home, built: dict[str, Record]) -> Record:
         if asset in self.borrowed:
@@ -35,7 +40,9 @@ class Variation(BaseModel):
             if calculation is None or calculation.previous:
                 raise UserError(f"{asset} can be built only by a run.")
             inputs = {name: [self.record(name, home, built)] for name in calculation.inputs.values()}
-            run = Run(Ledger(home), "", self.snapshot, self.choices, simulated=self.simulated)
+            run = Run(
+                Ledger(home), "", self.snapshot, self.choices, simulated=self.simulated, ahead=self.ahead
+            )
             built[asset] = calculation.build(asset, inputs, run)[0]
         return built[asset]
 
@@ -64,6 +71,15 @@ def build_all(home: Home, variations: Sequence[Variation], title: str) -> list[B
             zip(order, tqdm(jobs, title, len(order), leave=False, unit="build", disable=None), strict=True)
         )
     return [found[at] for at in range(len(variations))]
+
+
+def work_ahead() -> None:
+    """The whole of a run's second process. Its input lists the variations, and lasts as long as the run."""
+    gc.set_threshold(100_000)
+    variations = TypeAdapter(list[Variation]).validate_json(sys.stdin.readline())
+    Thread(target=lambda: os._exit(len(os.read(0, 1))), daemon=True).start()
+    for variation in variations:
+        variation.build(Home.open().folder)
 
 
 def variations_job(count: int) -> dg.JobDefinition:

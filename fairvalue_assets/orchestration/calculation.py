@@ -80,11 +80,14 @@ class Calculation:
             }
         )
         with home.only_one(key):  # a second process waits, and then finds it made
-            noted = None if run.force else home.cached(f"memo/{key}")
+            noted: Any = None if run.force else home.cached(f"memo/{key}")
             shown: Any = noted and Shown(**noted)
-            if not (reused := bool(shown and run.ledger.kept(shown))):
+            if not (found := bool(shown and run.ledger.kept(shown))):
                 shown = self._compute(self._arguments(inputs, run), run, simulated)
-                home.cache(f"memo/{key}", shown.model_dump(mode="json"))
+            # What a second process made is new to the first run that takes it.
+            reused = found and (run.ahead or not noted.get("ahead"))
+            if not reused:
+                home.cache(f"memo/{key}", shown.model_dump(mode="json") | {"ahead": run.ahead})
         facts = {"origin": self.origin, "code": self.code, "inputs": links, "reads_snapshot": reads_snapshot}
         return run.record(
             shown, parents, self.choices, asset=asset, reused=reused, simulated=simulated, **facts

@@ -1,7 +1,7 @@
 """What the Launchpad offers: the settings and the input files. And the IO manager, which goes by both."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from functools import cache
 from typing import Any, get_args
 
@@ -12,12 +12,14 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
+from fairvalue_assets.runs.ahead import working_ahead
+from fairvalue_assets.runs.costs import COSTS
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
 from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import SNAPSHOTS, Ledger, parse_snapshot
+from fairvalue_assets.store.records import SNAPSHOTS, Ledger, parse_snapshot, split_key
 from fairvalue_assets.store.run import Run
 
 # By the node that stands for some input files, the assets that open them.
@@ -92,7 +94,7 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
     launched = context.run  # None under `load_asset_value`
     home = Home.open(running_on=context.instance if launched else None)
     given = context.resources.inputs
-    if launched and (partition := launched.tags.get("dagster/partition")):
+    if partition := launched.tags.get("dagster/partition") if launched else None:
         _list_snapshot(home, partition)
 
     @cache  # once a run, so that an edit to a file cannot change it halfway
@@ -102,11 +104,15 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
             launched.asset_selection or _AT_THE_DOOR
         )
         inputs, settings = given.resolve(home, refresh=refresh), Settings(**context.resources.settings)
-        return describe_run(
+        found = describe_run(
             home, inputs, settings, None, id_=launched.run_id if launched else "", force=given.force
         )
+        if partition and launched and "dagster/backfill" not in launched.tags:  # whose runs fill the cores
+            assets = {split_key(key)[1] for key in launched.asset_selection or ()} or COSTS
+            held.enter_context(working_ahead(found, assets, [parse_snapshot(partition)]))
+        return found
 
-    with home.in_use() if launched else nullcontext():
+    with home.in_use() if launched else nullcontext(), ExitStack() as held:
         yield HomeIOManager(run, remarks_on)
 
 

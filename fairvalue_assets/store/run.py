@@ -23,6 +23,7 @@ class Run:
     overrides: Sequence[str] = ()
     simulated: bool = False
     force: bool = False
+    ahead: bool = False  # whether this is the second process of a run, which leaves no records
 
     def find(self, asset: str, *, partitioned: bool) -> list[Record]:
         """The newest version made with this run's release and settings, whatever other runs are in flight.

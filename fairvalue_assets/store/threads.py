@@ -20,5 +20,6 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 def side_by_side(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     from joblib import cpu_count
 
-    with one_blas_thread(), ThreadPoolExecutor(cpu_count()) as pool:
+    # One more than the cores, so that five folds on two cores leave neither idle.
+    with one_blas_thread(), ThreadPoolExecutor(cpu_count() + 1) as pool:
         return list(pool.map(work, jobs))
