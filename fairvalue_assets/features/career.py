@@ -43,6 +43,7 @@ def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataF
         "league_level",
         "lasting_rating",
         "home_crowd",
+        "away_crowd",
         "squad_pedigree",
         "opponent_rating",
         "surprise",
@@ -141,7 +142,11 @@ def describe_leagues(played: Timeline) -> pl.DataFrame:
     within = {name: pl.col("competition_id") == code for name, code in BIG_LEAGUES.items()}
     within["other_leagues"] = pl.col("in_league") & ~pl.any_horizontal(within.values())
     his = played.faded(900, nineties=_NINETIES, **{name: _NINETIES * its for name, its in within.items()})
-    return his.select((pl.col(*within) / (pl.col("nineties") + 1)).name.suffix("_share"))
+    lately = played.faded(180, nineties=_NINETIES, there=_NINETIES * within["premier_league"])
+    return his.select(
+        (pl.col(*within) / (pl.col("nineties") + 1)).name.suffix("_share"),
+        recent_premier_league_share=lately["there"] / (lately["nineties"] + 1),
+    )
 
 
 def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
@@ -161,6 +166,8 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         against_strong=_OUTPUT * (pl.col("opponent_rating") > _STRONG_SIDE),
         pedigree=_NINETIES * pl.col("squad_pedigree"),
         crowd=_NINETIES * pl.col("home_crowd"),
+        away_crowd=_NINETIES * pl.col("away_crowd"),
+        with_away_crowd=_NINETIES * pl.col("away_crowd").is_not_null(),
         with_crowd=_NINETIES * pl.col("home_crowd").is_not_null(),
     )
     games_since_joining = pl.col("club_games") - _at_last_move(pl.col("club_games"))
@@ -177,6 +184,7 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         peak_promise=faded_so_far(_NINETIES * _STRENGTH * _YOUTH, 270).cum_max(),
         peak_nineties=faded_so_far(_NINETIES, 270).cum_max(),
         before_move=_at_last_move(faded_so_far(_NINETIES, 270).shift()),
+        crowd_before_move=_at_last_move(pl.col("home_crowd").shift()),
         first_crowd=pl.col("home_crowd").first(),
         best_crowd=pl.col("home_crowd").cum_max(),
         young=(_NINETIES * _STRENGTH * (pl.col("age") < 24)).fill_null(0).cum_sum(),
@@ -194,6 +202,7 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         career_side_rating=ratio(lasting["rating"], lasting["nineties"]),
         side_pedigree=ratio(early["pedigree"], early["nineties"]),
         side_crowd=ratio(early["crowd"], early["with_crowd"]),
+        side_away_crowd=ratio(early["away_crowd"], early["with_away_crowd"]),
         early_promise=early["promise"].log1p(),
         early_output=early["output"].log1p(),
         peak_rated_minutes=90 * pl.col("peak"),
@@ -201,6 +210,7 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         peak_minutes=90 * pl.col("peak_nineties"),
         output_against_strong_sides=early["against_strong"],
         minutes_before_last_move=90 * pl.col("before_move"),
+        crowd_before_last_move="crowd_before_move",
         first_side_crowd="first_crowd",
         best_side_crowd="best_crowd",
         rated_minutes_under_24=90 * pl.col("young"),

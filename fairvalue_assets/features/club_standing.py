@@ -32,6 +32,7 @@ def describe_clubs(clubs: Timeline) -> pl.DataFrame:
         club_goals_for=ratio(recent["scored"], recent["games"]),
         club_goals_against=ratio(recent["conceded"], recent["games"]),
         club_league_games=lasting["games"],
+        club_league_games_recent=clubs.faded(365, games=_LEAGUE)["games"],
         club_european_games_recent=recent["europe"],
         club_european_games=lasting["europe"],
         club_champions_league_games=lasting["champions"],

@@ -29,6 +29,7 @@ class ClubStanding(FeatureTable):
     club_home_crowd: float = optional("The mean log of its home crowds, with a half-life of 30 games.")
     club_away_crowd: float = optional("The same of the crowds that it draws away.")
     club_league_games: float = column("Its top-flight games, with a 900-day half-life: few if promoted.")
+    club_league_games_recent: float = column("Its top-flight games, with a 365-day half-life.")
     club_european_games_recent: float = column("Its European games, with a 180-day half-life.")
     club_european_games: float = column("Its European games, with a 900-day half-life.")
     club_champions_league_games: float = column("Its Champions League games, with a 900-day half-life.")
@@ -89,6 +90,7 @@ class Leagues(FeatureTable):
     bundesliga_share: float = column("The share in the Bundesliga.")
     ligue_1_share: float = column("The share in Ligue 1.")
     other_leagues_share: float = column("The share in every other league.")
+    recent_premier_league_share: float = column("The share in the Premier League, with a 180-day half-life.")
 
 
 class Career(FeatureTable):
@@ -102,6 +104,7 @@ class Career(FeatureTable):
     career_side_rating: float = optional("The mean rating of the sides that he played for.")
     side_pedigree: float = optional("Their mean squad_pedigree, with a 700-day half-life.")
     side_crowd: float = optional("Their mean club_home_crowd, with a 700-day half-life.")
+    side_away_crowd: float = optional("The same of their club_away_crowd.")
     early_promise: float = column(
         "Log games played, counting for more the younger he was and stronger his side."
     )
@@ -109,8 +112,13 @@ class Career(FeatureTable):
     peak_rated_minutes: float = column("The most that his rated minutes have been, with a 270-day half-life.")
     peak_promise: float = column("The same of his games, counted as in early_promise and not in logs.")
     peak_minutes: float = column("The same of his plain minutes.")
-    output_against_strong_sides: float = column("Goals and assists against them, with a 700-day half-life.")
-    minutes_before_last_move: float = optional("His minutes at that moment, with a 270-day half-life.")
+    output_against_strong_sides: float = column(
+        "Goals and assists against sides rated over 0.8, with a 700-day half-life."
+    )
+    minutes_before_last_move: float = optional(
+        "His minutes as he last changed club, with a 270-day half-life."
+    )
+    crowd_before_last_move: float = optional("The club_home_crowd of the side that he then left.")
     first_side_crowd: float = optional("The club_home_crowd of the side in which he first appeared.")
     best_side_crowd: float = optional("The highest of any side that he played for.")
     rated_minutes_under_24: float = column("All his rated minutes before he turned 24.")

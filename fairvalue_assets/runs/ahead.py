@@ -20,7 +20,7 @@ from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.run import Run
 
 # With less work than this, the run would be over before a second process had imported its libraries.
-LEAST_APPEARANCES, _LEAST_COST = 300_000, 12
+_LEAST_APPEARANCES, _LEAST_COST = 300_000, 12
 _START = "from fairvalue_assets.experiments.variations import work_ahead; work_ahead()"
 _working = Lock()  # one is enough, if a backfill has started it already
 
@@ -58,4 +58,4 @@ def _pays(run: Run, costly: Sequence[str]) -> bool:
 
     if run.force or on_cluster() or cpu_count() < 2 or sum(map(COSTS.__getitem__, costly)) < _LEAST_COST:
         return False
-    return load_release(run.ledger.home, run.choices["release"]).rows["appearances"] >= LEAST_APPEARANCES
+    return load_release(run.ledger.home, run.choices["release"]).rows["appearances"] >= _LEAST_APPEARANCES

@@ -87,7 +87,13 @@ def test_league_shares_are_faded_minutes_with_europe_in_none():
     ).with_columns(player_id=1, minutes_played=90, date=pl.Series([day, day - timedelta(900), day]))
     shares = describe_leagues(Timeline.of(games, "player_id", games.head(1))).row(0, named=True)
     found = {name: share for name, share in shares.items() if share}
-    assert found == pytest.approx({"premier_league_share": 1 / 3.5, "other_leagues_share": 0.5 / 3.5})
+    assert found == pytest.approx(
+        {
+            "premier_league_share": 1 / 3.5,
+            "other_leagues_share": 0.5 / 3.5,
+            "recent_premier_league_share": 1 / (3 + 1 / 32),
+        }
+    )
 
 
 @pytest.mark.parametrize(

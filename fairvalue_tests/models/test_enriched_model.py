@@ -6,6 +6,7 @@ from fairvalue_assets.features.assets import enriched_features
 from fairvalue_assets.models.assets import model_inputs
 from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.rows import LOG_VALUE
+from fairvalue_assets.notebook import load
 from fairvalue_assets.settings import ModelSettings
 from fairvalue_assets.store.threads import one_blas_thread
 from fairvalue_tests.commands import as_json, fairvalue
@@ -66,7 +67,22 @@ def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):
 
 @pytest.mark.real_data
 @pytest.mark.slow
-def test_on_real_players_it_beats_the_plain_recipe_by_a_fifth(home, shared_data, plain_error):
+def test_on_real_players_it_beats_the_plain_recipe_by_a_fifth_and_holds_still_after_a_round(
+    home, shared_data, plain_error
+):
     source = ("--source", shared_data / "release-2024", "--snapshot", "2024-06-12")
-    fairvalue(home, "run", *source, "--set", "models=enriched", "--select", "model_metrics")
+    fairvalue(home, "run", *source, "--set", "models=enriched", "--select", "model_metrics,blind_estimates")
     assert as_json(home, "show", "model_metrics")[0]["log_rmse"] < 0.8 * plain_error
+
+    then, now, players = (
+        load(name, home=home.folder) for name in ("oof_predictions", "blind_estimates", "population")
+    )
+    lately = (
+        players.filter(pl.col("valuation_date") > date(2024, 5, 1))
+        .join(then, on="player_id")
+        .join(now, on="player_id")
+    )
+    moves = lately.group_by("league").agg(
+        move=(pl.col("blind_eur").log() - pl.col("predicted_log_value")).mean()
+    )
+    assert moves["move"].abs().max() < 0.04

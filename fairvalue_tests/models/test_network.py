@@ -66,6 +66,12 @@ def test_contributions_add_up_and_are_near_the_exact_shapley_values(sample, netw
     assert abs(ours - exact).mean() < 0.1 * abs(exact).mean()
 
 
+def test_a_crowded_fortnight_gets_no_piece_of_its_own():
+    dates = np.concatenate([np.linspace(2018, 2024, 2000), np.linspace(2024.4, 2024.44, 1000)])[:, None]
+    terms = Terms.fit(dates, np.ones(1), {0: 14})
+    assert (terms.highs - terms.lows).min() > 0.4
+
+
 def test_terms_stop_at_the_range_that_was_seen_and_ignore_what_never_varied():
     random = np.random.default_rng(0)
     matrix = np.column_stack([random.exponential(size=3000), random.random(3000) < 0.01, np.full(3000, 7.0)])

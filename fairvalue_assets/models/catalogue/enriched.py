@@ -24,11 +24,10 @@ _PARAMETERS: Parameters = {
         "colsample_bytree": 0.15,
     },
 }
-_PIECES = {"age": 6, "calendar_year": 14}
+_PIECES = {"age": 8, "calendar_year": 14}
 # Columns that change the worth of all the others. Trees draw them this much more often.
 _FAVOURED = {"age": 50} | dict.fromkeys(
     (
-        "calendar_year",
         "career_years",
         "club_lasting_rating",
         "club_rating",
