@@ -38,7 +38,8 @@ class Terms(NamedTuple):
         ranges = list(enumerate(np.quantile(some, _TAILS, axis=0).T))
         for column, count in pieces.items():
             # Not by quantiles: a piece could then be one round's few days, which only tell leagues apart.
-            knots = np.linspace(*ranges[column][1], count + 1)
+            low, high = ranges[column][1]
+            knots = np.linspace(low, high, count + 1)
             ranges += [(column, knots[place : place + 2]) for place in range(count)]
         columns, ends = map(np.array, zip(*ranges, strict=True))
         whole, nothing = np.arange(len(columns)) < matrix.shape[1], np.zeros(len(columns))
