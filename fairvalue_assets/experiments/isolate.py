@@ -41,7 +41,7 @@ def isolate(
     ]
     mixes = [_mix(ledger, before, after, runnable, subset) for subset in subsets]
     values = {}
-    for subset, built in zip(subsets, build_all(ledger.home, mixes, "Combinations"), strict=True):
+    for subset, built in zip(subsets, build_all(ledger.home, mixes, "Combinations", known=2), strict=True):
         if isinstance(built, str):
             names = " and ".join(runnable[at]["name"] for at in sorted(subset)) or "nothing"
             raise UserError(f"The causes cannot be told apart. With {names} changed: {built}")

@@ -54,8 +54,11 @@ class Variation(BaseModel):
             return str(error)
 
 
-def build_all(home: Home, variations: Sequence[Variation], title: str) -> list[Built]:
-    """What they share is built once, and what was built before, even by a killed process, not at all."""
+def build_all(home: Home, variations: Sequence[Variation], title: str, *, known: int = 0) -> list[Built]:
+    """What they share is built once, and what was built before, even by a killed process, not at all.
+
+    `known` of them are in the memo, and not worth starting a process for.
+    """
     from joblib import Parallel, cpu_count, delayed
 
     with home.in_use():
@@ -63,7 +66,8 @@ def build_all(home: Home, variations: Sequence[Variation], title: str) -> list[B
             _fill_the_memo(home, variations)
         # Shuffled, since neighbours would wait for each other's steps. Each process runs threads too.
         order = sorted(range(len(variations)), key=digest)
-        processes = 1 if on_cluster() or not variations else min(len(variations), max(2, cpu_count() // 4))
+        new = 0 if on_cluster() else len(variations) - known
+        processes = max(1, min(new, max(2, cpu_count() // 4)))
         jobs = Parallel(processes, return_as="generator")(
             delayed(variations[at].build)(home.folder) for at in order
         )
