@@ -3,9 +3,11 @@
 import subprocess
 
 import httpx
+import polars as pl
 
 from fairvalue_assets.notebook import load
 from fairvalue_assets.store.home import Home
+from fairvalue_tests.benchmarks.questions import Released
 from fairvalue_tests.benchmarks.timing import Timed, command, python, row
 from fairvalue_tests.benchmarks.upstream_size import write_upstream_sized
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for
@@ -65,21 +67,24 @@ def _from_the_ui(folder, release, snapshot):
     return Timed(run.end_time - run.start_time, None)
 
 
-def demo(home):
-    yield row("demo (simulated)", command(home, "demo"))
+def demo(folder):
+    ours = command(folder / "home", "demo")
+    yield row("demo (simulated)", ours, Released(folder / "released").command("demo"), "0.1.0")
 
 
-def sizes(home, scales):
-    """Each against the first."""
-    first = None
-    home.mkdir()
+def backfill(folder, release, snapshot):
+    """Each in an empty home."""
+    days = [pl.Series([snapshot]).dt.offset_by(f"-{6 * back}mo").item() for back in range(8)]
+    one = command(folder / "one", "run", "--source", release, "--snapshot", snapshot)
+    yield row("One snapshot", one)
+    eight = command(folder / "eight", "run", "--source", release, *(f"--snapshot={day}" for day in days))
+    yield row(f"Eight half-years, in {eight.seconds / one.seconds:.1f} snapshots' time", eight, one, "one")
+
+
+def sizes(folder, scales):
+    folder.mkdir()
     for scale in scales:
-        write_upstream_sized(source := home / f"release-{scale}", scale)
-        timed = command(home / f"home-{scale}", "run", "--source", source)
-        yield row(
-            f"Everything, cold, {scale:g}× upstream (simulated)",
-            timed,
-            first,
-            f"{scales[0]:g}×" if first else "",
-        )
-        first = first or timed
+        write_upstream_sized(source := folder / f"release-{scale}", scale)
+        ours = command(folder / f"home-{scale}", "run", "--source", source)
+        theirs = Released(folder / f"released-{scale}").command("run", "--source", source)
+        yield row(f"Everything, cold, {scale:g}× upstream (simulated)", ours, theirs, "0.1.0")

@@ -1,5 +1,7 @@
 """The published recipe: scikit-learn on all cores, and TPE without pruning."""
 
+from functools import partial
+
 import numpy as np
 import optuna
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
@@ -33,10 +35,12 @@ def tuned_predictions(train, test, trials=25, seed=0):
 
 
 def tuned_error(rows, **options):
+    return held_out_error(rows, partial(tuned_predictions, **options))
+
+
+def held_out_error(rows, predictions):
     """Log RMSE over every fold."""
-    errors = [
-        tuned_predictions(*split, **options) - split[1]["log_value"].to_numpy() for split in splits(rows)
-    ]
+    errors = [predictions(train, test) - test["log_value"].to_numpy() for train, test in splits(rows)]
     return np.sqrt(np.mean(np.concatenate(errors) ** 2))
 
 

@@ -35,8 +35,7 @@ def _plain_features(release, snapshot):
 
 def tuning(home, release, snapshot):
     """All five folds on both sides, which takes the plain recipe several minutes."""
-    run = ["run", "--source", release, "--snapshot", snapshot, *PUBLISHED, "--select"]
-    command(home, *run, "training_rows_context,training_rows_performance")
+    run = _with_rows(home, release, snapshot)
     plain = []
     for model in ("context", "performance"):
         ours, theirs = call(_our_tuning, home, model), call(_plain_tuning, home, model)
@@ -44,7 +43,27 @@ def tuning(home, release, snapshot):
         yield row(f"Nested tuning, {model}", ours, theirs, "plain recipe", errors)
         plain += [theirs, call(_plain_untuned, home, model)]
     whole = Timed(sum(part.seconds for part in plain), max(part.peak_gb for part in plain))
-    yield row("run --select oof_predictions", command(home, *run, "oof_predictions"), whole, "plain recipe")
+    cold = command(home / "empty", *run, "oof_predictions")
+    yield row("run --select oof_predictions, in an empty home", cold, whole, "plain recipe")
+
+
+def against_flaml(home, release, snapshot):
+    """FLAML's XGBoost on the same folds. It is given more and more time, until it has our error."""
+    _with_rows(home, release, snapshot)
+    for model in ("context", "performance"):
+        ours = call(_our_tuning, home, model)
+        for times in (2, 8, 32):
+            theirs = call(_flaml_tuning, home, model, times * ours.seconds)
+            errors = f"log RMSE {ours.result:.3f} / {theirs.result:.3f}"
+            yield row(f"Nested tuning, {model}", ours, theirs, f"FLAML, given {times}× our time", errors)
+            if theirs.result <= ours.result:
+                break
+
+
+def _with_rows(home, release, snapshot):
+    run = ["run", "--source", release, "--snapshot", snapshot, *PUBLISHED, "--select"]
+    command(home, *run, "training_rows_context,training_rows_performance")
+    return run
 
 
 def _rows(home, model):
@@ -58,6 +77,19 @@ def _our_tuning(home, model):
     rows, settings = _rows(home, model), TrainingSettings(algorithms="xgboost_tuned")
     seconds, found = stopwatch(lambda: predict_held_out(train_folds(model, rows, settings), {model: rows}))
     return seconds, found.select(LOG_RMSE).item()
+
+
+def _flaml_tuning(home, model, seconds):
+    from flaml import AutoML
+
+    rows = _rows(home, model)
+
+    def predictions(train, test):
+        automl = AutoML(estimator_list=["xgboost"], metric="rmse", eval_method="cv", n_splits=3, verbose=0)
+        automl.fit(train.matrix, train.log_value, task="regression", time_budget=seconds / len(rows.folds))
+        return automl.predict(train.encoder.matrix(test))
+
+    return stopwatch(plain_recipe.held_out_error, rows, predictions)
 
 
 def _plain_tuning(home, model):

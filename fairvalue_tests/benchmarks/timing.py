@@ -10,12 +10,27 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
-# A process inherits its parent's peak memory, so a small one starts it and watches.
+# A process inherits its parent's peak memory, so a small one starts it and watches. A run may have a second
+# process, so the two are added up as they go.
 _WATCH = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+import contextlib, pathlib, resource, subprocess, sys, threading, time
+
+def kilobytes(pid):
+    folder = pathlib.Path(f"/proc/{pid}")
+    children = [child for file in folder.glob("task/*/children") for child in file.read_text().split()]
+    return 4 * int((folder / "statm").read_text().split()[1]) + sum(map(kilobytes, children))
+
+def watch():
+    while not time.sleep(0.5):
+        with contextlib.suppress(OSError):
+            seen.append(kilobytes(process.pid))
+
+seen, start = [], time.perf_counter()
+process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+threading.Thread(target=watch, daemon=True).start()
+failed = process.wait()
+print(time.perf_counter() - start, max(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, 0, *seen))
+sys.exit(failed)
 """
 
 
