@@ -121,9 +121,8 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
                 yield from _results(context, {CONTRACT: Verdict(passed=False, message=str(error))}, "ERROR")
             raise dg.Failure(str(error), allow_retries=isinstance(error, OSError)) from None
         if context.selected_asset_keys:
-            yield dg.MaterializeResult(
-                context.assets_def.key, metadata, data_version=dg.DataVersion(record.version)
-            )
+            context.add_asset_metadata(metadata)  # a result's own would be logged twice
+            yield dg.MaterializeResult(context.assets_def.key, data_version=dg.DataVersion(record.version))
         yield from _results(context, record.checks | {CONTRACT: Verdict(passed=True)}, "WARN")
 
     attributes = materialise.get_attributes_dict()
