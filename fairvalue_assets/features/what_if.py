@@ -4,13 +4,13 @@ The enriched features are built from games, and a what-if has none. So each move
 were spread evenly over his games. Those of the club change only in a transfer.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from fairvalue_assets.features.career import CAUTION, HALF_LIVES, YOUTH_YEARS
+from fairvalue_assets.store.frames import from_matrix, updated
 
 _LEAST = 90  # added to both sides of a ratio of minutes, so that it is defined at none
 _TYPICAL_TEAM_GOALS = 1.4
@@ -52,13 +52,11 @@ class _Edit:
 
 def follow(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
     """`after`, with its enriched features moved to match. `before` has the same rows."""
-    edit = _Edit(_numbers(before), _numbers(after))
+    edit = _Edit(_Numbers(before), _Numbers(after))
     with np.errstate(divide="ignore", invalid="ignore"):
         moved = _form(edit) | _record(edit) | _years(edit)
-    series = {
-        name: pl.Series(name, values, nan_to_null=True) for name, values in moved.items() if name in after
-    }
-    return pl.DataFrame(after.to_dict() | series)
+    names = [name for name in after.columns if name in moved]
+    return updated(after, from_matrix(np.column_stack([moved[name] for name in names]), names))
 
 
 def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
@@ -72,10 +70,17 @@ def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
     return player.with_columns(*club, **{name: value for name, value in arrival.items() if name in player})
 
 
-def _numbers(table: pl.DataFrame) -> Columns:
-    """A column that an older home lacks is missing."""
-    found = {column.name: column.to_numpy() for column in table.get_columns() if column.dtype.is_numeric()}
-    return defaultdict(lambda: np.full(table.height, np.nan), found)
+class _Numbers(Columns):
+    """A table's columns, as they are asked for. One that an older home lacks is missing."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        self._table = table
+
+    def __missing__(self, name: str) -> np.ndarray:
+        column = self._table.get_column(name, default=None)
+        return self.setdefault(
+            name, np.full(self._table.height, np.nan) if column is None else column.to_numpy()
+        )
 
 
 def _form(edit: _Edit) -> Columns:

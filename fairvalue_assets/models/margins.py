@@ -17,6 +17,7 @@ SEGMENTS = {
     "minutes_band": minutes_band(),
     "predicted_tier": tier_of(pl.col("predicted_log_value").exp()),
 }
+_KNOWN_SEGMENTS = [segment.fill_null("unknown").alias(name) for name, segment in SEGMENTS.items()]
 _PASSES = 2
 _CAUTION = 200  # a part with this many players goes half of the way to its own quantile on each pass
 _FEWEST = 30  # fewer players give too noisy a quantile
@@ -24,7 +25,7 @@ _SPLITS = 3
 
 
 def segments_of(estimates: pl.DataFrame) -> pl.DataFrame:
-    return estimates.select(**SEGMENTS).fill_null("unknown")
+    return estimates.select_seq(_KNOWN_SEGMENTS)
 
 
 def conformal_quantile(scores: np.ndarray, level: float) -> float:

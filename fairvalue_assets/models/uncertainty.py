@@ -7,6 +7,7 @@ player's predictive distribution is his estimate plus his own predicted size tim
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -116,9 +117,12 @@ class ErrorModel:
         """The scores are smoothed, so that no tier is impossible merely because no error was that large."""
         predicted = estimates["predicted_log_value"].to_numpy()
         edges = (_TIER_EDGES - predicted[:, None]) / self._sizes(estimates)[:, None]
-        scores = np.quantile(self.scores, (np.arange(_SMOOTHED_SCORES) + 0.5) / _SMOOTHED_SCORES)
-        below = (0.5 + 0.5 * np.tanh((edges[..., None] - scores) / (2 * _SMOOTHING))).mean(axis=-1)
+        below = (0.5 + 0.5 * np.tanh((edges[..., None] - self._quantiles) / (2 * _SMOOTHING))).mean(axis=-1)
         return np.diff(below, prepend=0, append=1).clip(0, 1)
+
+    @cached_property
+    def _quantiles(self) -> np.ndarray:
+        return np.quantile(self.scores, (np.arange(_SMOOTHED_SCORES) + 0.5) / _SMOOTHED_SCORES)
 
     def _sizes(self, estimates: pl.DataFrame) -> np.ndarray:
         return self.size.predict(self.encoder.matrix(self._completed(estimates)))
