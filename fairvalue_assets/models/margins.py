@@ -21,7 +21,7 @@ _KNOWN_SEGMENTS = [segment.fill_null("unknown").alias(name) for name, segment in
 _PASSES = 2
 _CAUTION = 200  # a part with this many players goes half of the way to its own quantile on each pass
 _FEWEST = 30  # fewer players give too noisy a quantile
-_SPLITS = 3
+_SPLITS = 5
 
 
 def segments_of(estimates: pl.DataFrame) -> pl.DataFrame:
