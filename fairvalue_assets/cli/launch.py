@@ -6,6 +6,7 @@ from datetime import date
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import Archived
+from fairvalue_assets.runs.ahead import working_ahead
 from fairvalue_assets.runs.inputs import describe_run
 from fairvalue_assets.runs.plan import Node, nodes_of, pending_assets
 from fairvalue_assets.settings import Settings
@@ -39,10 +40,11 @@ def build_snapshot(
     with home.in_use():
         pending, records = pending_assets(nodes, run)
         if pending:
-            from fairvalue_assets.cli.execution import execute  # it imports every stage
-
             try:
-                execute(run, pending)
+                with working_ahead(run, [node.name for node in pending], [snapshot]):
+                    from fairvalue_assets.cli.execution import execute  # it imports every stage
+
+                    execute(run, pending)
             except UserError:
                 _warn(pending_assets(nodes, run)[1])  # what was built may say why the rest was not
                 raise

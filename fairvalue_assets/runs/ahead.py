@@ -22,7 +22,7 @@ from fairvalue_assets.store.run import Run
 # With less work than this, the run would be over before a second process had imported its libraries.
 _LEAST_APPEARANCES, _LEAST_COST = 300_000, 12
 _START = "from fairvalue_assets.experiments.variations import work_ahead; work_ahead()"
-_working = Lock()  # one is enough, if a backfill has started it already
+_working = Lock()  # one is enough: a command starts its own before its runs can
 
 
 @contextmanager

@@ -4,11 +4,14 @@ from typing import Annotated, Literal
 
 import polars as pl
 from fastapi import APIRouter, Body, Depends, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates import answers
 from fairvalue_assets.estimates.batch import ENDS, score
+from fairvalue_assets.estimates.cases import Cases
 from fairvalue_assets.estimates.directory import LISTED
+from fairvalue_assets.estimates.estimator import Estimator
 from fairvalue_assets.estimates.history import moments_of
 from fairvalue_assets.estimates.names import LONGEST_QUERY
 from fairvalue_assets.estimates.profiles import BatchProfile, Changes, Profile
@@ -41,7 +44,7 @@ def about(served: Served) -> answers.About:
 
 
 @router.post("/predict")
-def predict(
+async def predict(
     served: Served,
     profile: Annotated[Profile, Body(examples=[_EXAMPLE])],
     model: Chosen = None,
@@ -50,7 +53,7 @@ def predict(
 ) -> answers.Prediction:
     """Estimate a typed profile, and explain the estimate."""
     estimator = served.estimator(model, "typed profiles")
-    explained = estimator.explain(estimator.cases.profile(profile.given()), route=route)
+    explained = await _explained(estimator, estimator.cases.profile(profile.given()), route)
     alike = served.comparables(profile.given(), explained.model) if comparables else []
     return answers.Prediction(**dict(explained), origin=served.origin, comparables=alike)
 
@@ -144,7 +147,7 @@ def history(served: Served, player_id: PlayerId, format: Format = "json") -> ans
 
 
 @router.post("/players/{player_id}/what-if")
-def what_if(
+async def what_if(
     served: Served,
     player_id: PlayerId,
     changes: Annotated[Changes, Body(examples=[{"age": 30}])],
@@ -153,8 +156,16 @@ def what_if(
 ) -> answers.Prediction:
     """A player's served estimate with some inputs changed, and those that depend on them recomputed."""
     served.directory.estimated(player_id)
-    explained = served.estimator(model).what_if(player_id, changes.given(), route=route)
+    estimator = served.estimator(model)
+    explained = await _explained(estimator, estimator.cases.changed(player_id, changes.given()), route)
     return answers.Prediction(**dict(explained), origin=served.origin)
+
+
+async def _explained(estimator: Estimator, case: Cases, route: bool) -> answers.Explanation:
+    """Only a search for a route gets a thread. Quick answers on threads would fight over the interpreter."""
+    if route:
+        return await run_in_threadpool(estimator.explain, case, route=True)
+    return estimator.explain(case, route=False)
 
 
 def _csv(table: pl.DataFrame, origin: answers.Origin) -> Response:

@@ -13,7 +13,7 @@ from fairvalue_assets.models.trees import Trees, binned_quickly
 # Earlier rows repeat the same players at other prices, so they count for less, and less with age.
 _WEIGHT = pl.when(CURRENT).then(2).otherwise(0.5 * 0.5 ** (pl.col("years_ago") / 4))
 _PARAMETERS: Parameters = {
-    "network": {"members": 6, "units": 40, "effort": 7, "penalty": 3, "rate": 0.015},
+    "network": {"members": 5, "units": 40, "effort": 6, "penalty": 3, "rate": 0.015},
     "network_share": 0.85,  # the trees must find the rest for themselves, which averages the two
     "trees": {
         "rounds": 100,
