@@ -40,9 +40,7 @@ COMMANDS = {
 def _start_quickly() -> None:
     gc.set_threshold(100_000)  # imports make many objects and no garbage, and looking for it is slow
     atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # as in a step; idle ones spin, and starve a busy machine
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a step: idle ones spin, and starve the rest
     hide_from("pandera", "pandas", "hypothesis")
     hide_from("structlog", "rich")  # Dagster's, for coloured tracebacks
     hide_from("mako", "pygments")  # the same

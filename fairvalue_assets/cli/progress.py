@@ -57,10 +57,10 @@ class _Watcher(logging.Handler):
         began = time.monotonic()
         while not self.ended.wait(_SECONDS_BETWEEN_DRAWINGS) and not self._bar.disable:
             with self.lock:  # type: ignore[union-attr]  # `emit` holds it too
-                left, running = self._forecast.left(now := time.monotonic()), [*self._forecast.running]
+                left, running = self._forecast.left(now := time.monotonic()), self._forecast.running
             if self._started:  # a cluster's steps report to the UI alone
                 self._bar.n = max(self._bar.n, (now - began) / (now - began + left))
-                self._bar.postfix = ", ".join([f"about {tqdm.format_interval(left + 1)} left", *running])
+                self._bar.postfix = f"about {tqdm.format_interval(left + 1)} left, {running}"
             self._bar.refresh()
 
 

@@ -13,7 +13,6 @@ from fairvalue_assets.cli.output import note, note_origin
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.finished import FinishedRuns
 from fairvalue_assets.lineage.experiments import open_ledger
-from fairvalue_assets.store.threads import one_blas_thread
 from fairvalue_assets.studio.app import HOST, create_app
 
 
@@ -37,5 +36,5 @@ def command(experiment: str | None, port: int, snapshot: date | None) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms to be sent
     address = f"http://{HOST}:{listener.getsockname()[1]}"
     note(f"The studio is at {address}, and the API is described at {address}/docs. Ctrl-C stops it.")
-    with suppress(KeyboardInterrupt), one_blas_thread():  # more would spin between requests
+    with suppress(KeyboardInterrupt):
         uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -8,14 +8,13 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.profiles import MOST_GAMES, TOTALS, Given, Inputs
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.population.football import WINDOW, YEAR
-from fairvalue_assets.sources.vocabulary import SUB_POSITIONS
+from fairvalue_assets.sources.vocabulary import POSITION_OF, SUB_POSITIONS
 
 # In minutes. The bounds are on a player's average, and every real record that was measured is inside them.
 _SHORTEST_START, _MATCH, _LONGEST_CAMEO, _EXTRA_TIME = 45, 90, 60, 180
 _USUAL_START, _USUAL_CAMEO, _FULL_YEAR = 85, 20, 4500
 _DAYS_A_GAME = 3
 _PLAYING_TIME = {"minutes", "appearances", "minutes_per_appearance", "starts", "start_share"}
-_POSITION_OF = {role: position for position, roles in SUB_POSITIONS.items() for role in roles}
 
 
 def apply(before: Given, given: Given) -> Inputs:
@@ -36,7 +35,7 @@ def with_position(given: Given) -> Given:
     """A sub-position settles the position."""
     if not (role := given.get("sub_position")):
         return given
-    position = _POSITION_OF[role]
+    position = POSITION_OF[role]
     require(given.get("position") in (None, position), f"The position of a {role} is {position}.")
     return {**given, "position": position}
 

@@ -21,6 +21,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.words import league_code
 from fairvalue_assets.features.guard import reason_to_refuse
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
+from fairvalue_assets.sources.vocabulary import POSITION_OF
 
 Inputs = dict[str, Any]
 Given = Mapping[str, Any]
@@ -48,6 +49,23 @@ _CEILINGS = {
     "minutes_last_365": 45 * MOST_GAMES,
     **{name: MOST_PER90 for name in PUBLISHED if name.endswith("_per90")},
 }
+# What else people write for a position. A role says more, and is kept.
+_POSITIONS = {
+    **{
+        role.casefold(): {"position": position, "sub_position": role}
+        for role, position in POSITION_OF.items()
+    },
+    **{
+        word: {"position": position}
+        for position, words in {
+            "Goalkeeper": ("goalkeeper", "gk", "keeper"),
+            "Defender": ("df", "defence"),
+            "Midfield": ("mf", "midfielder"),
+            "Attack": ("fw", "forward", "attacker", "striker"),
+        }.items()
+        for word in words
+    },
+}
 _Code = Annotated[str, StringConstraints(max_length=40), AfterValidator(league_code)]
 
 
@@ -59,6 +77,8 @@ class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whit
             return values
         if not values.keys() <= (known := cls.model_fields).keys():
             raise ValueError(why_unknown(next(name for name in values if name not in known), known))
+        if meant := _POSITIONS.get(str(values.get("position")).casefold()):
+            values = meant | values | {"position": meant["position"]}
         if bool in map(type, values.values()):  # Pydantic would take true for 1, and takes no list
             return {name: [value] if isinstance(value, bool) else value for name, value in values.items()}
         return values

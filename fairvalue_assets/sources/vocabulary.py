@@ -18,7 +18,8 @@ SUB_POSITIONS = {
     "Attack": ("Centre-Forward", "Second Striker", "Left Winger", "Right Winger"),
 }
 POSITIONS = tuple(SUB_POSITIONS)
-ALL_SUB_POSITIONS = tuple(role for roles in SUB_POSITIONS.values() for role in roles)
+POSITION_OF = {role: position for position, roles in SUB_POSITIONS.items() for role in roles}
+ALL_SUB_POSITIONS = tuple(POSITION_OF)
 FEET = ("left", "right", "both")
 HEIGHTS_CM = (150, 215)
 

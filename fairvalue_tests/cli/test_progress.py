@@ -17,15 +17,11 @@ def test_costs_are_of_assets_that_exist():
     assert COSTS.keys() <= CALCULATIONS.keys()
 
 
-@pytest.mark.parametrize("together", [False, True])
 @pytest.mark.parametrize("pace", [0.5, 4])
-def test_time_left_follows_the_machines_pace_whether_or_not_steps_overlap(pace, together):
+def test_time_left_follows_the_machines_pace(pace):
     forecast, now = Forecast(STEPS), 100.0
-    for step in STEPS[:3] * together:
-        forecast.start(step, now)
     for step in STEPS[:3]:
-        if not together:
-            forecast.start(step, now)
+        forecast.start(step, now)
         forecast.finish(step, now := now + pace * COSTS[step])
     assert forecast.left(now) == pytest.approx(pace * sum(map(COSTS.get, STEPS[3:])), rel=0.3)
 

@@ -51,6 +51,14 @@ def test_the_table_has_the_limits_beside_it_and_csv_holds_no_formula(built, tmp_
     assert "4,'=Nine,context," in fairvalue(built, "predict", path, "--format", "csv").stdout
 
 
+def test_a_position_may_be_a_role_or_an_everyday_word(built, tmp_path):
+    pairs = [("centre-back,", "Defender,Centre-Back"), ("Striker,", "Attack,"), ("GK,", "Goalkeeper,")]
+    lines = [f"25,3000,{typed}" for pair in pairs for typed in pair]
+    (path := tmp_path / "targets.csv").write_text("\n".join(["age,minutes,position,sub_position", *lines]))
+    values = [row["value_eur"] for row in as_json(built, "predict", path)]
+    assert all(values) and values[::2] == values[1::2]
+
+
 def test_a_column_of_remarks_is_passed_over(built, tmp_path):
     (path := tmp_path / "targets.csv").write_text(
         "Player name,age,position,minutes,remarks\nZé,23,Attack,900,quick"
