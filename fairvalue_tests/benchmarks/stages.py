@@ -62,6 +62,7 @@ def against_flaml(home, release, snapshot):
 
 def _with_rows(home, release, snapshot):
     run = ["run", "--source", release, "--snapshot", snapshot, *PUBLISHED, "--select"]
+    (Home.open(home).folder / "settings.toml").write_text('models = ["context", "performance"]')
     command(home, *run, "training_rows_context,training_rows_performance")
     return run
 
