@@ -36,7 +36,7 @@ def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[A
     ]
 
     def objective(trial: "optuna.Trial") -> float:
-        parameters = {**_suggest(trial), "learning_rate": _SEARCH_RATE, "max_bin": _SEARCH_BINS}
+        parameters = {**_suggest(trial, len(target)), "learning_rate": _SEARCH_RATE, "max_bin": _SEARCH_BINS}
         errors = []
         for fold, (train, test, truth) in enumerate(splits):
             errors.append(np.sqrt(np.mean((Trees.fit(train, parameters, seed).predict(test) - truth) ** 2)))
@@ -60,9 +60,10 @@ def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[A
     return {**study.best_params, "rounds": rounds, "learning_rate": _REFIT_RATE, "max_bin": _REFIT_BINS}, log
 
 
-def _suggest(trial: "optuna.Trial") -> Parameters:
+def _suggest(trial: "optuna.Trial", rows: int) -> Parameters:
+    most_rounds = max(36, round(0.77 * np.sqrt(rows)))  # more rows bear more trees
     return {
-        "rounds": trial.suggest_int("rounds", 12, 36, log=True),
+        "rounds": trial.suggest_int("rounds", 12, most_rounds, log=True),
         "max_depth": trial.suggest_int("max_depth", 4, 5),
         "min_child_weight": trial.suggest_float("min_child_weight", 1, 30, log=True),
         "reg_lambda": trial.suggest_float("reg_lambda", 0.5, 30, log=True),
