@@ -21,6 +21,7 @@ from fairvalue_assets.store.run import Run
 
 # With less work than this, the run would be over before a second process had imported its libraries.
 _LEAST_APPEARANCES, _LEAST_COST = 300_000, 12
+_MOST_APPEARANCES = 5_000_000  # beyond which threads fill the cores, and memory is what is scarce
 _START = "from fairvalue_assets.experiments.variations import work_ahead; work_ahead()"
 _working = Lock()  # one is enough: a command starts its own before its runs can
 
@@ -58,4 +59,5 @@ def _pays(run: Run, costly: Sequence[str]) -> bool:
 
     if run.force or on_cluster() or cpu_count() < 2 or sum(map(COSTS.__getitem__, costly)) < _LEAST_COST:
         return False
-    return load_release(run.ledger.home, run.choices["release"]).rows["appearances"] >= _LEAST_APPEARANCES
+    appearances = load_release(run.ledger.home, run.choices["release"]).rows["appearances"]
+    return _LEAST_APPEARANCES <= appearances <= _MOST_APPEARANCES
