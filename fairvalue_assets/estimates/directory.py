@@ -91,7 +91,9 @@ class PlayerDirectory:
             raise NotFound(f"No player is called {text!r}.{' Did you mean:' if near else ''}", *near)
         meant, exact = found, pl.col("key") == key
         spelt = pl.all_horizontal(pl.col("key").str.contains(rf"\b{word}\b") for word in key.split())
-        for likelier in (spelt, exact & (" " in key), _MODELLED, _ESTIMATED, exact):
+        # A whole name means whoever spells it so. One word more likely means a player of today, with a slip.
+        whole = " " in key
+        for likelier in (spelt & whole, exact & whole, _ESTIMATED, spelt, _MODELLED, exact):
             meant = narrowed if (narrowed := meant.filter(likelier)).height else meant
         if meant.height > 1 or found.filter(exact).height > 1:
             raise UserError(f"{found.height} players match {text!r}. Ask again by id:", *listing(found))

@@ -13,12 +13,13 @@ NAMES = ("Þórður Ødegaard-Çelik", "Zé Twin", "Ze Twin", MARKUP, "Heung-min
 
 
 def renamed(tables, name, archived=ServedTables.archived):
-    """Awkward names for the first modelled players, and for one who is not modelled."""
+    """Awkward names for the first modelled players, and for two who are not."""
     table = archived(tables, name)
     if name != "players":
         return table
     names = dict(zip(tables.table("population")["player_id"], NAMES, strict=False))
-    names[tables.table("eligibility").drop_nulls("excluded_at")["player_id"][0]] = "Sonn"
+    unplaced = tables.table("eligibility").filter(excluded_at="valued")["player_id"]
+    names |= dict(zip(unplaced, ["Sonn", "Nils Ødegård"], strict=False))
     return table.with_columns(name=pl.col("player_id").replace_strict(names, default=pl.col("name")))
 
 

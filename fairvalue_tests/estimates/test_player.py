@@ -62,6 +62,12 @@ def test_a_modelled_player_comes_before_one_who_has_the_very_name(served, ids):
     assert "Sonn" in others["name"]
 
 
+def test_a_surname_with_a_slip_means_a_player_of_today_and_a_whole_name_its_owner(served, ids):
+    meant, others = served.directory.identify("odegard")
+    assert (meant, others["name"].to_list()) == (ids[0], ["Nils Ødegård"])
+    assert served.directory.identify("nils odegard")[0] == others["player_id"].item()
+
+
 @pytest.mark.parametrize("typed", ["Zé Twin", "twin"])
 def test_namesakes_are_listed_and_never_guessed(served, ids, typed):
     with pytest.raises(UserError, match="2 players match") as refusal:
