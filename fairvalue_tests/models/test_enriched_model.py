@@ -73,7 +73,8 @@ def test_on_real_players_it_beats_the_plain_recipe_by_a_fifth_and_holds_still_af
     home, shared_data, plain_error
 ):
     source = ("--source", shared_data / "release-2024", "--snapshot", "2024-06-12")
-    fairvalue(home, "run", *source, "--set", "models=enriched", "--select", "model_metrics,blind_estimates")
+    (home.folder / "settings.toml").write_text('models = ["enriched"]')
+    fairvalue(home, "run", *source, "--select", "model_metrics,blind_estimates")
     assert as_json(home, "show", "model_metrics")[0]["log_rmse"] < 0.8 * plain_error
 
     then, now, players = (
