@@ -48,7 +48,8 @@ class TreeShap:
         from scipy.sparse import csc_array
 
         stored = from_json(booster.save_raw("json"))["learner"]["gradient_booster"]
-        trees = stored.get("gbtree", stored)["model"]["trees"]  # DART keeps them a step further in
+        stored |= stored.get("gbtree", stored)["model"]  # where DART's parts are depends on XGBoost's version
+        trees = stored["trees"]
         column, number, missing_left, cover, *children = (
             np.concatenate([np.array(tree[name], kind) for tree in trees])
             for name, kind in {

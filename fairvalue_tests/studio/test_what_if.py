@@ -104,6 +104,7 @@ def test_enriched_inputs_follow_a_what_if(client, climber):
 def test_a_route_reaches_its_tier_when_it_is_sent_back(client, ids, model):
     profile = {"age": 24, "position": "Attack", "minutes": 2500}
     asked = [("/predict", profile | more) for more in ({}, {"goals_per90": 0.1}, {"age": 30, "goals": 2})]
+    asked += [("/predict", profile | {"age": age, "goals": 3, "assists": 1}) for age in (20, 22, 26, 28)]
     asked += [(f"/players/{id_}/what-if", {"assists": 1}) for id_ in ids[:20]]
     reached = set()
     for path, body in asked:
