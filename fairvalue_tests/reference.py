@@ -13,13 +13,19 @@ ROOT = Path(__file__).parents[1]
 GENERATED = "Generated from the code by `make docs`."
 
 
+def _place(asset):
+    """By stage, then as written, whichever stage this process imported first. Settings lead."""
+    stages, module = [stage.__name__ for stage in STAGES], CALCULATIONS[asset].code.module
+    return stages.index(module) if module in stages else -1, list(CALCULATIONS).index(asset)
+
+
 def data_dictionary():
     groups = [stage.__name__.split(".")[-2] for stage in STAGES]
     lines = ["# Data dictionary", "", f"Every asset and its columns. {GENERATED}"]
     described = {}
     for group in groups:
         lines += ["", f"## {group.title()}"]
-        for name in sorted(in_group(group), key=list(CALCULATIONS).index):
+        for name in sorted(in_group(group), key=_place):
             node, contract = GRAPH.get(dg.AssetKey(name)), CALCULATIONS[name].contract
             scope = "Kept for each snapshot." if node.is_partitioned else "The same for every snapshot."
             lines += ["", f"### {name}", "", f"{' '.join(node.description.split())} {scope}"]
