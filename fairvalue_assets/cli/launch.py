@@ -1,12 +1,13 @@
 """Building snapshots from the command line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.current import Archived
-from fairvalue_assets.runs.ahead import working_ahead
+from fairvalue_assets.lineage.current import Archived, current_inputs
+from fairvalue_assets.runs.ahead import SecondProcess
 from fairvalue_assets.runs.inputs import describe_run
 from fairvalue_assets.runs.plan import Node, nodes_of, pending_assets
 from fairvalue_assets.settings import Settings
@@ -24,6 +25,15 @@ def all_nodes(home: Home) -> list[Node]:
     return [Node(*node) for node in home.memoised("nodes", of_the_definitions)]
 
 
+@contextmanager
+def launching(home: Home) -> Iterator[SecondProcess]:
+    """What a command holds while it takes its inputs and builds its snapshots."""
+    with home.in_use(), SecondProcess(home) as ahead:
+        if not current_inputs(home).release:  # a new home, with everything to do
+            ahead.start()
+        yield ahead
+
+
 def build_snapshot(
     home: Home,
     inputs: Archived,
@@ -31,23 +41,23 @@ def build_snapshot(
     snapshot: date | None,
     nodes: Sequence[Node],
     *,
+    ahead: SecondProcess,
     force: bool = False,
     experiment: str | None = None,
 ) -> dict[str, Record]:
     """Bring the assets up to date, by default at the release's last valuation, and return their records."""
     snapshot = snapshot or load_release(home, inputs.release or "").last_valuation
     run = describe_run(home, inputs, settings, snapshot, force=force, experiment=experiment)
-    with home.in_use():
-        pending, records = pending_assets(nodes, run)
-        if pending:
-            try:
-                with working_ahead(run, [node.name for node in pending], [snapshot]):
-                    from fairvalue_assets.cli.execution import execute  # it imports every stage
+    pending, records = pending_assets(nodes, run)
+    if pending:
+        ahead.work_on(run, [node.name for node in pending], [snapshot])
+        from fairvalue_assets.cli.execution import execute  # it imports every stage
 
-                    execute(run, pending)
-            except UserError:
-                _warn(pending_assets(nodes, run)[1])  # what was built may say why the rest was not
-                raise
+        try:
+            execute(run, pending)
+        except UserError:
+            _warn(pending_assets(nodes, run)[1])  # what was built may say why the rest was not
+            raise
     made = [record for node in pending for record in run.find(node.name, partitioned=node.partitioned)]
     computed = len(pending) - sum(record.reused for record in made)
     counts = f"{computed} assets computed, {len(nodes) - computed} unchanged"

@@ -1,10 +1,7 @@
 """The entry point. It imports a command only when it is called, so `--help` is instant."""
 
-import atexit
-import gc
 import io
 import logging
-import os
 import sys
 import traceback
 from importlib import import_module
@@ -12,8 +9,8 @@ from importlib import import_module
 import click
 
 from fairvalue_assets import __version__
-from fairvalue_assets.cli.imports import hide_from
 from fairvalue_assets.errors import UserError, machine_fault
+from fairvalue_assets.start_up import start_quickly
 from fairvalue_assets.terminal import as_lines
 
 COMMANDS = {
@@ -37,21 +34,12 @@ COMMANDS = {
 }
 
 
-def _start_quickly() -> None:
-    gc.set_threshold(100_000)  # imports make many objects and no garbage, and looking for it is slow
-    atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a step: idle ones spin, and starve the rest
-    hide_from("pandera", "pandas", "hypothesis")
-    hide_from("structlog", "rich")  # Dagster's, for coloured tracebacks
-    hide_from("mako", "pygments")  # the same
-
-
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        _start_quickly()
+        start_quickly()
         return import_module(f"fairvalue_assets.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

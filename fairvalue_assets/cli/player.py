@@ -4,7 +4,6 @@ from datetime import date
 
 import click
 
-from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import experiment_option, format_option, parse_pairs, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_json, print_table, say
 from fairvalue_assets.cli.player_text import describe, describe_history
@@ -15,6 +14,7 @@ from fairvalue_assets.estimates.profiles import Inputs, parse_changes
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.settings import MODEL_NAMES
+from fairvalue_assets.start_up import predict_only
 
 
 @click.command("player")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin, print_table
 from fairvalue_assets.errors import UserError
@@ -13,6 +12,7 @@ from fairvalue_assets.estimates.profile_file import predict_file
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.settings import MODEL_NAMES
+from fairvalue_assets.start_up import predict_only
 
 _PROBLEMS_SHOWN = 20
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from fairvalue_assets.cli.launch import all_nodes, build_snapshot
+from fairvalue_assets.cli.launch import all_nodes, build_snapshot, launching
 from fairvalue_assets.cli.options import file_options, format_option
 from fairvalue_assets.cli.output import note, print_table
 from fairvalue_assets.errors import UserError
@@ -40,10 +40,11 @@ def command(path: Path, format_: str, **files: str | None) -> None:
     if inputs.release != manifest.archived["release"]:
         note(f"This is release {inputs.release}, and the export's was {manifest.archived['release']}.")
     graph = all_nodes(home)
-    known = [node.name for node in graph if node.name in manifest.assets]
-    rebuilt = build_snapshot(
-        home, inputs, settings, manifest.snapshot, with_ancestors(graph, known), experiment=experiment
-    )
+    nodes = with_ancestors(graph, [node.name for node in graph if node.name in manifest.assets])
+    with launching(home) as ahead:
+        rebuilt = build_snapshot(
+            home, inputs, settings, manifest.snapshot, nodes, ahead=ahead, experiment=experiment
+        )
     verdicts = compare_tables(Ledger(home), manifest, path.parent, rebuilt)
     print_table(verdicts.sort(pl.col("result").is_in(MATCHING), maintain_order=True), format_)
     if failed := verdicts.filter(~pl.col("result").is_in(MATCHING)).height:

@@ -7,12 +7,12 @@ from datetime import date
 import click
 import uvicorn
 
-from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_origin
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.finished import FinishedRuns
 from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.start_up import predict_only
 from fairvalue_assets.studio.app import HOST, create_app
 
 

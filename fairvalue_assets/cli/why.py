@@ -4,7 +4,6 @@ from datetime import date
 
 import click
 
-from fairvalue_assets.cli.imports import predict_only
 from fairvalue_assets.cli.options import (
     IsoDate,
     experiment_option,
@@ -18,6 +17,7 @@ from fairvalue_assets.lineage.experiments import MAIN, experiment_names, open_le
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
+from fairvalue_assets.start_up import predict_only
 from fairvalue_assets.store.records import Ledger, Record
 
 

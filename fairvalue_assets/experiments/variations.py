@@ -1,16 +1,17 @@
 """Building assets under other choices, many at a time. They fill the memo, and leave no record in the log."""
 
-import gc
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from datetime import date
+from importlib import import_module
+from io import FileIO
 from pathlib import Path
+from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
 import dagster as dg
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 from tqdm import tqdm
 
 from fairvalue_assets.definitions import CALCULATIONS
@@ -78,12 +79,18 @@ def build_all(home: Home, variations: Sequence[Variation], title: str, *, known:
 
 
 def work_ahead() -> None:
-    """The whole of a run's second process. Its input lists the variations, and lasts as long as the run."""
-    gc.set_threshold(100_000)
-    variations = TypeAdapter(list[Variation]).validate_json(sys.stdin.readline())
-    Thread(target=lambda: os._exit(len(os.read(0, 1))), daemon=True).start()
-    for variation in variations:
-        variation.build(Home.open().folder)
+    """The whole of a run's second process. Its input has a variation a line, and lasts as long as the run."""
+    orders: SimpleQueue[bytes] = SimpleQueue()
+
+    def listen() -> None:
+        for line in FileIO(0):  # unbuffered, or Python could not exit while this thread waits
+            orders.put(line)
+        os._exit(0)
+
+    Thread(target=listen, daemon=True).start()
+    import_module("xgboost")  # while the run reads its release
+    while True:
+        Variation.model_validate_json(orders.get()).build(Home.open().folder)
 
 
 def variations_job(count: int) -> dg.JobDefinition:

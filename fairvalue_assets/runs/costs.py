@@ -2,6 +2,7 @@
 
 # In the order that a second process takes them: first those that the run reaches late, or others wait for.
 COSTS = {
+    "club_ratings": 1,
     "cv_models_enriched": 5,
     "model_decay": 3,
     "cv_models_performance": 3,
@@ -11,6 +12,7 @@ COSTS = {
     "error_models": 2.5,
     "served_models": 2.5,
     "counterfactuals": 2,
+    "counterfactual_comparison": 0.7,
     "shap_values": 2.5,
     "group_gaps": 2,
     "fairness_metrics": 1,

@@ -1,7 +1,7 @@
 """What the Launchpad offers: the settings and the input files. And the IO manager, which goes by both."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, nullcontext
+from contextlib import nullcontext
 from functools import cache
 from typing import Any, get_args
 
@@ -12,7 +12,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
-from fairvalue_assets.runs.ahead import working_ahead
+from fairvalue_assets.runs.ahead import SecondProcess
 from fairvalue_assets.runs.costs import COSTS
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
 from fairvalue_assets.runs.remarks import remarks_on
@@ -25,6 +25,8 @@ from fairvalue_assets.store.run import Run
 # By the node that stands for some input files, the assets that open them.
 DOORS = {"source_files": ("release",)} | {kind.node: kind.readers for kind in ATTACHMENTS.values()}
 _AT_THE_DOOR = {dg.AssetKey(reader) for readers in DOORS.values() for reader in readers}
+LAUNCH = "fairvalue/launch"  # the tag of a run that a command launched
+_CORES_ARE_TAKEN = {LAUNCH, "dagster/backfill"}  # by the command's second process, or by other runs
 
 
 def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
@@ -107,12 +109,12 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
         found = describe_run(
             home, inputs, settings, None, id_=launched.run_id if launched else "", force=given.force
         )
-        if partition and launched and "dagster/backfill" not in launched.tags:  # whose runs fill the cores
+        if partition and launched and _CORES_ARE_TAKEN.isdisjoint(launched.tags):
             assets = {split_key(key)[1] for key in launched.asset_selection or ()} or COSTS
-            held.enter_context(working_ahead(found, assets, [parse_snapshot(partition)]))
+            ahead.work_on(found, assets, [parse_snapshot(partition)])
         return found
 
-    with home.in_use() if launched else nullcontext(), ExitStack() as held:
+    with home.in_use() if launched else nullcontext(), SecondProcess(home) as ahead:
         yield HomeIOManager(run, remarks_on)
 
 

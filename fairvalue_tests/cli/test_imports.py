@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from fairvalue_assets.cli.imports import hide_from
+from fairvalue_assets.start_up import hide_from
 
 
 def test_a_companion_is_hidden_from_one_library_alone(tmp_path, monkeypatch):

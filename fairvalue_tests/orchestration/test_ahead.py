@@ -36,9 +36,15 @@ def planned(home, **options):
     return describe_run(home, current_inputs(home), home.settings(), None, **options)
 
 
+def made_ahead(home):
+    notes = (memo.read_text() for memo in home.folder.glob("memo/*.json"))
+    return [note for note in notes if '"ahead": true' in note]
+
+
 def test_its_work_is_the_runs_own_and_new_only_once(audited, started, monkeypatch):
-    with ahead.working_ahead(planned(audited), ["cv_models_context"], [DAY]):
-        wait_for(lambda: started[0].poll() is not None, 200)
+    with ahead.SecondProcess(audited) as second:
+        second.work_on(planned(audited), ["cv_models_context"], [DAY])
+        wait_for(lambda: any("regressor" in note for note in made_ahead(audited)), 200)
     ledger, run = Ledger(audited), ("run", "--snapshot", DAY, "--select", "cv_models_context")
     assert ledger.latest("cv_models_context", DAY) is None
 
@@ -65,7 +71,15 @@ def test_a_run_needs_nothing_of_it_and_a_backfill_starts_only_one(audited, start
 
 
 def test_it_ends_when_its_run_is_killed(audited, started):
-    with ahead.working_ahead(planned(audited), list(ahead.COSTS), [DAY]):
+    with ahead.SecondProcess(audited) as second:
+        second.work_on(planned(audited), list(ahead.COSTS), [DAY])
         started[0].stdin.close()  # as the system does for a process that dies
         started[0].wait(200)
-    assert not any('"ahead": true' in memo.read_text() for memo in audited.folder.glob("memo/*.json"))
+    assert not any("regressor" in note for note in made_ahead(audited))
+
+
+def test_one_that_was_started_early_ends_once_it_is_known_not_to_pay(audited, started):
+    with ahead.SecondProcess(audited) as second:
+        second.start()
+        second.work_on(planned(audited, force=True), list(ahead.COSTS), [DAY])
+        assert started[0].poll() is not None

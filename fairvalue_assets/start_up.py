@@ -1,13 +1,30 @@
-"""Libraries import their optional companions if those are installed, which can take longer than an answer."""
+"""Settings for a process that is FairValue's alone, made before any library is imported."""
 
+import atexit
+import gc
 import inspect
+import os
 import sys
 import traceback
 from dataclasses import dataclass
 
 
+def start_quickly() -> None:
+    gc.set_threshold(1_000_000)  # imports make many objects and no garbage, and looking for it is slow
+    atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a step: idle ones spin, and starve the rest
+    # Polars hands freed memory back within a second, and taking it again costs a large step a fifth.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:4000")
+    hide_from("pandera", "pandas", "hypothesis")
+    hide_from("structlog", "rich")  # Dagster's, for coloured tracebacks
+    hide_from("mako", "pygments")  # the same
+    hide_from("optuna", "redis")
+
+
 @dataclass(frozen=True)
 class _Hidden:
+    """Libraries import their optional companions if those are installed, which can outlast an answer."""
+
     library: str
     companions: tuple[str, ...]
 
