@@ -15,6 +15,7 @@ from fairvalue_assets.fairness.significance import with_significance
 from fairvalue_assets.fairness.valuations import VALUATION
 from fairvalue_assets.population.football import YEAR, club_appearances
 from fairvalue_assets.sources.vocabulary import POSITIONS
+from fairvalue_assets.store.frames import sorted_by
 
 _DAY = pl.col("valuation_date")
 _NEARLY = timedelta(days=120)  # values come in two or three waves a year
@@ -40,10 +41,11 @@ def follow_up(valuations: pl.DataFrame, later: Afterwards, snapshot: date) -> pl
     rows = valuations.filter(snapshot >= _DAY + YEAR).with_columns(year_on=_DAY + YEAR)
     values = later.raw_player_valuations.filter(pl.col("date") <= snapshot, pl.col("market_value_in_eur") > 0)
     values = values.select("player_id", "date", later_value="market_value_in_eur").sort("date")
-    played = (
-        club_appearances(later.raw_appearances).group_by("player_id", "date").agg(pl.sum("minutes_played"))
+    played = club_appearances(
+        later.raw_appearances.select("player_id", "date", "competition_id", "minutes_played")
     )
-    played = played.sort("date").select(
+    played = played.join(rows, on="player_id", how="semi")
+    played = sorted_by(played, "player_id", "date").select(
         "player_id", "date", so_far=pl.col("minutes_played").cum_sum().over("player_id")
     )
     sales = later.raw_transfers.filter(pl.col("transfer_fee") > 0).sort("transfer_date", "transfer_fee")

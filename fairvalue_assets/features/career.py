@@ -5,6 +5,7 @@ import polars as pl
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.features.timeline import NEW_CLUB, Timeline, faded_so_far, ratio
 from fairvalue_assets.population.football import age_on, club_appearances
+from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
 
 HALF_LIVES = (60, 180, 540)
@@ -52,13 +53,11 @@ def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataF
         "in_league",
         club_games=pl.col("in_league").cum_sum().over("club_id").cast(pl.Int64),
     )
-    substitutes = matches.raw_game_events.select("game_id", player_id="player_in_id", came_on=True)
     return (
-        club_appearances(matches.raw_appearances.filter(wanted))
+        with_came_on(club_appearances(matches.raw_appearances.filter(wanted)), matches.raw_game_events)
         .drop("yellow_cards", "red_cards")
         .rename({"player_club_id": "club_id"})
         .join(sides, on=["game_id", "club_id"], how="left")
-        .join(substitutes, on=["game_id", "player_id"], how="left")
         .join(matches.player_profiles.select("player_id", "date_of_birth"), on="player_id")
         .with_columns(age=age_on(pl.col("date")))
     )

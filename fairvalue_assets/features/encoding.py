@@ -1,6 +1,7 @@
 """From features to numbers, by medians and categories learnt from training rows alone."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -38,12 +39,17 @@ class Encoder(BaseModel, frozen=True):
 
         A category that is missing, or new, is zero in all of its columns.
         """
-        numbers = players[list(self.medians)].to_numpy(order="c").astype(np.float64)
-        one_hot = [
-            players[name].to_numpy()[:, None] == np.array(values, dtype=object)
-            for name, values in self.categories.items()
-        ]
-        return np.hstack([np.where(np.isnan(numbers), list(self.medians.values()), numbers), *one_hot])
+        numbers, start = players[list(self.medians)].to_numpy(order="c"), len(self.medians)
+        matrix = np.zeros((players.height, start + sum(map(len, self.categories.values()))))
+        matrix[:, :start] = numbers
+        rows, columns = np.isnan(numbers).nonzero()
+        matrix[rows, columns] = np.fromiter(self.medians.values(), float)[columns]
+        for name, values in self.categories.items():
+            column_of = {value: start + place for place, value in enumerate(values)}
+            columns = np.fromiter(map(column_of.get, players[name].to_list(), repeat(-1)), int)
+            matrix[columns >= 0, columns[columns >= 0]] = 1
+            start += len(values)
+        return matrix
 
     def encode(self, players: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(self.matrix(players), schema=self.columns, orient="row")

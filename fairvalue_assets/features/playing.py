@@ -5,8 +5,16 @@ from functools import cached_property
 
 import polars as pl
 
-from fairvalue_assets.population.football import YEAR, age_on, club_games, window_appearances, within
+from fairvalue_assets.population.football import (
+    YEAR,
+    age_on,
+    club_games,
+    near_valuations,
+    window_appearances,
+    within,
+)
 from fairvalue_assets.sources.leagues import league_games
+from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
 
 _MINUTES = pl.col("minutes_played")
@@ -41,10 +49,9 @@ def describe_players(population: pl.DataFrame, matches: Matches) -> pl.DataFrame
 
 
 def match_output(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
-    substitutes = matches.raw_game_events.select("game_id", player_id="player_in_id", came_on=True)
+    played = with_came_on(window_appearances(players, matches.raw_appearances), matches.raw_game_events)
     return (
-        window_appearances(players, matches.raw_appearances)
-        .join(substitutes, on=["game_id", "player_id"], how="left")
+        played.lazy()
         .group_by("player_id")
         .agg(
             appearances=pl.len(),
@@ -57,10 +64,11 @@ def match_output(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
             yellow_cards_per90=per90(pl.col("yellow_cards")),
             red_cards_per90=per90(pl.col("red_cards")),
             european_minute_share=minute_share(pl.col("competition_id").is_in(EUROPEAN_COMPETITIONS)),
-            minutes_last_365=_MINUTES.filter(within(YEAR, _VALUED)).sum(),
+            minutes_last_365=(_MINUTES * within(YEAR, _VALUED)).sum(),
             days_since_last_match=(_VALUED - pl.col("date")).min().dt.total_days(),
             current_club_minute_share=minute_share(pl.col("player_club_id") == pl.col("club_id")),
         )
+        .collect()
     )
 
 
@@ -68,7 +76,8 @@ def club_form(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
     """League points a game of each player's club, in the year to his valuation."""
     margin = (pl.col("goals_for") - pl.col("goals_against")).sign()
     points = margin.replace_strict({1: 3, 0: 1, -1: 0}, default=None)
-    results = matches.league_results.select("club_id", "date", points=points).drop_nulls()
+    near = matches.league_results.filter(near_valuations(players, YEAR))
+    results = near.select("club_id", "date", points=points).drop_nulls()
     days = ["club_id", "valuation_date"]
     form = (
         players.select(days)
@@ -86,4 +95,4 @@ def per90(count: pl.Expr) -> pl.Expr:
 
 
 def minute_share(chosen: pl.Expr) -> pl.Expr:
-    return _MINUTES.filter(chosen).sum() / _MINUTES.sum()
+    return (_MINUTES * chosen).sum() / _MINUTES.sum()

@@ -4,6 +4,7 @@ import polars as pl
 
 from fairvalue_assets.features.timeline import NEW_CLUB
 from fairvalue_assets.population.football import age_on, club_appearances
+from fairvalue_assets.store.frames import sorted_by
 
 _SIDE = ["game_id", "club_id"]
 _YOUNG = 23
@@ -29,28 +30,33 @@ def _running(value: pl.Expr, half_life_games: int) -> pl.Expr:
 
 def _line_ups(sides: pl.DataFrame, appearances: pl.DataFrame, profiles: pl.DataFrame) -> pl.DataFrame:
     rating, age = pl.col("lasting_rating"), age_on(pl.col("date"))
-    return (
+    played = (
         club_appearances(appearances)
         .select("game_id", "player_id", "date", "minutes_played", club_id="player_club_id")
-        .join(sides.select(*_SIDE, rating), on=_SIDE)
+        .join(sides.select(*_SIDE, rating).with_row_index("side"), on=_SIDE)
         .join(profiles.select("player_id", "date_of_birth"), on="player_id", how="left")
-        .sort("player_id", "date", "game_id")
+    )
+    means = (
+        sorted_by(played, "player_id", "date", "game_id")
         .with_columns(
             best=rating.cum_max().over("player_id"),
             previous=pl.when(NEW_CLUB).then(rating.shift()).forward_fill().over("player_id"),
         )
-        .group_by(_SIDE)
+        .lazy()
+        .group_by("side")
         .agg(
             squad_pedigree=_by_minutes(pl.col("best")),
             squad_recruitment=_by_minutes(pl.col("previous")),
             squad_age=_by_minutes(age),
             squad_youth=_by_minutes(age < _YOUNG),
         )
+        .collect()
     )
+    return sides.select(_SIDE)[means["side"]].hstack(means.drop("side"))
 
 
 def _by_minutes(value: pl.Expr) -> pl.Expr:
     """Summed in whole thousandths, which come out the same in any order."""
-    minutes = pl.when(value.is_not_null()).then("minutes_played")
+    minutes = pl.col("minutes_played") * value.is_not_null()
     total = ((1000 * value.cast(pl.Float64)).round().cast(pl.Int64) * minutes).sum()
     return (total / minutes.sum() / 1000).fill_nan(None)

@@ -5,9 +5,13 @@ A total at a game holds that game and earlier ones alone, so no later game can m
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Self
 
+import numpy as np
 import polars as pl
+
+from fairvalue_assets.store.frames import sorted_by
 
 NEW_CLUB = (pl.col("club_id") != pl.col("club_id").shift()).fill_null(True)
 _EPOCH = date(2020, 1, 1)  # any fixed day; a near one keeps the powers of two small
@@ -23,7 +27,7 @@ class Timeline:
 
     @classmethod
     def of(cls, games: pl.DataFrame, owner: str, asked: pl.DataFrame) -> Self:
-        games = games.sort(owner, "date", "game_id")
+        games = sorted_by(games, owner, "date", "game_id")
         numbered = games.select(owner, "date").with_row_index("last")
         found = (
             asked.select(owner, "date")
@@ -45,10 +49,26 @@ class Timeline:
     def faded(self, half_life: int, **amounts: pl.Expr) -> pl.DataFrame:
         """Sums in which a game counts half as much for every `half_life` days since it."""
         then, now = (table.select(_growth(half_life)).to_series() for table in (self.games, self.asked))
-        grown = {name: amount.cast(pl.Float64).fill_null(0) * then for name, amount in amounts.items()}
-        totals = type(self)(self.games.select(self.owner, **grown), self.owner, self.asked)
-        found = totals.latest(**{name: pl.col(name).cum_sum() for name in amounts})
-        return found.select(pl.all().fill_null(0) / now)
+        grown = self.games.select(
+            amount.cast(pl.Float64).fill_null(0).mul(then).alias(name) for name, amount in amounts.items()
+        )
+        owners, starts, places = self._stretches
+        sums = pl.DataFrame({column.name: np.add.reduceat(column.to_numpy(), starts) for column in grown})
+        return sums.select(pl.all().cum_sum().over(owners).gather(places).fill_null(0) / now)
+
+    @cached_property
+    def _stretches(self) -> tuple[pl.Series, np.ndarray, pl.Series]:
+        """The games cut after each one that is asked about, so that few running totals need be kept.
+
+        Each stretch's owner and first row, and the stretch that each row of `asked` ends.
+        """
+        owners, last = self.games[self.owner], self.asked["last"]
+        cuts = (
+            pl.concat([owners.ne_missing(owners.shift()).arg_true(), last.drop_nulls() + 1]).unique().sort()
+        )
+        starts = cuts.filter(cuts < self.games.height)
+        places = (starts.search_sorted(last, side="right").cast(pl.Int64) - 1).set(last.is_null(), None)
+        return owners.gather(starts).set_sorted(), starts.to_numpy(), places
 
 
 def faded_so_far(amount: pl.Expr, half_life: int) -> pl.Expr:

@@ -1,6 +1,8 @@
 """The `fixtures` rule: a player's club and league on his valuation date, from what had happened by then."""
 
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Self
 
 import polars as pl
 
@@ -28,28 +30,44 @@ def club_at_valuation(valued: pl.DataFrame, appearances: pl.DataFrame, moves: pl
     return valued.join(last.select("player_id", "club_id", seen_on="date"), on="player_id", how="left")
 
 
-def league_at_valuation(placed: pl.DataFrame, league_games: pl.DataFrame) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Seasons:
+    played: pl.DataFrame  # each club's league games, numbered within their season
+    reached: pl.DataFrame  # by league and day, the latest season that has begun
+
+    @classmethod
+    def of(cls, league_games: pl.DataFrame) -> Self:
+        played = club_games(league_games).select(
+            "club_id",
+            "date",
+            "season",
+            league="competition_id",
+            games=pl.col("date").cum_count().over("club_id", "season"),
+        )
+        # One game on its own opens no season: another must follow within a fortnight.
+        followed = pl.col("date").shift(-2).over("league", "season") - pl.col("date") <= _ROUND
+        reached = played.filter(followed).select(
+            "league", reached_on="date", reached=pl.col("season").cum_max().over("league")
+        )
+        return cls(played, reached)
+
+
+def league_at_valuation(placed: pl.DataFrame, seasons: Seasons) -> pl.DataFrame:
     """Add `league`: that of the club's last league game, unless the league or the club has moved on."""
-    played = club_games(league_games).select(
-        "club_id",
-        "date",
-        "season",
-        league="competition_id",
-        games=pl.col("date").cum_count().over("club_id", "season"),
-    )
     in_the_league = pl.col("season") >= pl.col("reached").fill_null(0)
     at_the_club = (pl.col("games") < _GAMES_TO_BE_SEEN) | (pl.col("seen_on") >= pl.date("season", 7, 1))
-    # One game on its own opens no season: another must follow within a fortnight.
-    followed = pl.col("date").shift(-2).over("league", "season") - pl.col("date") <= _ROUND
-    reached = played.filter(followed).select(
-        "league", reached_on="date", reached=pl.col("season").cum_max().over("league")
-    )
     return (
         placed.sort("valuation_date")
         .with_columns(month_before=pl.col("valuation_date") - _SEASON_GRACE)
-        .join_asof(played, left_on="valuation_date", right_on="date", by="club_id", check_sortedness=False)
         .join_asof(
-            reached, left_on="month_before", right_on="reached_on", by="league", check_sortedness=False
+            seasons.played, left_on="valuation_date", right_on="date", by="club_id", check_sortedness=False
+        )
+        .join_asof(
+            seasons.reached,
+            left_on="month_before",
+            right_on="reached_on",
+            by="league",
+            check_sortedness=False,
         )
         .select(*placed.drop("seen_on").columns, pl.when(in_the_league & at_the_club).then("league"))
     )

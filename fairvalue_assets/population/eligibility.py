@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from fairvalue_assets.population.clubs import club_at_valuation, ends_of_chains, league_at_valuation
+from fairvalue_assets.population.clubs import Seasons, club_at_valuation, ends_of_chains, league_at_valuation
 from fairvalue_assets.population.football import (
     STEPS,
     YEAR,
@@ -33,8 +33,8 @@ class Tables:
     raw_competitions: pl.DataFrame
 
     @cached_property
-    def league_games(self) -> pl.DataFrame:
-        return league_games(self.raw_games, self.raw_competitions)
+    def seasons(self) -> Seasons:
+        return Seasons.of(league_games(self.raw_games, self.raw_competitions))
 
     @cached_property
     def record_starts(self) -> pl.DataFrame:
@@ -107,7 +107,7 @@ def place(tables: Tables, snapshot: date, league_rule: str) -> pl.DataFrame:
 
 def _by_fixtures(valued: pl.DataFrame, tables: Tables, snapshot: date) -> pl.DataFrame:
     recent = tables.raw_appearances.filter(within(2 * YEAR, pl.lit(snapshot)))
-    return league_at_valuation(club_at_valuation(valued, recent, tables.moves), tables.league_games)
+    return league_at_valuation(club_at_valuation(valued, recent, tables.moves), tables.seasons)
 
 
 def covered_leagues(tables: Tables, snapshot: date) -> list[str]:

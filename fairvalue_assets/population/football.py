@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 
 from fairvalue_assets.sources.vocabulary import NATIONAL_TEAM_COMPETITIONS
@@ -10,6 +11,7 @@ STEPS = ("in_release", "valued", "in_covered_league", "eligible")  # of the funn
 
 TIERS = ("Emerging", "Established", "Elite", "World Class")
 TIER_FLOORS_EUR = (2_000_000, 10_000_000, 30_000_000)  # of every tier but the first
+NEXT_TIER_LOGS = np.log([*TIER_FLOORS_EUR, np.inf])
 
 YEAR = timedelta(days=365)
 WINDOW = timedelta(days=730)
@@ -20,9 +22,25 @@ def tier_of(value_eur: pl.Expr) -> pl.Expr:
     return rank.replace_strict(dict(enumerate(TIERS)), return_dtype=pl.String)
 
 
+def tier_ranks(log_values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(NEXT_TIER_LOGS, log_values, side="right")
+
+
+def tiers(log_values: np.ndarray) -> pl.Series:
+    return pl.Series(TIERS).gather(tier_ranks(log_values))
+
+
 def within(span: timedelta, end: pl.Expr) -> pl.Expr:
     """Rows whose `date` is in (end − span, end]."""
     return pl.col("date").is_between(end - span, end, closed="right")
+
+
+def near_valuations(players: pl.DataFrame, span: timedelta) -> pl.Expr:
+    """Rows that may be within `span` of one of these players' valuations. It keeps a join small."""
+    first, last = (
+        pl.lit(day, pl.Date) for day in (players["valuation_date"].min(), players["valuation_date"].max())
+    )
+    return pl.col("date").is_between(first - span, last)
 
 
 def age_on(day: pl.Expr) -> pl.Expr:
@@ -35,13 +53,8 @@ def club_appearances(appearances: pl.DataFrame) -> pl.DataFrame:
 
 def window_appearances(players: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
     """Each player's club appearances in the window to his `valuation_date`, beside his own columns."""
-    valued = players["valuation_date"]
-    if valued.is_empty():
-        return appearances.clear().join(players, on="player_id")
-    near = appearances.filter(pl.col("date").is_between(pl.lit(valued.min()) - WINDOW, pl.lit(valued.max())))
-    return (
-        club_appearances(near).join(players, on="player_id").filter(within(WINDOW, pl.col("valuation_date")))
-    )
+    near = club_appearances(appearances.filter(near_valuations(players, WINDOW)))
+    return near.join(players, on="player_id").filter(within(WINDOW, pl.col("valuation_date")))
 
 
 def club_games(games: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from fairvalue_assets.population.clubs import club_at_valuation, ends_of_chains, league_at_valuation
+from fairvalue_assets.population.clubs import Seasons, club_at_valuation, ends_of_chains, league_at_valuation
 from fairvalue_assets.population.eligibility import count_funnel, select_eligible
 from fairvalue_assets.population.football import TIERS, tier_of
 from fairvalue_assets.population.people import groups_of
@@ -47,7 +47,7 @@ def test_the_club_is_that_of_the_last_game_or_move(played, moves, expected):
 
 def league(games, valued_on, seen_on):
     placed = pl.DataFrame({"player_id": 1, "valuation_date": valued_on, "club_id": 1, "seen_on": seen_on})
-    return league_at_valuation(placed, games)["league"].item()
+    return league_at_valuation(placed, Seasons.of(games))["league"].item()
 
 
 @pytest.mark.parametrize(("days_into_next_season", "expected"), [(29, "GB1"), (30, None)])

@@ -17,7 +17,9 @@ from fairvalue_assets.sources.leagues import (
     season_of,
     settle_games,
 )
+from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import NATIONAL_TEAM_COMPETITIONS
+from fairvalue_assets.store.frames import sorted_by
 
 _DATE = pl.col("date")
 _WHERE = ("league", "season", "date")
@@ -74,10 +76,15 @@ class Views:
     def games(self) -> pl.DataFrame:
         """League games, with the totals of each side's appearances as `home_goals` and so on."""
         games = self._covered(self.settled)
-        sides = self.appearances.group_by("game_id", "player_club_id").agg(
-            pl.sum(*_TOTALS),
-            listed=pl.len(),
-            sent_off=((pl.col("red_cards") > 0) | (pl.col("yellow_cards") > 1)).sum(),
+        sides = (
+            self.appearances.lazy()
+            .group_by("game_id", "player_club_id")
+            .agg(
+                pl.sum(*_TOTALS),
+                listed=pl.len(),
+                sent_off=((pl.col("red_cards") > 0) | (pl.col("yellow_cards") > 1)).sum(),
+            )
+            .collect()
         )
         for side in ("home", "away"):
             totals = sides.select(
@@ -128,18 +135,16 @@ class Views:
         games = self.settled.select(
             "game_id", "league", "season", "filed_under", "home_club_id", "away_club_id", game_date="date"
         )
-        came_on = raw.raw_game_events.select("game_id", player_id="player_in_id", came_on=True)
         return (
-            raw.raw_appearances.lazy()
-            .join(games.lazy(), on="game_id", how="left")
+            sorted_by(with_came_on(raw.raw_appearances, raw.raw_game_events), "player_id", "date")
+            .lazy()
+            .join(games.lazy(), on="game_id", how="left", maintain_order="left")
             .with_columns(
                 pl.col("league").fill_null(pl.col("competition_id")),
                 pl.col("season").fill_null(season_of(_DATE)),
                 is_known=pl.col("player_id").is_in(raw.raw_players["player_id"].implode()),
             )
             .filter(pl.col("league").is_in(league_ids(raw.raw_competitions)))
-            .join(came_on.lazy(), on=["game_id", "player_id"], how="left")
-            .sort("player_id", "date")
             .collect()
         )
 
@@ -257,8 +262,11 @@ class Views:
 
     @cached_property
     def _seasons_played(self) -> pl.DataFrame:
-        return self.appearances.group_by("player_id", "league", "season").agg(
-            pl.sum("goals"), games=pl.len(), first_game=_DATE.min(), date=_DATE.max()
+        return (
+            self.appearances.lazy()
+            .group_by("player_id", "league", "season")
+            .agg(pl.sum("goals"), games=pl.len(), first_game=_DATE.min(), date=_DATE.max())
+            .collect()
         )
 
     def _covered(self, rows: pl.DataFrame) -> pl.DataFrame:
