@@ -28,6 +28,7 @@ class Comparison:
     stratum: str = "all"
     within_leagues: bool = False  # else the leagues are pooled
     root: bool = False  # compare the means' square roots
+    table: pl.DataFrame | None = None  # row for row with the players, if it reads other columns than theirs
 
 
 def compare_groups(
@@ -77,17 +78,12 @@ class _Cells:
     def __init__(
         self, players: pl.DataFrame, pair: tuple[str, str], comparisons: Sequence[Comparison]
     ) -> None:
-        among = [(found.among & found.value.is_not_null()).fill_null(False) for found in comparisons]
-        values = [
-            pl.when(chosen).then(found.value.cast(pl.Float64)).otherwise(0.0)
-            for chosen, found in zip(among, comparisons, strict=True)
-        ]
-        terms = players.select(
-            term.cast(pl.Float64).alias(str(index)) for index, term in enumerate([*values, *among])
+        terms = np.stack([_terms(found, players) for found in comparisons], axis=2).reshape(
+            players.height, 2 * len(comparisons)
         )
         self.leagues = players["league"].unique().sort()
         self.terms = {
-            (side, place): terms.filter(in_cell).to_numpy(order="c")
+            (side, place): terms[in_cell.arg_true()]
             for side, group in enumerate(reversed(pair))
             for place, league in enumerate(self.leagues)
             if (in_cell := (players["group"] == group) & (players["league"] == league)).any()
@@ -116,6 +112,14 @@ class _Cells:
         with np.errstate(invalid="ignore"):
             means = (weights * by_league).sum(axis=2) / weights.sum(axis=2)
         return np.sqrt(means, out=means, where=self.root)
+
+
+def _terms(comparison: Comparison, players: pl.DataFrame) -> np.ndarray:
+    """For each player his value, and whether he counts. One who does not has zero."""
+    among = (comparison.among & comparison.value.is_not_null()).fill_null(False)
+    value = pl.when(among).then(comparison.value.cast(pl.Float64)).otherwise(0.0)
+    table = players if comparison.table is None else comparison.table
+    return table.select(value=value, among=among.cast(pl.Float64)).to_numpy()
 
 
 def _counts(generator: np.random.Generator, replicates: int, players: int) -> np.ndarray:

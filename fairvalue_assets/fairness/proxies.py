@@ -22,7 +22,7 @@ class Proxies:
     def __init__(self, rows: pl.DataFrame, features: Sequence[str]) -> None:
         encoder = Encoder.fit(rows, features)
         encoded, numeric = encoder.matrix(rows), max(len(encoder.medians), 1)
-        matrix = _standard(np.hstack([_with_curves(encoded[:, :numeric]), encoded[:, numeric:]]))
+        matrix = _standard(np.hstack([*_with_curves(encoded[:, :numeric]), encoded[:, numeric:]]))
         fold = rows["fold"].to_numpy()
         self._folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
         self._parts = [matrix[held_out] for held_out in self._folds]
@@ -49,19 +49,24 @@ class Proxies:
         return np.array([_logistic(*pair, known) for pair in zip(scores, members, strict=True)])
 
 
-def _with_curves(numbers: np.ndarray) -> np.ndarray:
+def _with_curves(numbers: np.ndarray) -> list[np.ndarray]:
     """As normal scores, so that no square runs away; then squared, and their leading components crossed."""
     from scipy.special import ndtri
 
-    ranks = pl.DataFrame(numbers, orient="row").select(pl.all().rank()).to_numpy()
-    scores = _standard(ndtri(ranks / (len(ranks) + 1)))
+    # Tied ranks are halves, so twice each is a whole number, and its score can be looked up.
+    ranks = (
+        pl.DataFrame(numbers, orient="row").select((pl.all().rank() * 2).cast(pl.Int32)).to_numpy(order="c")
+    )
+    scores = _standard(ndtri(np.linspace(0, 1, 2 * len(ranks) + 3)).take(ranks))
     components = scores @ np.linalg.eigh(scores.T @ scores)[1][:, -_CROSSED:]
     one, other = np.triu_indices(components.shape[1])
-    return np.hstack([scores, scores**2, components[:, one] * components[:, other]])
+    return [scores, scores**2, components[:, one] * components[:, other]]
 
 
 def _standard(matrix: np.ndarray) -> np.ndarray:
-    return (matrix - matrix.mean(axis=0)) / matrix.std(axis=0).clip(1e-9)
+    centred = matrix - matrix.mean(axis=0)
+    centred /= np.sqrt(np.einsum("i...,i...", centred, centred) / len(centred)).clip(1e-9)
+    return centred
 
 
 def _logistic(score: np.ndarray, member: np.ndarray, known: np.ndarray) -> np.ndarray:
