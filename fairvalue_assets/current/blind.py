@@ -6,7 +6,7 @@ import polars as pl
 from fairvalue_assets.models.cross_validation import Fitted
 from fairvalue_assets.models.intervals import parts_of
 from fairvalue_assets.models.rows import Rows
-from fairvalue_assets.models.uncertainty import LEVELS, ErrorModel
+from fairvalue_assets.models.uncertainty import ErrorModel
 
 
 def estimate_blind(
@@ -27,8 +27,8 @@ def estimate_blind(
 def _in_euros(estimates: pl.DataFrame, errors: ErrorModel) -> pl.DataFrame:
     ends = {
         f"blind_{end}_{100 * level:.0f}_eur": np.exp(logs).round()
-        for level in LEVELS
-        for end, logs in zip(("low", "high"), errors.interval(estimates, level), strict=True)
+        for level, interval in errors.around(estimates).intervals().items()
+        for end, logs in zip(("low", "high"), interval, strict=True)
     }
     value = pl.col("predicted_log_value").exp().round()
     return estimates.select("player_id", blind_fold="fold", blind_eur=value, **ends)

@@ -42,7 +42,9 @@ _FEATURES = (
 )
 _CATEGORIES = ("position", "league")
 _NUMBERS = len(_FEATURES)
-_LEVERS = [0, 1, 2, 3, _NUMBERS]  # the terms that change every slope: the first four, and age past its median
+# The terms that change every slope. The last is age past its median.
+_LEVERS = [*map(_FEATURES.index, ("age", "last_valuation_log", "between_rounds", "share_since"))]
+_LEVERS.append(_NUMBERS + _FEATURES.index("age"))
 _PENALTY = 400
 _LEVER_SCALE, _CATEGORY_SCALE = 0.5, 2.5  # a larger term is penalised less
 _TAIL = 0.005

@@ -30,27 +30,35 @@ _CHANGE = pl.col("value_eur").log() - _LAST
 _GENERAL_CUT = ((pl.len() >= _FEWEST_ROWS) & ((_CHANGE < 0).mean() > 0.95)).over(_VALUED)
 
 
-def fit_updates(rows: pl.DataFrame, snapshot: date, seed: int) -> Iterator[dict[str, Any]]:
+def fit_updates(rows: pl.DataFrame, snapshot: date, seed: int) -> list[dict[str, Any]]:
     """One for each 30 June and 31 December that has enough valuations before it, and one for the snapshot."""
     lessons = _lessons(rows).with_columns(change=_CHANGE)
-    matrix, left = matrix_of(lessons.select(TRACKER.features)), lessons["change"].to_numpy().copy()
     ends = lessons.select(_VALUED.dt.truncate("6mo").dt.offset_by("6mo") - timedelta(1)).to_series().unique()
+    cuts = [*ends.filter(ends < snapshot).sort(), snapshot]
+    cuts = [cut for cut in cuts if lessons[_until(cut, _UPDATE_MEMORY, lessons)].height >= _FEWEST_ROWS]
+    halves = side_by_side(list, [_fit_trees(lessons, cuts, seed), _fit_slopes(lessons, cuts)])
+    return [trees | slopes for trees, slopes in zip(*halves, strict=True)]
+
+
+def _fit_trees(lessons: pl.DataFrame, cuts: list[date], seed: int) -> Iterator[dict[str, Any]]:
+    matrix, left = matrix_of(lessons.select(TRACKER.features)), lessons["change"].to_numpy().copy()
     parameters = {**_ALGORITHM.parameters, "rounds": _FIRST_ROUNDS}
-    for cut in [*ends.filter(ends < snapshot).sort(), snapshot]:
-        known, recent = _until(cut, _MEMORY, lessons), _until(cut, _UPDATE_MEMORY, lessons)
-        if len(left[recent]) < _FEWEST_ROWS:
-            continue
+    for cut in cuts:
+        recent = _until(cut, _UPDATE_MEMORY, lessons)
         unexplained = lessons[recent].with_columns(log_value=left[recent])
         update = _ALGORITHM.fit(Rows(unexplained, TRACKER.features), parameters, seed)
-        yield {
-            "cut": cut,
-            "rows": lessons[known].height,
-            "parameters": json.dumps(parameters),
-            "regressor": update.dump(),
-            "slopes": Slopes.fit(lessons[known], lessons["change"][known].to_numpy()).model_dump_json(),
-        }
+        yield {"cut": cut, "parameters": json.dumps(parameters), "regressor": update.dump()}
         left[recent.start :] -= update.predict(matrix[recent.start :])
         parameters = dict(_ALGORITHM.parameters)
+
+
+def _fit_slopes(lessons: pl.DataFrame, cuts: list[date]) -> Iterator[dict[str, Any]]:
+    for cut in cuts:
+        known = lessons[_until(cut, _MEMORY, lessons)]
+        yield {
+            "rows": known.height,
+            "slopes": Slopes.fit(known, known["change"].to_numpy()).model_dump_json(),
+        }
 
 
 def estimate(rows: pl.DataFrame, updates: pl.DataFrame, seed: int) -> pl.DataFrame:

@@ -7,8 +7,8 @@ import polars as pl
 
 from fairvalue_assets.estimates.estimator import Estimator
 from fairvalue_assets.estimates.profiles import Given
-from fairvalue_assets.explanations.questions import tiers
 from fairvalue_assets.models.uncertainty import LEVELS
+from fairvalue_assets.population.football import tiers
 from fairvalue_assets.store.threads import side_by_side
 
 ENDS = {level: (f"low_eur_{100 * level:.0f}", f"high_eur_{100 * level:.0f}") for level in LEVELS}
@@ -29,7 +29,7 @@ def score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
 
 def _score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
     cases = estimator.cases.typed(profiles)
-    logs, intervals = estimator.bounded(cases)
+    logs, intervals = cases.logs, estimator.bounded(cases)
     forms = {names: place for place, names in enumerate(set(map(tuple, profiles)))}
     filled = pl.Series([estimator.filled(names) for names in forms], dtype=_ESTIMATES["filled"])
     filled = filled.gather([forms[tuple(profile)] for profile in profiles])

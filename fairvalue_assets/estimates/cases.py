@@ -17,6 +17,7 @@ from fairvalue_assets.features.enriched_schemas import ClubStanding, Squad
 from fairvalue_assets.features.what_if import follow, transfer
 from fairvalue_assets.league_names import in_words
 from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.models.uncertainty import Distribution
 from fairvalue_assets.store.frames import updated
 
 PEERS = 10
@@ -26,12 +27,21 @@ _HEADROOM = 1.25  # a real player's own estimate may be above every valuation, a
 
 
 @dataclass(frozen=True)
-class Cases:
+class Estimated:
+    model: ServedModel
     table: pl.DataFrame
-    logs: np.ndarray  # the model's estimates
+    logs: np.ndarray
+
+    @cached_property
+    def distribution(self) -> Distribution:
+        return self.model.errors.around(self.table.hstack([pl.Series("predicted_log_value", self.logs)]))
+
+
+@dataclass(frozen=True)
+class Cases(Estimated):
     given: Sequence[Given]
     # For typed profiles: PEERS rows each, which agree on what was typed and differ in what was not.
-    alternatives: tuple[pl.DataFrame, np.ndarray] | None = None  # with their estimates
+    alternatives: Estimated | None = None
     refusals: Mapping[int, str] = field(default_factory=dict)  # by row, why it cannot be; it holds a stand-in
     new_club: str | None = None
 
@@ -40,7 +50,7 @@ class Cases:
         """Of the alternatives' estimates about each row's, in logs."""
         if self.alternatives is None:
             return 0
-        return np.sqrt(((self.alternatives[1] - self.logs[:, None]) ** 2).mean(axis=1))
+        return np.sqrt(((self.alternatives.logs.reshape(-1, PEERS) - self.logs[:, None]) ** 2).mean(axis=1))
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,7 @@ class CaseBuilder:
     def changed(self, player_id: int, given: Given) -> Cases:
         his = before = self._his(player_id)
         if given.items() <= (record := his.row(0, named=True)).items():
-            return Cases(his, self.model.predict(his), [given])
+            return Cases(self.model, his, self.model.predict(his), [given])
         inputs, new_club = self._settled(record, given), None
         if inputs["league"] != record["league"] and "league" in self.model.encoder.features:
             host = self._host(inputs)
@@ -84,7 +94,7 @@ class CaseBuilder:
         logs = self.model.predict(after)
         if self._too_dear(logs, his):
             raise UserError(self._like_nobody)
-        return Cases(after, logs, [given], new_club=new_club)
+        return Cases(self.model, after, logs, [given], new_club=new_club)
 
     def profile(self, given: Given) -> Cases:
         case = self.typed([given])
@@ -114,14 +124,20 @@ class CaseBuilder:
         for place in self._too_dear(logs, self._most_esteemed):
             if not self._real(profiles[place]):
                 refusals.setdefault(place, self._like_nobody)
-        return Cases(table, logs, profiles, (alternatives, others), refusals)
+        return Cases(
+            self.model, table, logs, profiles, Estimated(self.model, alternatives, others.ravel()), refusals
+        )
 
     def _his(self, player_id: int) -> pl.DataFrame:
-        return self._everyone[np.flatnonzero(self._everyone["player_id"].to_numpy() == player_id)]
+        return self._everyone.slice(self._places[player_id], 1)
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return {player_id: place for place, player_id in enumerate(self._everyone["player_id"])}
 
     @cached_property
     def _everyone(self) -> pl.DataFrame:
-        return pl.concat([self.features, self.others])
+        return pl.concat([self.features, self.others], rechunk=True)
 
     def _settled(self, before: Given, given: Given) -> Inputs:
         position = with_position(given).get("position", before["position"])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -28,16 +29,20 @@ class Comparables:
 
     def nearest(self, profiles: Sequence[Given], count: int) -> np.ndarray:
         """For each, their rows, nearest first. Only the inputs that are known are compared."""
-        weights = []
-        for name, (centre, spread) in self._scales.items():
-            values = (np.array([one.get(name) for one in profiles], float) - centre) / spread
-            weight = _WEIGHTS.get(name, _OTHER_WEIGHT) * ~np.isnan(values)
-            weights += [weight, -2 * weight * np.nan_to_num(values)]
-        for name, categories in self._categories.items():
-            values = np.array([one.get(name) for one in profiles], object)
-            weights += [-_WEIGHTS.get(name, _OTHER_WEIGHT) * (values == category) for category in categories]
+        names, (centres, spreads, weights) = self._numbers.columns, self._scales
+        values = (
+            np.array([[one.get(name) for name in names] for one in profiles], float) - centres
+        ) / spreads
+        weights = weights * ~np.isnan(values)
+        shared = np.zeros((len(profiles), len(self._categories)))
+        for name in {name for name, _ in self._categories}:
+            for row, one in enumerate(profiles):
+                if (column := self._categories.get((name, one.get(name)))) is not None:
+                    shared[row, column] = _WEIGHTS.get(name, _OTHER_WEIGHT)
         # Squared distances, less a constant for each profile. As whole numbers, ties go to the first row.
-        distances = np.column_stack(weights) * _PRECISION @ self._terms
+        distances = (
+            np.hstack([weights, -2 * weights * np.nan_to_num(values), -shared]) * _PRECISION @ self._terms
+        )
         ranks = distances.round(out=distances).astype(np.int64)
         ranks *= self.features.height
         ranks += np.arange(self.features.height)
@@ -50,21 +55,26 @@ class Comparables:
         return self.features.select(numeric.fill_null(numeric.median()).fill_null(0))
 
     @cached_property
-    def _scales(self) -> dict[str, tuple[float, float]]:
-        return {one.name: (one.to_numpy().mean(), one.to_numpy().std() or 1) for one in self._numbers}
+    def _scales(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each number's centre, spread and weight."""
+        numbers = self._numbers.to_numpy()
+        spreads, weights = (
+            numbers.std(axis=0),
+            [_WEIGHTS.get(name, _OTHER_WEIGHT) for name in self._numbers.columns],
+        )
+        return numbers.mean(axis=0), np.where(spreads > 0, spreads, 1), np.array(weights)
 
     @cached_property
-    def _categories(self) -> dict[str, list[str]]:
+    def _categories(self) -> dict[tuple[str, Any], int]:
+        """The place of each input's each value."""
         text = self.features.select(pl.selectors.string())
-        return {one.name: one.drop_nulls().unique().sort().to_list() for one in text}
+        pairs = ((one.name, value) for one in text for value in one.drop_nulls().unique().sort())
+        return {pair: place for place, pair in enumerate(pairs)}
 
     @cached_property
     def _terms(self) -> np.ndarray:
-        """What `nearest` weighs: each number's square and itself, then whether he is in each category."""
-        terms = []
-        for name, (centre, spread) in self._scales.items():
-            values = (self._numbers[name].to_numpy() - centre) / spread
-            terms += [values**2, values]
-        for name, categories in self._categories.items():
-            terms += [self.features[name].to_numpy() == category for category in categories]
-        return np.array(terms, float)
+        """What `nearest` weighs: the numbers' squares, the numbers, then whether he is in each category."""
+        centres, spreads, _ = self._scales
+        values = ((self._numbers.to_numpy() - centres) / spreads).T
+        members = [self.features[name].eq_missing(value).to_numpy() for name, value in self._categories]
+        return np.vstack([values**2, values, *members])

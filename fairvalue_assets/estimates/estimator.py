@@ -16,10 +16,10 @@ from fairvalue_assets.estimates.routes import find_route
 from fairvalue_assets.estimates.waterfall import spell, steps_of
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.explanations.contributions import Shap
-from fairvalue_assets.explanations.questions import Questions, tier_ranks
+from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.population.football import TIERS
+from fairvalue_assets.population.football import TIERS, tier_ranks
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,18 @@ class Estimator:
         settled = {*inputs_in(tuple(typed)), *COMPUTED}
         return [name for name in self.model.encoder.features if name not in settled]
 
-    def bounded(self, cases: Cases) -> tuple[np.ndarray, dict[float, np.ndarray]]:
-        """Log estimates, and the model's intervals in euros, widened for what was not typed."""
+    def bounded(self, cases: Cases) -> dict[float, np.ndarray]:
+        """The model's intervals in euros, widened for what was not typed."""
         logs, intervals = cases.logs, {}
-        for level, (low, high) in self.model.errors.intervals(_estimated(cases.table, logs)).items():
+        for level, (low, high) in cases.distribution.intervals().items():
             doubt = NormalDist().inv_cdf((1 + level) / 2) * cases.spread
             intervals[level] = np.exp(
                 [logs - np.hypot(logs - low, doubt), logs + np.hypot(high - logs, doubt)]
             ).round()
-        return logs, intervals
+        return intervals
 
     def estimate(self, case: Cases) -> Estimate:
-        logs, intervals = self.bounded(case)
+        logs, intervals = case.logs, self.bounded(case)
         return Estimate(
             model=self.model.name,
             log_value=logs[0],
@@ -71,7 +71,7 @@ class Estimator:
     def explain(self, case: Cases, *, route: bool) -> Explanation:
         """Of a single case."""
         player, given = case.table, case.given[0]
-        (shap, base), inputs = self._shap.values(player), player.row(0, named=True)
+        (shap, base), inputs = self._shap.values(player, case.logs), player.row(0, named=True)
         sizes = zip(self.model.encoder.features, shap[0].tolist(), strict=True)
         ranked = sorted(sizes, key=lambda pair: -abs(pair[1]))
         contributions = [
@@ -94,10 +94,10 @@ class Estimator:
 
     def _chances(self, case: Cases) -> np.ndarray:
         """Of each tier; for a typed profile, the mean over its alternatives."""
-        rows, logs = case.alternatives or (case.table, case.logs)
+        rows = case.alternatives or case
         if self.model.classifier:
-            return self.model.tier_probabilities(rows).mean(axis=0)
-        return self.model.errors.tier_probabilities(_estimated(rows, logs)).mean(axis=0)
+            return self.model.tier_probabilities(rows.table).mean(axis=0)
+        return rows.distribution.tier_probabilities().mean(axis=0)
 
     @cached_property
     def _shap(self) -> Shap:
@@ -133,7 +133,3 @@ class Estimator:
             if inputs[name] is not None and not low <= inputs[name] <= high:
                 seen = f"the {spell(low)} to {spell(high)} that the model saw"
                 yield f"{label_of(name)} is outside {seen}: distrust the estimate."
-
-
-def _estimated(rows: pl.DataFrame, logs: np.ndarray) -> pl.DataFrame:
-    return rows.hstack([pl.Series("predicted_log_value", logs.ravel())])

@@ -10,9 +10,9 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.answers import Route
 from fairvalue_assets.estimates.profiles import COMPUTED, TOTALS, Given, Inputs
 from fairvalue_assets.explanations.output import LEVERS, in_words
-from fairvalue_assets.explanations.questions import Questions, tiers
+from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.explanations.search import search
-from fairvalue_assets.population.football import TIERS
+from fairvalue_assets.population.football import TIERS, tiers
 
 # The search holds all else still. Sent back, a profile's filled inputs move too, so it may take more.
 _FURTHER = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1])[:, None]

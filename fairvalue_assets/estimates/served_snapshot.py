@@ -30,12 +30,12 @@ from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.estimates.squads import NOT_BUILT, today
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.explanations.output import COUNTS
-from fairvalue_assets.explanations.questions import tiers
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.lineage.lookup import SHORT_RUN, find_record
 from fairvalue_assets.models.model import Use
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.population.football import tiers
 from fairvalue_assets.store.records import Ledger
 
 _COMPARABLES = 5

@@ -46,18 +46,19 @@ def largest_disagreement(
     import shap
 
     matrix, regressor = model.encoder.matrix(features), model.regressor
-    sources, unchecked = [source_feature(name) for name in model.encoder.columns], np.zeros(1)
+    sources, shown = [source_feature(name) for name in model.encoder.columns], matrix[:_COMPARED]
     if isinstance(regressor, BoostedNetwork):  # shap explains networks only through PyTorch or TensorFlow
-        unchecked, regressor = regressor.network_contributions(matrix[:_COMPARED]), regressor.trees
-    if isinstance(regressor, Ridge):
+        theirs, trees = regressor.network_contributions(shown), shap.TreeExplainer(regressor.trees.booster)
+        theirs[:, regressor.tree_columns] += trees.shap_values(regressor.for_trees(shown))
+    elif isinstance(regressor, Ridge):
         matrix, sources = regressor.design(matrix), [*sources, "age"]
         everyone = shap.maskers.Independent(matrix, max_samples=len(matrix))
-        explainer = shap.LinearExplainer((np.array(regressor.coefficients), regressor.intercept), everyone)
+        line = shap.LinearExplainer((np.array(regressor.coefficients), regressor.intercept), everyone)
+        theirs = line.shap_values(matrix[:_COMPARED])
     elif hasattr(regressor, "booster"):
-        explainer = shap.TreeExplainer(regressor.booster)
+        theirs = shap.TreeExplainer(regressor.booster).shap_values(shown)
     else:
         return None
-    theirs = explainer.shap_values(matrix[:_COMPARED]) + unchecked
     return max(
         abs(
             ours["contribution"].to_numpy()[:_COMPARED] - theirs[:, np.equal(sources, name)].sum(axis=1)

@@ -9,25 +9,28 @@ import polars as pl
 from fairvalue_assets.features.encoding import source_feature
 from fairvalue_assets.models.served import ServedModel
 
+_ROUNDING = 5e-4  # the most that adding thousands of trees in single precision can lose
+
 
 @dataclass(frozen=True)
 class Shap:
     model: ServedModel
     population: pl.DataFrame  # its features: what contributions may be measured from
 
-    def values(self, players: pl.DataFrame) -> tuple[np.ndarray, float]:
+    def values(self, players: pl.DataFrame, predicted: np.ndarray) -> tuple[np.ndarray, float]:
         """A row for each player and a column for each of the encoder's features, and the base value."""
         values, base = self.model.regressor.contributions(
             self.model.encoder.matrix(players), self._background
         )
         summed = np.zeros((players.height, len(self.model.encoder.features)))
         np.add.at(summed.T, self._sources, values.T)
-        return summed, base
+        lost = (predicted - base - summed.sum(axis=1)).clip(-_ROUNDING, _ROUNDING)
+        return summed + lost[:, None] / summed.shape[1], base
 
     def explain(self, players: pl.DataFrame) -> pl.DataFrame:
         """One row per player and input, in the order of the players."""
-        summed, base = self.values(players)
         features, predicted = self.model.encoder.features, self.model.predict(players)
+        summed, base = self.values(players, predicted)
         return pl.DataFrame(
             {
                 "player_id": players["player_id"].to_numpy().repeat(len(features)),

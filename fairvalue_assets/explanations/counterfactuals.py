@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.explanations.output import DEPENDENT, LEVERS, MUTABLE, in_words
-from fairvalue_assets.explanations.questions import Questions, tiers
+from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.population.football import TIERS
+from fairvalue_assets.population.football import TIERS, tiers
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import CounterfactualSettings
 

@@ -14,20 +14,11 @@ from fairvalue_assets.features.what_if import follow
 from fairvalue_assets.models.model import SNAPSHOT
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.population.football import TIER_FLOORS_EUR, TIERS
+from fairvalue_assets.population.football import NEXT_TIER_LOGS, tier_ranks
 
-_FLOORS = np.log([*TIER_FLOORS_EUR, np.inf])
 _HALF, _MATCH = 45, 90
 _RANGED = {name: pl.col(name) for name in (*MUTABLE, *DEPENDENT)} | COUNTS
 _ROUNDING = 1e-12
-
-
-def tier_ranks(log_values: np.ndarray) -> np.ndarray:
-    return np.searchsorted(_FLOORS, log_values, side="right")
-
-
-def tiers(log_values: np.ndarray) -> pl.Series:
-    return pl.Series(TIERS).gather(tier_ranks(log_values))
 
 
 @dataclass(frozen=True)
@@ -43,7 +34,7 @@ class Questions:
     @cached_property
     def targets(self) -> np.ndarray:
         """The log value at which each player's next tier starts; infinite in the top one."""
-        return _FLOORS[tier_ranks(self.estimates)]
+        return NEXT_TIER_LOGS[tier_ranks(self.estimates)]
 
     @cached_property
     def counts(self) -> np.ndarray:

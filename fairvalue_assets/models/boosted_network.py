@@ -15,24 +15,33 @@ class BoostedNetwork:
     terms: Terms
     network: Network
     trees: Trees
+    tree_columns: np.ndarray  # the only ones that the trees read
 
     @classmethod
     def load(cls, stored: bytes) -> Self:
         arrays = np.load(io.BytesIO(stored), allow_pickle=False)
         terms, network = ([arrays[name] for name in kind._fields] for kind in (Terms, Network))
-        return cls(Terms(*terms), Network(*network), Trees.load(arrays["trees"].tobytes()))
+        return cls(
+            Terms(*terms), Network(*network), Trees.load(arrays["trees"].tobytes()), arrays["tree_columns"]
+        )
 
     def dump(self) -> bytes:
         arrays = self.terms._asdict() | self.network._asdict()
+        arrays["tree_columns"] = self.tree_columns
         np.savez(stored := io.BytesIO(), trees=np.frombuffer(self.trees.dump(), np.uint8), **arrays)
         return stored.getvalue()
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
-        return self.network.predict(self.terms.of(matrix)) + self.trees.predict(matrix)
+        return self.network.predict(self.terms.of(matrix)) + self.trees.predict(self.for_trees(matrix))
 
     def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
-        values, base = self.trees.contributions(matrix, background)
-        return values + self.network_contributions(matrix), base + self.network.base
+        values = self.network_contributions(matrix)
+        by_trees, base = self.trees.contributions(self.for_trees(matrix), background[:0])
+        values[:, self.tree_columns] += by_trees
+        return values, base + self.network.base
+
+    def for_trees(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix.take(self.tree_columns, axis=1)
 
     def network_contributions(self, matrix: np.ndarray) -> np.ndarray:
         by_column = self.terms.columns[:, None] == np.arange(matrix.shape[1])

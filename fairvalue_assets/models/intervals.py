@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.models.margins import SEGMENTS
+from fairvalue_assets.models.margins import SEGMENTS, segments_of
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.models.tiers import with_probabilities
 from fairvalue_assets.models.uncertainty import ErrorModel
@@ -39,7 +39,7 @@ def held_out_intervals(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[pl.DataFrame]:
     for model, errors, players in _by_part(error_models, predictions, rows):
-        for level, ends in errors.intervals(players).items():
+        for level, ends in errors.around(players).intervals().items():
             low, high = np.exp(ends)
             yield players.select("player_id", model=pl.lit(model), level=level, low_eur=low, high_eur=high)
 
@@ -48,7 +48,7 @@ def held_out_tiers(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[pl.DataFrame]:
     for model, errors, players in _by_part(error_models, predictions, rows):
-        yield with_probabilities(players, errors.tier_probabilities(players), model, "distribution")
+        yield with_probabilities(players, errors.around(players).tier_probabilities(), model, "distribution")
 
 
 def parts_of(rows: Rows) -> pl.DataFrame:
@@ -63,14 +63,14 @@ def measure_coverage(
         intervals.join(predictions.filter("selected"), on=["model", "player_id"])
         .join(features.select("player_id", "league", "position", "minutes"), on="player_id")
         .join(population.select("player_id", "market_value_eur", actual_tier="tier"), on="player_id")
-        .with_columns(
-            all=pl.lit("all"),
-            **SEGMENTS,
-            covered=pl.col("market_value_eur").is_between(pl.col("low_eur"), pl.col("high_eur")),
-        )
+    )
+    players = players.with_columns(
+        *pl.DataFrame(segments_of(players)),
+        all=pl.lit("all"),
+        covered=pl.col("market_value_eur").is_between(pl.col("low_eur"), pl.col("high_eur")),
     )
     return pl.concat(
-        players.group_by("model", "level", value=pl.col(segment).fill_null("unknown"))
+        players.group_by("model", "level", value=segment)
         .agg(
             players=pl.len(),
             coverage=pl.col("covered").sum() / pl.len(),

@@ -1,6 +1,7 @@
 """Conformal margins that hold in each league, position, minutes band and predicted tier too."""
 
 import math
+from collections import defaultdict
 from typing import Self
 
 import numpy as np
@@ -9,23 +10,22 @@ from pydantic import BaseModel
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models.metrics import minutes_band
-from fairvalue_assets.population.football import tier_of
+from fairvalue_assets.population.football import TIERS, tier_ranks
 
-SEGMENTS = {
-    "league": pl.col("league"),
-    "position": pl.col("position"),
-    "minutes_band": minutes_band(),
-    "predicted_tier": tier_of(pl.col("predicted_log_value").exp()),
-}
-_KNOWN_SEGMENTS = [segment.fill_null("unknown").alias(name) for name, segment in SEGMENTS.items()]
+SEGMENTS = ("league", "position", "minutes_band", "predicted_tier")
+Segments = dict[str, list[str]]  # each row's value
 _PASSES = 2
 _CAUTION = 200  # a part with this many players goes half of the way to its own quantile on each pass
 _FEWEST = 30  # fewer players give too noisy a quantile
 _SPLITS = 5
+_Parts = dict[str, dict[str, np.ndarray]]  # by segment and value
 
 
-def segments_of(estimates: pl.DataFrame) -> pl.DataFrame:
-    return estimates.select_seq(_KNOWN_SEGMENTS)
+def segments_of(estimates: pl.DataFrame) -> Segments:
+    """As lists, which Polars is too slow to make for the API's single rows."""
+    named = ([value or "unknown" for value in estimates[name].to_list()] for name in SEGMENTS[:2])
+    tiers = np.take(TIERS, tier_ranks(estimates["predicted_log_value"].to_numpy()))
+    return dict(zip(SEGMENTS, [*named, minutes_band(estimates).tolist(), tiers.tolist()], strict=True))
 
 
 def conformal_quantile(scores: np.ndarray, level: float) -> float:
@@ -45,49 +45,52 @@ class Margins(BaseModel, frozen=True):
     factors: dict[str, dict[str, float]]
 
     @classmethod
-    def fit(cls, scores: np.ndarray, segments: pl.DataFrame, level: float) -> Self:
+    def fit(cls, scores: np.ndarray, segments: Segments, level: float) -> Self:
         """Factors flatter the scores that they were fitted on, so the overall margin comes from others."""
         split, parts = np.arange(len(scores)) % _SPLITS, _parts_of(segments)
-        members = np.array(list(parts.values())).reshape(len(parts), len(scores))
-        unseen = []
-        for left_out in (split == number for number in range(_SPLITS)):
-            others = _rake(scores[~left_out], members[:, ~left_out], level)
-            unseen.append(scores[left_out] / (others[:, None] ** members[:, left_out]).prod(axis=0))
+        unseen = [
+            scores[left_out] / _rake(scores, parts, ~left_out, level)[1][left_out]
+            for left_out in (split == number for number in range(_SPLITS))
+        ]
         overall = conformal_quantile(np.concatenate(unseen), level)
-        factors: dict[str, dict[str, float]] = {segment: {} for segment in segments.columns}
-        for (segment, value), factor in zip(parts, _rake(scores, members, level), strict=True):
-            factors[segment][value] = factor
-        return cls(overall=overall, factors=factors)
+        return cls(overall=overall, factors=_rake(scores, parts, split >= 0, level)[0])
 
-    def of(self, segments: pl.DataFrame) -> np.ndarray:
+    def of(self, segments: Segments) -> np.ndarray:
         factors = [
-            [self.factors[name].get(value, 1) for value in segments[name].to_list()]
-            for name in segments.columns
+            [self.factors[name].get(value, 1) for value in values] for name, values in segments.items()
         ]
         return self.overall * np.prod(factors, axis=0)
 
 
-def _parts_of(segments: pl.DataFrame) -> dict[tuple[str, str], np.ndarray]:
-    """Who belongs to each part that is large enough for a factor."""
-    return {
-        (segment.name, value): (segment == value).to_numpy()
-        for segment in segments
-        for value, players in segment.value_counts().sort(segment.name).iter_rows()
-        if players >= _FEWEST
-    }
+def _parts_of(segments: Segments) -> _Parts:
+    """The rows of each part that is large enough for a factor."""
+    parts: _Parts = {}
+    for name, values in segments.items():
+        rows = defaultdict(list)
+        for row, value in enumerate(values):
+            rows[value].append(row)
+        parts[name] = {value: np.array(rows[value]) for value in sorted(rows) if len(rows[value]) >= _FEWEST}
+    return parts
 
 
-def _rake(scores: np.ndarray, members: np.ndarray, level: float) -> np.ndarray:
-    """Parts overlap, so each is rescaled in turn until all have about the same quantile."""
-    scaled, factors = scores.clip(1e-9), np.ones(len(members))
-    for number, part in list(enumerate(members)) * _PASSES:
-        players = part.sum()
-        factor = (_quantile(scaled[part], level) / _quantile(scaled, level)) ** (
-            players / (players + _CAUTION)
-        )
-        scaled[part] /= factor
-        factors[number] *= factor
-    return factors
+def _rake(
+    scores: np.ndarray, parts: _Parts, taught: np.ndarray, level: float
+) -> tuple[dict[str, dict[str, float]], np.ndarray]:
+    """Segments overlap, so each is rescaled in turn until all parts have about the same quantile.
+
+    It learns from the `taught` rows, and gives each part's factor and every row's product of them.
+    """
+    factors = {name: dict.fromkeys(its_parts, 1.0) for name, its_parts in parts.items()}
+    products = np.ones(len(scores))
+    for name in [*parts] * _PASSES:
+        scaled = scores.clip(1e-9) / products
+        overall = _quantile(scaled[taught], level)
+        for value, rows in parts[name].items():
+            if len(known := scaled[rows[taught[rows]]]):
+                factor = (_quantile(known, level) / overall) ** (len(known) / (len(known) + _CAUTION))
+                products[rows] *= factor
+                factors[name][value] *= factor
+    return factors, products
 
 
 def _quantile(scores: np.ndarray, level: float) -> float:

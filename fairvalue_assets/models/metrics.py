@@ -1,5 +1,6 @@
 """How wrong the held-out estimates are: overall, and by segment."""
 
+import numpy as np
 import polars as pl
 
 
@@ -12,7 +13,10 @@ LOG_RMSE = (RESIDUAL**2).mean().sqrt()
 LOG_R2 = _r2(RESIDUAL, pl.col("log_value"))
 _ACTUAL_EUR = pl.col("log_value").exp()
 _ERROR_EUR = _ACTUAL_EUR - pl.col("predicted_log_value").exp()
-_MINUTE_BANDS = {900: "under 900", 1800: "900 to 1,799", 3600: "1,800 to 3,599"}
+_BAND_FLOORS, _BANDS = (
+    (900, 1800, 3600),
+    np.array(["under 900", "900 to 1,799", "1,800 to 3,599", "3,600 or more"]),
+)
 SEGMENTS = ("minutes_band", "position", "league", "tier")
 
 
@@ -42,9 +46,8 @@ def regression_metrics(predictions: pl.DataFrame) -> pl.DataFrame:
     return metrics.join(mean_fold_errors(predictions), on=["model", "algorithm"])
 
 
-def minutes_band() -> pl.Expr:
-    bands = (pl.when(pl.col("minutes") < top).then(pl.lit(label)) for top, label in _MINUTE_BANDS.items())
-    return pl.coalesce(*bands, pl.lit("3,600 or more")).alias("minutes_band")
+def minutes_band(players: pl.DataFrame) -> np.ndarray:
+    return _BANDS[np.searchsorted(_BAND_FLOORS, players["minutes"].to_numpy(), side="right")]
 
 
 def errors_by_segment(
@@ -52,7 +55,12 @@ def errors_by_segment(
 ) -> pl.DataFrame:
     players = (
         predictions.filter("selected")
-        .join(features.select("player_id", "league", "position", minutes_band()), on="player_id")
+        .join(
+            features.select(
+                "player_id", "league", "position", minutes_band=pl.Series(minutes_band(features))
+            ),
+            on="player_id",
+        )
         .join(population.select("player_id", "tier"), on="player_id")
         .sort("model", "player_id")
     )

@@ -88,6 +88,11 @@ class Network(NamedTuple):
         hidden += self.biases
         return np.maximum(hidden, 0, out=hidden) @ self.outputs.astype(terms.dtype, copy=False)
 
+    def sway(self, terms: np.ndarray) -> np.ndarray:
+        """Roughly how far each term moves the estimates of these rows."""
+        spread = terms[:: 1 + len(terms) // _SAMPLED].std(axis=0)
+        return spread * np.linalg.norm(self.weights * self.outputs, axis=1)
+
     @property
     def base(self) -> float:
         return float(self.predict(self.typical).mean())

@@ -31,12 +31,12 @@ class ServedModel(Fitted):
 
     def interval(self, players: pl.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray]:
         """The logs of the two ends, at 0.8 or 0.9."""
-        return self.errors.interval(self.estimated(players), level)
+        return self.errors.around(self.estimated(players)).interval(level)
 
     def tier_probabilities(self, players: pl.DataFrame) -> np.ndarray:
         if self.classifier:
             return self.classifier.predict(self.encoder.matrix(players))
-        return self.errors.tier_probabilities(self.estimated(players))
+        return self.errors.around(self.estimated(players)).tier_probabilities()
 
 
 def refit(metrics: Stored, rows: Rows, settings: TrainingSettings) -> dict[str, Any]:

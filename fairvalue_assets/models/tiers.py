@@ -25,12 +25,12 @@ _CLASSIFIER: Parameters = {
 }
 
 
-def tier_ranks(tiers: pl.Series) -> np.ndarray:
+def ranks_of(tiers: pl.Series) -> np.ndarray:
     return tiers.cast(pl.Enum(TIERS)).to_physical().to_numpy().astype(int)
 
 
 def fit_classifier(rows: Rows, seed: int) -> Trees:
-    return Trees.fit(binned(rows.matrix, tier_ranks(rows.table["tier"])), _CLASSIFIER, seed)
+    return Trees.fit(binned(rows.matrix, ranks_of(rows.table["tier"])), _CLASSIFIER, seed)
 
 
 def classify_held_out(model: str, fold: int, classifier: bytes, rows: Rows) -> pl.DataFrame:
@@ -98,7 +98,7 @@ def calibration_bins(predictions: pl.DataFrame) -> list[dict[str, Any]]:
 def _scores(predictions: pl.DataFrame) -> dict[str, Any]:
     from sklearn import metrics
 
-    actual, predicted = tier_ranks(predictions["tier"]), tier_ranks(predictions["predicted_tier"])
+    actual, predicted = ranks_of(predictions["tier"]), ranks_of(predictions["predicted_tier"])
     present = np.unique(actual)
     scores = {
         "accuracy": np.mean(actual == predicted),

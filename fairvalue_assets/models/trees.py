@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 # A few thousand rows lose nothing to coarse bins. One thread a fit lets folds run side by side.
 _BINNING: dict[str, Any] = {"max_bin": 32, "nthread": 1}
-_ROUNDING = 5e-4  # the most that adding thousands of trees in single precision can lose
 
 
 def binned(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatrix":
@@ -43,8 +42,11 @@ class Trees:
         rounds = options.pop("rounds")
         with xgb.config_context(nthread=1):
             booster = xgb.Booster(options, [rows])
-            for number in range(rounds):  # the callbacks of `xgb.train` add a third to a small fit
+            # Our columns have no names, and comparing them every round adds a fifth to a small fit.
+            vars(booster)["_assign_dmatrix_features"] = id
+            for number in range(rounds):  # the callbacks of `xgb.train` add a third
                 booster.update(rows, number)
+        del vars(booster)["_assign_dmatrix_features"]
         return cls(booster)
 
     @classmethod
@@ -61,10 +63,7 @@ class Trees:
         return self.booster.inplace_predict(matrix, validate_features=False).astype(np.float64)
 
     def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
-        """TreeSHAP, with XGBoost's rounding shared out evenly."""
-        values, base = self._shap.values(matrix), self._shap.base
-        lost = (self.predict(matrix) - base - values.sum(axis=1)).clip(-_ROUNDING, _ROUNDING)
-        return values + lost[:, None] / matrix.shape[1], base
+        return self._shap.values(matrix), self._shap.base
 
     @cached_property
     def _shap(self) -> TreeShap:

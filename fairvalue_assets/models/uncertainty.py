@@ -19,7 +19,7 @@ from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.models.algorithm import Parameters
 from fairvalue_assets.models.margins import Margins, segments_of
 from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.models.trees import Trees, binned
+from fairvalue_assets.models.trees import Trees, binned_quickly
 from fairvalue_assets.population.football import TIER_FLOORS_EUR
 
 LEVELS = (0.8, 0.9)
@@ -53,7 +53,7 @@ _SMOOTHING, _SMOOTHED_SCORES = 0.15, 200
 
 @dataclass(frozen=True)
 class ErrorModel:
-    """Its methods take features with a `predicted_log_value` beside them."""
+    """It takes features with a `predicted_log_value` beside them."""
 
     encoder: Encoder
     size: Trees
@@ -66,8 +66,11 @@ class ErrorModel:
         encoder = Encoder.fit(errors, [name for name in _CLUES if name in errors])
         clues, sizes = encoder.matrix(errors), abs(_residuals(errors)).clip(SMALLEST_ERROR)
 
-        def fit_size(rows: np.ndarray | slice) -> Trees:
-            return Trees.fit(binned(clues[rows], sizes[rows]), SIZE_TREES, seed)
+        bins = binned_quickly(clues, sizes)
+
+        def fit_size(taught: np.ndarray) -> Trees:
+            bins.set_weight(taught)
+            return Trees.fit(bins, SIZE_TREES, seed)
 
         # Trees that had seen a player's error would flatter his score, and narrow everyone's interval.
         ids = errors["player_id"].unique().sort().to_numpy()
@@ -78,7 +81,7 @@ class ErrorModel:
             scores[left_out] /= fit_size(split != number).predict(scored_clues[left_out])
         segments = segments_of(scored)
         margins = {level: Margins.fit(abs(scores), segments, level) for level in LEVELS}
-        return cls(encoder, fit_size(slice(None)), np.sort(scores), margins)
+        return cls(encoder, fit_size(np.ones(len(sizes))), np.sort(scores), margins)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:
@@ -94,44 +97,51 @@ class ErrorModel:
             "margins": _MARGINS.dump_json(self.margins).decode(),
         }
 
-    def interval(self, estimates: pl.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """Its two ends, in logs. It is symmetric there, so it always holds the estimate."""
+    def around(self, estimates: pl.DataFrame) -> "Distribution":
+        """A model's own inputs may lack a clue, as Model B's do the league."""
+        blanks = self.encoder.medians | dict.fromkeys(self.encoder.categories, "")
+        if lacking := [pl.lit(blanks[name]).alias(name) for name in blanks.keys() - estimates.columns]:
+            estimates = estimates.with_columns(lacking)
+        return Distribution(self, estimates, self.size.predict(self.encoder.matrix(estimates)))
+
+    @cached_property
+    def quantiles(self) -> np.ndarray:
+        return np.quantile(self.scores, (np.arange(_SMOOTHED_SCORES) + 0.5) / _SMOOTHED_SCORES)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Where the values of some players may lie, in logs."""
+
+    errors: ErrorModel
+    estimates: pl.DataFrame
+    sizes: np.ndarray
+
+    def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """Its two ends. It is symmetric, so it always holds the estimate."""
         if level not in LEVELS:
             raise UserError(
                 f"Intervals are calibrated at the levels {' and '.join(map(str, LEVELS))}, not {level}."
             )
-        return self.intervals(estimates)[level]
+        return self.intervals()[level]
 
-    def intervals(self, estimates: pl.DataFrame) -> dict[float, tuple[np.ndarray, np.ndarray]]:
+    def intervals(self) -> dict[float, tuple[np.ndarray, np.ndarray]]:
         """At every level."""
-        segments = segments_of(self._completed(estimates))
+        segments, predicted = segments_of(self.estimates), self.estimates["predicted_log_value"].to_numpy()
         # The widest so far, so that an interval holds those of lower levels.
-        margins = np.maximum.accumulate([self.margins[level].of(segments) for level in LEVELS])
-        predicted, reaches = estimates["predicted_log_value"].to_numpy(), margins * self._sizes(estimates)
+        margins = np.maximum.accumulate([self.errors.margins[level].of(segments) for level in LEVELS])
         return {
             level: (predicted - reach, predicted + reach)
-            for level, reach in zip(LEVELS, reaches, strict=True)
+            for level, reach in zip(LEVELS, margins * self.sizes, strict=True)
         }
 
-    def tier_probabilities(self, estimates: pl.DataFrame) -> np.ndarray:
+    def tier_probabilities(self) -> np.ndarray:
         """The scores are smoothed, so that no tier is impossible merely because no error was that large."""
-        predicted = estimates["predicted_log_value"].to_numpy()
-        edges = (_TIER_EDGES - predicted[:, None]) / self._sizes(estimates)[:, None]
-        below = (0.5 + 0.5 * np.tanh((edges[..., None] - self._quantiles) / (2 * _SMOOTHING))).mean(axis=-1)
-        return np.diff(below, prepend=0, append=1).clip(0, 1)
-
-    @cached_property
-    def _quantiles(self) -> np.ndarray:
-        return np.quantile(self.scores, (np.arange(_SMOOTHED_SCORES) + 0.5) / _SMOOTHED_SCORES)
-
-    def _sizes(self, estimates: pl.DataFrame) -> np.ndarray:
-        return self.size.predict(self.encoder.matrix(self._completed(estimates)))
-
-    def _completed(self, estimates: pl.DataFrame) -> pl.DataFrame:
-        """A model's own inputs may lack a clue, as Model B's do the league."""
-        blanks = self.encoder.medians | dict.fromkeys(self.encoder.categories, "")
-        lacking = [pl.lit(blanks[name]).alias(name) for name in blanks.keys() - estimates.columns]
-        return estimates.with_columns(lacking) if lacking else estimates
+        edges = (_TIER_EDGES - self.estimates["predicted_log_value"].to_numpy()[:, None]) / self.sizes[
+            :, None
+        ]
+        below = 0.5 + 0.5 * np.tanh((edges[..., None] - self.errors.quantiles) / (2 * _SMOOTHING))
+        return np.diff(below.mean(axis=-1), prepend=0, append=1).clip(0, 1)
 
 
 def _residuals(rows: pl.DataFrame) -> np.ndarray:

@@ -39,7 +39,7 @@ def errors():
 @pytest.mark.parametrize("level", LEVELS)
 def test_new_players_are_covered_in_every_part(errors, level):
     new = players(1, 20_000)
-    low, high = errors.interval(new, level)
+    low, high = errors.around(new).interval(level)
     new = new.with_columns(covered=pl.col("log_value").is_between(low, high), width=high - low)
     assert new["covered"].mean() == pytest.approx(level, abs=0.02)
     for part in new.partition_by("league"):
@@ -50,7 +50,7 @@ def test_new_players_are_covered_in_every_part(errors, level):
 
 def test_tier_probabilities_match_a_known_distribution():
     seen, new = (players(seed, 8000).filter(pl.col("league") != "GB1") for seed in (0, 1))
-    chances = ErrorModel.fit(seen, seen, seed=0).tier_probabilities(new)
+    chances = ErrorModel.fit(seen, seen, seed=0).around(new).tier_probabilities()
     below = norm.cdf(np.log(TIER_FLOORS_EUR), new.select("predicted_log_value"), new.select("size"))
     assert abs(chances - np.diff(below, prepend=0, append=1)).mean() < 0.02
     assert chances.sum(axis=1) == pytest.approx(1)
@@ -71,7 +71,7 @@ def test_too_few_scores_for_the_level_are_refused(scores, level):
 
 def test_an_uncalibrated_level_is_refused(errors):
     with pytest.raises(UserError, match=r"0\.8 and 0\.9, not 80"):
-        errors.interval(players(1, 1), 80)
+        errors.around(players(1, 1)).interval(80)
 
 
 def test_every_estimate_lies_inside_nested_intervals(table):

@@ -10,7 +10,7 @@ from fairvalue_assets.models.algorithms.ridge import RIDGE
 from fairvalue_assets.models.cross_validation import mark_selected, predict_held_out, train_folds
 from fairvalue_assets.models.metrics import LOG_RMSE
 from fairvalue_assets.models.rows import Rows
-from fairvalue_assets.models.tiers import PROBABILITIES, tier_ranks
+from fairvalue_assets.models.tiers import PROBABILITIES, ranks_of
 from fairvalue_assets.notebook import load_model
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_tests.models.conftest import TRIALS
@@ -81,7 +81,7 @@ def test_tier_metrics_agree_with_scikit_learn(table):
         table("tier_predictions").filter(**chosen),
         table("tier_metrics").filter(**chosen).row(0, named=True),
     )
-    actual, predicted = tier_ranks(part["tier"]), tier_ranks(part["predicted_tier"])
+    actual, predicted = ranks_of(part["tier"]), ranks_of(part["predicted_tier"])
     chances = part.select(PROBABILITIES).to_numpy().astype(np.float32)
     assert row["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(actual, predicted))
     assert row["roc_auc"] == pytest.approx(metrics.roc_auc_score(actual, chances, multi_class="ovr"))

@@ -15,13 +15,14 @@ _WEIGHT = pl.when(CURRENT).then(2).otherwise(0.5 * 0.5 ** (pl.col("years_ago") /
 _PARAMETERS: Parameters = {
     "network": {"members": 5, "units": 40, "effort": 6, "penalty": 3, "rate": 0.015},
     "network_share": 0.85,  # the trees must find the rest for themselves, which averages the two
+    "tree_columns": 64,  # those that sway the network most; the rest would double the time, and add nothing
     "trees": {
-        "rounds": 100,
-        "learning_rate": 0.09,
+        "rounds": 120,
+        "learning_rate": 0.08,
         "max_depth": 6,
         "min_child_weight": 10,
         "reg_lambda": 30,
-        "colsample_bytree": 0.15,
+        "colsample_bytree": 0.25,
     },
 }
 _PIECES = {"age": 8, "calendar_year": 14}
@@ -50,8 +51,15 @@ def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
     terms = Terms.fit(rows.matrix, draws**0.4, pieces)
     network = Network.fit(inputs := terms.of(matrix), target, weights, parameters["network"], seed)
     network = network._replace(outputs=network.outputs * parameters["network_share"])
-    left = binned_quickly(matrix, target - network.predict(inputs), weight=weights, feature_weights=draws)
-    return BoostedNetwork(terms, network, Trees.fit(left, parameters["trees"], seed))
+    sway = np.bincount(terms.columns, network.sway(inputs)) * draws
+    kept = np.sort(np.argsort(-sway, kind="stable")[: parameters["tree_columns"]])
+    left = binned_quickly(
+        matrix.take(kept, axis=1),
+        target - network.predict(inputs),
+        weight=weights,
+        feature_weights=draws[kept],
+    )
+    return BoostedNetwork(terms, network, Trees.fit(left, parameters["trees"], seed), kept)
 
 
 ENRICHED = Model(
