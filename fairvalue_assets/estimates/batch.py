@@ -17,7 +17,7 @@ _ESTIMATES = pl.Schema(
     | {name: pl.Int64 for ends in ENDS.values() for name in ends}
     | {"inputs_filled": pl.Int64, "filled": pl.List(pl.String)}
 )
-_AT_ONCE = 1000  # profiles, so that memory does not grow with the batch
+_AT_ONCE = 500  # profiles, so that memory does not grow with the batch
 
 
 def score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:

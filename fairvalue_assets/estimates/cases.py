@@ -20,6 +20,7 @@ from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.models.uncertainty import Distribution
 from fairvalue_assets.store.frames import updated
 
+WhatIf = tuple[int, Given]  # a player, and the inputs to change
 PEERS = 10
 _POINTS = "club_points_per_game"
 _CLUB = {"league", _POINTS, *ClubStanding.dtypes(), *Squad.dtypes()}
@@ -43,7 +44,7 @@ class Cases(Estimated):
     # For typed profiles: PEERS rows each, which agree on what was typed and differ in what was not.
     alternatives: Estimated | None = None
     refusals: Mapping[int, str] = field(default_factory=dict)  # by row, why it cannot be; it holds a stand-in
-    new_club: str | None = None
+    new_clubs: Mapping[int, str] = field(default_factory=dict)  # by row, where a changed player moves to
 
     @property
     def spread(self) -> np.ndarray | float:
@@ -76,31 +77,30 @@ class CaseBuilder:
     def like(self, given: Given, count: int) -> pl.DataFrame:
         return self.features[self._comparables.nearest([_comparable(given)], count)[0]]
 
-    def changed(self, player_id: int, given: Given) -> Cases:
-        his = before = self._his(player_id)
-        if given.items() <= (record := his.row(0, named=True)).items():
-            return Cases(self.model, his, self.model.predict(his), [given])
-        inputs, new_club = self._settled(record, given), None
-        if inputs["league"] != record["league"] and "league" in self.model.encoder.features:
-            host = self._host(inputs)
-            new_club = self.players.filter(player_id=host["player_id"][0])["club"][0] or in_words(
-                "league", inputs["league"]
+    def changed(self, what_ifs: Sequence[WhatIf]) -> Cases:
+        real = [self._his(player_id) for player_id, _ in what_ifs]
+        given = [its for _, its in what_ifs]
+        starts, inputs, clubs = zip(*map(self._edited, real, given), strict=True)
+        before = after = pl.concat(starts)
+        if any(inputs):
+            published = before[PUBLISHED].to_dicts()
+            after = updated(
+                before, self._table(new or old for new, old in zip(inputs, published, strict=True))
             )
-            before = transfer(his, host.select(name for name in host.columns if name in _CLUB))
-            inputs = self._settled(before.row(0, named=True), given)
-        after = updated(before, self._table([inputs]))
-        if self.has_derived_inputs:
-            after = self._associations.follow(before, follow(before, after), [_POINTS])
+            if self.has_derived_inputs:
+                after = self._associations.follow(before, follow(before, after), [_POINTS])
         logs = self.model.predict(after)
-        if self._too_dear(logs, his):
+        if any(self._too_dear(logs[[place]], his) for place, his in enumerate(real)):
             raise UserError(self._like_nobody)
-        return Cases(self.model, after, logs, [given], new_club=new_club)
+        new_clubs = {place: club for place, club in enumerate(clubs) if club}
+        return Cases(self.model, after, logs, given, new_clubs=new_clubs)
 
-    def profile(self, given: Given) -> Cases:
-        case = self.typed([given])
-        for reason in case.refusals.values():
+    def profiles(self, profiles: Sequence[Given]) -> Cases:
+        """As `typed`, but one that cannot be refuses them all."""
+        cases = self.typed(profiles)
+        for reason in cases.refusals.values():
             raise UserError(reason)
-        return case
+        return cases
 
     def typed(self, profiles: Sequence[Given]) -> Cases:
         """Each is a comparable player changed to have what was typed: the one whose estimate is middling."""
@@ -116,7 +116,11 @@ class CaseBuilder:
         _, first, places = np.unique(hashes, return_index=True, return_inverse=True)
         others = self.model.predict(alternatives[first])[places].reshape(-1, PEERS)
         middling = abs(others - others.mean(axis=1, keepdims=True)).argmin(axis=1)
-        further = {place: rows[place, middling[place]] for place in middling.nonzero()[0].tolist()}
+        further = {
+            place: rows[place, middling[place]]
+            for place in middling.nonzero()[0].tolist()
+            if not inputs_in(tuple(profiles[place])).issuperset(PUBLISHED)  # or no peer has a say
+        }
         completed |= self._completed(further, profiles, refusals)
         chosen = alternatives[middling + PEERS * np.arange(len(rows))]
         table = updated(chosen, self._table(completed.values()))
@@ -126,6 +130,22 @@ class CaseBuilder:
                 refusals.setdefault(place, self._like_nobody)
         return Cases(
             self.model, table, logs, profiles, Estimated(self.model, alternatives, others.ravel()), refusals
+        )
+
+    def _edited(self, his: pl.DataFrame, given: Given) -> tuple[pl.DataFrame, Inputs | None, str | None]:
+        """The row to start from, his inputs if they change, and his new club if he moves."""
+        if given.items() <= (record := his.row(0, named=True)).items():
+            return his, None, None
+        inputs = self._settled(record, given)
+        if inputs["league"] == record["league"] or "league" not in self.model.encoder.features:
+            return his, inputs, None
+        host = self._host(inputs)
+        club = self.players.filter(player_id=host["player_id"][0])["club"][0]
+        moved = transfer(his, host.select(name for name in host.columns if name in _CLUB))
+        return (
+            moved,
+            self._settled(moved.row(0, named=True), given),
+            club or in_words("league", inputs["league"]),
         )
 
     def _his(self, player_id: int) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """One served model at work: estimates, their explanations and routes, for any inputs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
@@ -9,8 +9,8 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.estimates.answers import Contribution, Estimate, Explanation, Interval, Route
-from fairvalue_assets.estimates.cases import PEERS, CaseBuilder, Cases
+from fairvalue_assets.estimates.answers import Contribution, Explanation, Interval, Route
+from fairvalue_assets.estimates.cases import PEERS, CaseBuilder, Cases, WhatIf
 from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, Given, inputs_in, totals_of
 from fairvalue_assets.estimates.routes import find_route
 from fairvalue_assets.estimates.waterfall import spell, steps_of
@@ -52,71 +52,70 @@ class Estimator:
             ).round()
         return intervals
 
-    def estimate(self, case: Cases) -> Estimate:
-        logs, intervals = case.logs, self.bounded(case)
-        return Estimate(
-            model=self.model.name,
-            log_value=logs[0],
-            value_eur=round(exp(logs[0])),
-            tier=TIERS[tier_ranks(logs)[0]],
-            intervals=[
-                Interval(level=level, low_eur=low[0], high_eur=high[0])
-                for level, (low, high) in intervals.items()
-            ],
-        )
+    def what_ifs(self, asked: Sequence[WhatIf], *, route: bool = False) -> list[Explanation]:
+        return self._explain(self.cases.changed(asked), route)
 
-    def what_if(self, player_id: int, given: Given, *, route: bool) -> Explanation:
-        return self.explain(self.cases.changed(player_id, given), route=route)
+    def profiles(self, asked: Sequence[Given], *, route: bool = False) -> list[Explanation]:
+        return self._explain(self.cases.profiles(asked), route)
 
-    def explain(self, case: Cases, *, route: bool) -> Explanation:
-        """Of a single case."""
-        player, given = case.table, case.given[0]
-        (shap, base), inputs = self._shap.values(player, case.logs), player.row(0, named=True)
-        sizes = zip(self.model.encoder.features, shap[0].tolist(), strict=True)
-        ranked = sorted(sizes, key=lambda pair: -abs(pair[1]))
-        contributions = [
-            Contribution(feature=name, value=inputs[name], contribution=size) for name, size in ranked
-        ]
-        filled = [] if case.alternatives is None else self.filled(given)
-        estimate = self.estimate(case)
-        return Explanation(
-            **dict(estimate),
-            tier_probabilities=dict(zip(TIERS, self._chances(case), strict=True)),
-            base_log_value=base,
-            contributions=contributions,
-            waterfall=steps_of(contributions),
-            inputs={name: inputs[name] for name in PUBLISHED},
-            totals=totals_of(inputs),
-            filled=filled,
-            notes=list(self._notes(case, filled, estimate.log_value)),
-            route=self._route(case) if route else None,
-        )
+    def _explain(self, cases: Cases, route: bool) -> list[Explanation]:
+        (shap, base), intervals = self._shap.values(cases.table, cases.logs), self.bounded(cases)
+        chances, explanations = self._chances(cases).tolist(), []
+        for row, inputs in enumerate(cases.table.to_dicts()):
+            sizes = zip(self.model.encoder.features, shap[row].tolist(), strict=True)
+            contributions = [
+                Contribution(feature=name, value=inputs[name], contribution=size)
+                for name, size in sorted(sizes, key=lambda pair: -abs(pair[1]))
+            ]
+            filled, log = self.filled(cases.given[row]) if cases.alternatives else [], cases.logs[row]
+            explanation = Explanation(
+                model=self.model.name,
+                log_value=log,
+                value_eur=round(exp(log)),
+                tier=TIERS[tier_ranks(log)],
+                intervals=[
+                    Interval(level=level, low_eur=low[row], high_eur=high[row])
+                    for level, (low, high) in intervals.items()
+                ],
+                tier_probabilities=dict(zip(TIERS, chances[row], strict=True)),
+                base_log_value=base,
+                contributions=contributions,
+                waterfall=steps_of(contributions),
+                inputs={name: inputs[name] for name in PUBLISHED},
+                totals=totals_of(inputs),
+                filled=filled,
+                notes=list(self._notes(cases, row, inputs, filled)),
+                route=self._route(cases, row) if route else None,
+            )
+            explanations.append(explanation)
+        return explanations
 
-    def _chances(self, case: Cases) -> np.ndarray:
+    def _chances(self, cases: Cases) -> np.ndarray:
         """Of each tier; for a typed profile, the mean over its alternatives."""
-        rows = case.alternatives or case
+        rows = cases.alternatives or cases
         if self.model.classifier:
-            return self.model.tier_probabilities(rows.table).mean(axis=0)
-        return rows.distribution.tier_probabilities().mean(axis=0)
+            chances = self.model.tier_probabilities(rows.table)
+        else:
+            chances = rows.distribution.tier_probabilities()
+        return chances.reshape(cases.table.height, -1, len(TIERS)).mean(axis=1)
 
     @cached_property
     def _shap(self) -> Shap:
         return Shap(self.model, self.cases.features)
 
-    def _route(self, case: Cases) -> Route:
+    def _route(self, cases: Cases, row: int) -> Route:
         def estimate(given: Given) -> np.ndarray:
-            if case.alternatives is None:
-                return self.cases.changed(case.table["player_id"][0], given).logs
-            return self.cases.profile(given).logs
+            if cases.alternatives:
+                return self.cases.profiles([given]).logs
+            return self.cases.changed([(cases.table["player_id"][row], given)]).logs
 
-        return find_route(
-            Questions(self.model, case.table, self.cases.features), case.given[0], estimate, self.seed
-        )
+        questions = Questions(self.model, cases.table[row], self.cases.features)
+        return find_route(questions, cases.given[row], estimate, self.seed)
 
-    def _notes(self, case: Cases, filled: list[str], log_value: float) -> Iterator[str]:
-        inputs, given = case.table.row(0, named=True), case.given[0]
-        if case.new_club:
-            yield f"He joins {case.new_club}, the club nearest in points. His past games stay as they were."
+    def _notes(self, cases: Cases, row: int, inputs: Given, filled: list[str]) -> Iterator[str]:
+        given = cases.given[row]
+        if club := cases.new_clubs.get(row):
+            yield f"He joins {club}, the club nearest in points. His past games stay as they were."
         if filled:
             yield (
                 f"Inputs that were not given ({len(filled)}) come from one of the {PEERS} most comparable "
@@ -127,7 +126,7 @@ class Estimator:
         for name in given:
             if name in PUBLISHED and name not in self.model.encoder.features:
                 yield f"{MODEL_LABELS[self.model.name]} does not use this input: {label_of(name)}."
-        if exp(log_value) > self.cases.dearest:
+        if exp(cases.logs[row]) > self.cases.dearest:
             yield "The estimate is above every market value that the model saw: distrust it."
         for name, (low, high) in self.ranges.items():
             if inputs[name] is not None and not low <= inputs[name] <= high:

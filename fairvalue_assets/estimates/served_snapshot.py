@@ -110,8 +110,8 @@ class ServedSnapshot:
             origin=self.origin,
             today=CurrentEstimate(**now[0]) if now else None,
             held_out=None if outside else self._held_out(player_id, model),
-            served=estimator.what_if(player_id, {}, route=True),
-            what_if=estimator.what_if(player_id, given, route=True) if given else None,
+            served=estimator.what_ifs([(player_id, {})], route=True)[0],
+            what_if=estimator.what_ifs([(player_id, given)], route=True)[0] if given else None,
             comparables=self._described(estimator.cases.most_like(player_id, _COMPARABLES), model),
             note=NOT_BUILT if self._today is None else _OUTSIDE if outside else None if now else _NOT_PLAYING,
         )

@@ -1,5 +1,6 @@
 """The HTTP API's routes."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import polars as pl
@@ -9,9 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates import answers
 from fairvalue_assets.estimates.batch import ENDS, score
-from fairvalue_assets.estimates.cases import Cases
 from fairvalue_assets.estimates.directory import LISTED
-from fairvalue_assets.estimates.estimator import Estimator
 from fairvalue_assets.estimates.history import moments_of
 from fairvalue_assets.estimates.names import LONGEST_QUERY
 from fairvalue_assets.estimates.profiles import BatchProfile, Changes, Profile
@@ -19,6 +18,7 @@ from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.estimates.squads import choose
 from fairvalue_assets.settings import ModelName
 from fairvalue_assets.store.export import as_csv
+from fairvalue_assets.studio.together import together
 
 MOST_PROFILES = 10_000
 _EXAMPLE = {"age": 23, "position": "Attack", "minutes": 4200, "goals": 21}
@@ -52,8 +52,7 @@ async def predict(
     comparables: Annotated[bool, Query(description="Also list the real players most like it.")] = False,
 ) -> answers.Prediction:
     """Estimate a typed profile, and explain the estimate."""
-    estimator = served.estimator(model, "typed profiles")
-    explained = await _explained(estimator, estimator.cases.profile(profile.given()), route)
+    explained = await _explained(served.estimator(model, "typed profiles").profiles, profile.given(), route)
     alike = served.comparables(profile.given(), explained.model) if comparables else []
     return answers.Prediction(**dict(explained), origin=served.origin, comparables=alike)
 
@@ -156,16 +155,16 @@ async def what_if(
 ) -> answers.Prediction:
     """A player's served estimate with some inputs changed, and those that depend on them recomputed."""
     served.directory.estimated(player_id)
-    estimator = served.estimator(model)
-    explained = await _explained(estimator, estimator.cases.changed(player_id, changes.given()), route)
+    explained = await _explained(served.estimator(model).what_ifs, (player_id, changes.given()), route)
     return answers.Prediction(**dict(explained), origin=served.origin)
 
 
-async def _explained(estimator: Estimator, case: Cases, route: bool) -> answers.Explanation:
-    """Only a search for a route gets a thread. Quick answers on threads would fight over the interpreter."""
-    if route:
-        return await run_in_threadpool(estimator.explain, case, route=True)
-    return estimator.explain(case, route=False)
+async def _explained(
+    explain: Callable[..., list[answers.Explanation]], question: object, route: bool
+) -> answers.Explanation:
+    if route:  # a search, which would hold the others up
+        return (await run_in_threadpool(explain, [question], route=True))[0]
+    return await together(explain, question)
 
 
 def _csv(table: pl.DataFrame, origin: answers.Origin) -> Response:
