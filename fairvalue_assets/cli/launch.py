@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from importlib import import_module
+from typing import Any
 
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
@@ -12,6 +14,7 @@ from fairvalue_assets.runs.inputs import describe_run
 from fairvalue_assets.runs.plan import Node, nodes_of, pending_assets
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
+from fairvalue_assets.store.code import OWN_CODE, Code
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Record
 
@@ -23,6 +26,16 @@ def all_nodes(home: Home) -> list[Node]:
         return nodes_of(defs.resolve_asset_graph())
 
     return [Node(*node) for node in home.memoised("nodes", of_the_definitions)]
+
+
+def _recall_code(home: Home) -> None:
+    """Working out every asset's code version would be a third of the time before a run's first step."""
+
+    def of_the_definitions() -> dict[str, Any]:
+        import_module("fairvalue_assets.definitions")
+        return {name: code.model_dump() for name, code in OWN_CODE.items()}
+
+    OWN_CODE.update({name: Code(**code) for name, code in home.memoised("code", of_the_definitions).items()})
 
 
 @contextmanager
@@ -51,6 +64,7 @@ def build_snapshot(
     pending, records = pending_assets(nodes, run)
     if pending:
         ahead.work_on(run, [node.name for node in pending], [snapshot])
+        _recall_code(home)
         from fairvalue_assets.cli.execution import execute  # it imports every stage
 
         try:

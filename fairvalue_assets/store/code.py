@@ -53,8 +53,19 @@ class Code(BaseModel, frozen=True):
         return "its code has changed" if changed else None
 
 
+OWN_CODE: dict[str, Code] = {}  # by function, the versions that `installation` alone decides
+
+
 def code_of(function: Callable[..., Any]) -> Code:
     function = inspect.unwrap(function)
+    name = f"{function.__module__}.{function.__qualname__}"
+    code = OWN_CODE.get(name) or _work_out(function)
+    if not code.root and all(module.partition(".")[0] == _PACKAGE for module in code.sources):
+        OWN_CODE[name] = code
+    return code
+
+
+def _work_out(function: Callable[..., Any]) -> Code:
     file = Path(function.__code__.co_filename).resolve()
     module = file.stem if function.__module__ == "__main__" else function.__module__
     depth = min(module.count(".") + (file.stem == "__init__"), len(file.parents) - 1)

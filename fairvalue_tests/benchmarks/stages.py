@@ -43,8 +43,9 @@ def tuning(home, release, snapshot):
         yield row(f"Nested tuning, {model}", ours, theirs, "plain recipe", errors)
         plain += [theirs, call(_plain_untuned, home, model)]
     whole = Timed(sum(part.seconds for part in plain), max(part.peak_gb for part in plain))
-    cold = command(home / "empty", *run, "oof_predictions")
-    yield row("run --select oof_predictions, in an empty home", cold, whole, "plain recipe")
+    for case, its_home in {"from the features": home, "in an empty home": home / "empty"}.items():
+        ours = command(its_home, *run, "oof_predictions")
+        yield row(f"run --select oof_predictions, {case}", ours, whole, "plain recipe")
 
 
 def against_flaml(home, release, snapshot):

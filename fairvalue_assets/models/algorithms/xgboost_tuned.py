@@ -21,13 +21,16 @@ _SEARCH_RATE, _REFIT_RATE = 0.45, 0.045
 _SEARCH_BINS, _REFIT_BINS = 16, 64
 # Short strides overfit later, and the refit has half as many rows again, so it can go further.
 _REFIT_REACH = 1.7
+_MOST_SEARCHED = 12_000  # rows; more would choose no better
+_GROWTH = 0.3  # the best number of trees grows as about this power of the rows
 
 
 def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[Any]]:
     """The parameters to refit with, and a row for each trial."""
     import optuna
 
-    matrix, target, seed = training.matrix, training.log_value, settings.seed
+    step, seed = 1 + len(training.log_value) // _MOST_SEARCHED, settings.seed
+    matrix, target = training.matrix[::step], training.log_value[::step]
     inner = np.random.default_rng(seed).permutation(len(target)) % INNER_FOLDS
     held_out = [inner == fold for fold in range(INNER_FOLDS)]
     splits = [
@@ -52,7 +55,7 @@ def tune(training: Rows, settings: TrainingSettings) -> tuple[Parameters, list[A
         pruner=optuna.pruners.PercentilePruner(25, n_startup_trials=3),
     )
     study.optimize(objective, n_trials=settings.trials)
-    rounds = round(study.best_params["rounds"] * _REFIT_REACH * _SEARCH_RATE / _REFIT_RATE)
+    rounds = round(study.best_params["rounds"] * step**_GROWTH * _REFIT_REACH * _SEARCH_RATE / _REFIT_RATE)
     log = [
         {"trial": trial.number, **trial.params, "score": trial.value, "pruned": trial.state.name == "PRUNED"}
         for trial in study.trials

@@ -1,5 +1,7 @@
 """The enriched model: networks, then boosted trees, on this snapshot's players and on earlier ones."""
 
+import math
+
 import numpy as np
 import polars as pl
 
@@ -25,6 +27,7 @@ _PARAMETERS: Parameters = {
         "colsample_bytree": 0.25,
     },
 }
+_USUAL_ROWS = 45_000  # about the public release's
 _PIECES = {"age": 8, "calendar_year": 14}
 # Columns that change the worth of all the others. Trees draw them this much more often.
 _FAVOURED = {"age": 50} | dict.fromkeys(
@@ -59,7 +62,19 @@ def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
         weight=weights,
         feature_weights=draws[kept],
     )
-    return BoostedNetwork(terms, network, Trees.fit(left, parameters["trees"], seed), kept)
+    return BoostedNetwork(
+        terms, network, Trees.fit(left, _grown(parameters["trees"], len(target)), seed), kept
+    )
+
+
+def _grown(trees: Parameters, rows: int) -> Parameters:
+    """More rows bear deeper trees and longer strides: a level and a third more for each tripling."""
+    triplings = max(0, round(math.log(rows / _USUAL_ROWS, 3)))
+    return {
+        **trees,
+        "max_depth": trees["max_depth"] + triplings,
+        "learning_rate": trees["learning_rate"] * (4 / 3) ** triplings,
+    }
 
 
 ENRICHED = Model(
