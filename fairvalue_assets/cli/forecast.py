@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fairvalue_assets.orchestration.costs import COSTS
+from fairvalue_assets.runs.costs import COSTS
 
 _ANY_OTHER = 0.3
 _ASSUMED = 5.0  # seconds taken to have gone as expected, so that the first step does not set the pace

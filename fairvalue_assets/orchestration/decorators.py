@@ -19,7 +19,6 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.calculation import Calculation
-from fairvalue_assets.orchestration.costs import COSTS
 from fairvalue_assets.orchestration.metadata import column_schema
 from fairvalue_assets.settings import Group
 from fairvalue_assets.store.contract import ContractError, SettingsSchema, Table
@@ -89,7 +88,6 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
     name = name or function.__name__
     calculation = Calculation(function, **{key: options.pop(key) for key in _OUR_OPTIONS & options.keys()})
     op_options = {key: options.pop(key) for key in _OP_OPTIONS & options.keys()}
-    op_options.setdefault("op_tags", {"dagster/priority": -round(10 * COSTS.get(name, 0))})
     contract = calculation.contract
     claims = {check.__name__: check.__doc__ for check in [*calculation.checks, *calculation.reviews]}
     if contract:

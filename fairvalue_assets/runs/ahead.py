@@ -13,7 +13,7 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import date
 
-from fairvalue_assets.orchestration.costs import COSTS
+from fairvalue_assets.runs.costs import COSTS
 from fairvalue_assets.runs.executor import on_cluster
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home

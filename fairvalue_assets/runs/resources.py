@@ -11,9 +11,9 @@ from pydantic import Field, create_model
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
-from fairvalue_assets.orchestration.costs import COSTS
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
 from fairvalue_assets.runs.ahead import SecondProcess
+from fairvalue_assets.runs.costs import COSTS
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
 from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings

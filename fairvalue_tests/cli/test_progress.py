@@ -8,7 +8,7 @@ import pytest
 
 from fairvalue_assets.cli.forecast import Forecast
 from fairvalue_assets.definitions import CALCULATIONS
-from fairvalue_assets.orchestration.costs import COSTS
+from fairvalue_assets.runs.costs import COSTS
 
 STEPS = sorted(COSTS, key=COSTS.get, reverse=True)[:6]
 
