@@ -78,9 +78,8 @@ class _Cells:
     def __init__(
         self, players: pl.DataFrame, pair: tuple[str, str], comparisons: Sequence[Comparison]
     ) -> None:
-        terms = np.stack([_terms(found, players) for found in comparisons], axis=2).reshape(
-            players.height, 2 * len(comparisons)
-        )
+        values, counted = zip(*(_terms(found, players).T for found in comparisons), strict=True)
+        terms = np.column_stack([*values, *counted])
         self.leagues = players["league"].unique().sort()
         self.terms = {
             (side, place): terms[in_cell.arg_true()]

@@ -42,11 +42,8 @@ class Trees:
         rounds = options.pop("rounds")
         with xgb.config_context(nthread=1):
             booster = xgb.Booster(options, [rows])
-            # Our columns have no names, and comparing them every round adds a fifth to a small fit.
-            vars(booster)["_assign_dmatrix_features"] = id
-            for number in range(rounds):  # the callbacks of `xgb.train` add a third
+            for number in range(rounds):  # the callbacks of `xgb.train` add a third to a small fit
                 booster.update(rows, number)
-        del vars(booster)["_assign_dmatrix_features"]
         return cls(booster)
 
     @classmethod
