@@ -1,5 +1,6 @@
 """`fairvalue serve`."""
 
+import gc
 import socket
 from contextlib import suppress
 from datetime import date
@@ -29,6 +30,7 @@ def command(experiment: str | None, port: int, snapshot: date | None) -> None:
     served = runs.latest()
     note_origin(served.tables.ledger, served.tables.record)
     app = create_app(served, runs)
+    gc.set_threshold(20_000)  # imports are over, and a refusal's traceback holds its tables until collected
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
