@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fairvalue_assets.runs.costs import COSTS
 
 _ANY_OTHER = 0.3
-_ASSUMED = 5.0  # seconds taken to have gone as expected, so that the first step does not set the pace
+_ASSUMED = 3.0  # seconds taken to have gone as expected, so that the first step does not set the pace
 _NEXT_TO_NOTHING = 0.15  # of a step's expected time
 
 
