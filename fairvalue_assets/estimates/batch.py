@@ -29,7 +29,7 @@ def score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
 
 def _score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
     cases = estimator.cases.typed(profiles)
-    logs, intervals = cases.logs, estimator.bounded(cases)
+    logs, intervals = cases.logs, cases.intervals()
     forms = {names: place for place, names in enumerate(set(map(tuple, profiles)))}
     filled = pl.Series([estimator.filled(names) for names in forms], dtype=_ESTIMATES["filled"])
     filled = filled.gather([forms[tuple(profile)] for profile in profiles])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -46,8 +47,16 @@ class Cases(Estimated):
     refusals: Mapping[int, str] = field(default_factory=dict)  # by row, why it cannot be; it holds a stand-in
     new_clubs: Mapping[int, str] = field(default_factory=dict)  # by row, where a changed player moves to
 
-    @property
-    def spread(self) -> np.ndarray | float:
+    def intervals(self) -> dict[float, np.ndarray]:
+        """The model's intervals in euros, widened for what was not typed."""
+        logs, spread, intervals = self.logs, self._spread(), {}
+        for level, (low, high) in self.distribution.intervals().items():
+            doubt = NormalDist().inv_cdf((1 + level) / 2) * spread
+            ends = [logs - np.hypot(logs - low, doubt), logs + np.hypot(high - logs, doubt)]
+            intervals[level] = np.exp(ends).round()
+        return intervals
+
+    def _spread(self) -> np.ndarray | float:
         """Of the alternatives' estimates about each row's, in logs."""
         if self.alternatives is None:
             return 0

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
-from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -42,16 +41,6 @@ class Estimator:
         settled = {*inputs_in(tuple(typed)), *COMPUTED}
         return [name for name in self.model.encoder.features if name not in settled]
 
-    def bounded(self, cases: Cases) -> dict[float, np.ndarray]:
-        """The model's intervals in euros, widened for what was not typed."""
-        logs, intervals = cases.logs, {}
-        for level, (low, high) in cases.distribution.intervals().items():
-            doubt = NormalDist().inv_cdf((1 + level) / 2) * cases.spread
-            intervals[level] = np.exp(
-                [logs - np.hypot(logs - low, doubt), logs + np.hypot(high - logs, doubt)]
-            ).round()
-        return intervals
-
     def what_ifs(self, asked: Sequence[WhatIf], *, route: bool = False) -> list[Explanation]:
         return self._explain(self.cases.changed(asked), route)
 
@@ -59,7 +48,7 @@ class Estimator:
         return self._explain(self.cases.profiles(asked), route)
 
     def _explain(self, cases: Cases, route: bool) -> list[Explanation]:
-        (shap, base), intervals = self._shap.values(cases.table, cases.logs), self.bounded(cases)
+        (shap, base), intervals = self._shap.values(cases.table, cases.logs), cases.intervals()
         chances, explanations = self._chances(cases).tolist(), []
         for row, inputs in enumerate(cases.table.to_dicts()):
             sizes = zip(self.model.encoder.features, shap[row].tolist(), strict=True)

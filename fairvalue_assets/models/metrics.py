@@ -13,10 +13,8 @@ LOG_RMSE = (RESIDUAL**2).mean().sqrt()
 LOG_R2 = _r2(RESIDUAL, pl.col("log_value"))
 _ACTUAL_EUR = pl.col("log_value").exp()
 _ERROR_EUR = _ACTUAL_EUR - pl.col("predicted_log_value").exp()
-_BAND_FLOORS, _BANDS = (
-    (900, 1800, 3600),
-    np.array(["under 900", "900 to 1,799", "1,800 to 3,599", "3,600 or more"]),
-)
+_BAND_FLOORS = (900, 1800, 3600)
+_BANDS = np.array(["under 900", "900 to 1,799", "1,800 to 3,599", "3,600 or more"])
 SEGMENTS = ("minutes_band", "position", "league", "tier")
 
 

@@ -20,7 +20,7 @@ from fairvalue_assets.models.algorithm import Parameters
 from fairvalue_assets.models.margins import Margins, segments_of
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.models.trees import Trees, binned_quickly
-from fairvalue_assets.population.football import TIER_FLOORS_EUR
+from fairvalue_assets.population.football import NEXT_TIER_LOGS
 
 LEVELS = (0.8, 0.9)
 _MARGINS = TypeAdapter(dict[float, Margins])
@@ -47,7 +47,7 @@ SIZE_TREES: Parameters = {
 _SPLITS = 3
 SMALLEST_ERROR = 1e-3  # the gamma loss takes no zero
 # Values are rounded, often to a tier's floor exactly, so the tier really starts about half a step lower.
-_TIER_EDGES = np.log(TIER_FLOORS_EUR) - 0.05
+_TIER_EDGES = NEXT_TIER_LOGS[:-1] - 0.05
 _SMOOTHING, _SMOOTHED_SCORES = 0.15, 200
 
 
@@ -117,6 +117,10 @@ class Distribution:
     estimates: pl.DataFrame
     sizes: np.ndarray
 
+    @property
+    def centres(self) -> np.ndarray:
+        return self.estimates["predicted_log_value"].to_numpy()
+
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         """Its two ends. It is symmetric, so it always holds the estimate."""
         if level not in LEVELS:
@@ -127,7 +131,7 @@ class Distribution:
 
     def intervals(self) -> dict[float, tuple[np.ndarray, np.ndarray]]:
         """At every level."""
-        segments, predicted = segments_of(self.estimates), self.estimates["predicted_log_value"].to_numpy()
+        segments, predicted = segments_of(self.estimates), self.centres
         # The widest so far, so that an interval holds those of lower levels.
         margins = np.maximum.accumulate([self.errors.margins[level].of(segments) for level in LEVELS])
         return {
@@ -137,9 +141,7 @@ class Distribution:
 
     def tier_probabilities(self) -> np.ndarray:
         """The scores are smoothed, so that no tier is impossible merely because no error was that large."""
-        edges = (_TIER_EDGES - self.estimates["predicted_log_value"].to_numpy()[:, None]) / self.sizes[
-            :, None
-        ]
+        edges = (_TIER_EDGES - self.centres[:, None]) / self.sizes[:, None]
         below = 0.5 + 0.5 * np.tanh((edges[..., None] - self.errors.quantiles) / (2 * _SMOOTHING))
         return np.diff(below.mean(axis=-1), prepend=0, append=1).clip(0, 1)
 
