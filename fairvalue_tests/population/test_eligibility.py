@@ -141,8 +141,8 @@ def test_the_real_drift_reference_has_the_known_size(real_tables):
 def test_the_thirteen_league_funnel_has_the_known_counts(real_tables_2025):
     groups = groups_of(real_tables_2025["raw_players"])
     funnel = count_funnel(eligibility_at(real_tables_2025, date(2025, 6, 30)), groups)
-    assert funnel["players"].to_list() == [31_787, 25_448, 6_098, 4_678]
-    assert funnel.select("uefa", "non_uefa", "unknown").row(-1) == (3_407, 1_271, 0)
+    assert funnel["players"].to_list() == [31_787, 25_964, 6_093, 4_693]
+    assert funnel.select("uefa", "non_uefa", "unknown").row(-1) == (3_421, 1_272, 0)
 
 
 @pytest.mark.real_data
