@@ -1,6 +1,7 @@
 """Releases whose row counts look right, and whose values are not."""
 
 from datetime import date
+from itertools import permutations
 
 import polars as pl
 import pytest
@@ -54,6 +55,39 @@ def test_the_refusal_names_the_fault_and_spares_earlier_snapshots(small_tables):
         in why_unusable(LAST, health)
     )
     assert why_unusable(date(2025, 6, 30), health) is None
+
+
+def copies_in(tables):
+    found = findings_of(tables).filter(pl.col("message").str.contains("a copy of"), severity="damage")
+    return {
+        (frozenset(columns.split(", ")), *where)
+        for columns, *where in found["column", "league", "season"].rows()
+    }
+
+
+@pytest.mark.parametrize(
+    ("table", "copy", "original"),
+    [
+        *(("appearances", *pair) for pair in permutations(("goals", "assists", "yellow_cards"), 2)),
+        ("appearances", "red_cards", "assists"),
+        ("games", "away_club_goals", "home_club_goals"),
+    ],
+)
+def test_a_count_copied_in_one_season_of_one_league_is_damage_there(small_tables, table, copy, original):
+    edits = Season(small_tables, "ES1", 2025).set(table, **{copy: pl.col(original)})
+    assert copies_in(small_tables | edits) == {(frozenset([copy, original]), "ES1", 2025)}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [pl.lit(True), pl.col("competition_id") == "CL", date(2026, 1, 1) < DAY],
+    ids=["everywhere", "in Europe alone", "since the winter"],
+)
+def test_assists_that_copy_goals_stop_the_snapshot(small_tables, rows):
+    copied = changed(
+        small_tables, "raw_appearances", assists=pl.when(rows).then("goals").otherwise("assists")
+    )
+    assert "a copy of the other (column goals, assists)" in why_unusable(LAST, findings_of(copied))
 
 
 def test_one_citizenship_for_most_of_every_league_is_damage(small_tables):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date
+from itertools import combinations
 
 import polars as pl
 
@@ -79,6 +80,8 @@ _GAMES = [
     Rate("games", _SCORE, "the home sides' share of wins is implausible",
          c("home_club_goals") > c("away_club_goals"), (0.45, 0.8),
          among=c("home_club_goals") != c("away_club_goals")),
+    Rate("games", _SCORE, "too many games are drawn, as if one side's goals were a copy of the other's",
+         c("home_club_goals") == c("away_club_goals"), (0, 0.4)),
     Rate("games", "attendance", "crowds are missing or implausible",
          c("attendance").fill_null(0), (500, 100_000), 2, stops=False, among=_PLAYED & _NORMAL_TIMES),
     Rate("appearances", "goals", "the share of the score that players are credited with is implausible",
@@ -109,9 +112,17 @@ def _as_their_games(limits: tuple[float, float, float]) -> list[Measure]:
     ]
 
 
+# Where a player has either of two counts in a game, they are equal under one time in ten.
+_COPIES = [
+    Rate("appearances", f"{one}, {other}", "two counts agree too often, as if one were a copy of the other",
+         c(one) == c(other), (0, 0.15), among=(c(one) > 0) | (c(other) > 0))
+    for one, other in combinations(("goals", "assists", "yellow_cards", "red_cards"), 2)
+]
+
 _CLUB, _SAME_PLAYER = c("player_club_id"), c("player_id").shift() == c("player_id").shift(-1)
 _APPEARANCES = [
     *_as_their_games((0, 0.01, 0.05)),
+    *_COPIES,
     Fault("games", "game_id", "appearances belong to unknown games", c("game_date").is_null(), _GAPS),
     Fault("players", "player_id", "appearances belong to unknown players", ~c("is_known"), _GAPS),
     Fault("appearances", "player_club_id", f"players appear for neither side in games' {_CLUBS}",
@@ -228,6 +239,7 @@ MEASURES: dict[str, Sequence[Measure]] = {
     "appearances": _APPEARANCES,
     "other_appearances": [
         *_as_their_games(_GAPS),  # one game is a large share of a league's few
+        *_COPIES,
         Rate("appearances", "minutes_played", "minutes in cups are implausible",
              c("minutes_played"), (45, 95)),
         Rate("appearances", "goals", "goals in cups are implausible", c("goals"), (0.03, 0.25)),
