@@ -56,7 +56,8 @@ class SeedSettings(Group):
 
 class WindowSettings(Group):
     accept_damage: bool = Field(
-        default=False, description="Build a snapshot although the release is damaged inside its window."
+        default=False,
+        description="Build a snapshot, and learn from earlier ones, although their windows are damaged.",
     )
 
 

@@ -6,7 +6,12 @@ import dagster as dg
 import polars as pl
 
 from fairvalue_assets.features.attachment import FEATURES
-from fairvalue_assets.features.earlier import describe_earlier, earlier_dates, earlier_valuations
+from fairvalue_assets.features.earlier import (
+    describe_earlier,
+    earlier_dates,
+    earlier_valuations,
+    no_earlier_snapshot_is_lost_to_damage,
+)
 from fairvalue_assets.features.enriched import enrich
 from fairvalue_assets.features.enriched_schemas import ClubRatingsSchema, EarlierPopulationsSchema
 from fairvalue_assets.features.folds import assign_folds
@@ -24,7 +29,13 @@ from fairvalue_assets.features.screening import FEWEST_PLAYERS, Valuations, scre
 from fairvalue_assets.features.squads import add_reputation
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
 from fairvalue_assets.population.eligibility import Tables
-from fairvalue_assets.settings import HistorySettings, ModelSettings, PopulationSettings, SeedSettings
+from fairvalue_assets.settings import (
+    HistorySettings,
+    ModelSettings,
+    PopulationSettings,
+    SeedSettings,
+    WindowSettings,
+)
 from fairvalue_assets.store.records import Verdict
 from fairvalue_assets.store.run import Run
 
@@ -119,7 +130,11 @@ def enriched_features(
     return with_own(ours, population, own_features, own_screening)
 
 
-@snapshot_table(EarlierPopulationsSchema, numbers=lambda table: {"rows": table.height})
+@snapshot_table(
+    EarlierPopulationsSchema,
+    numbers=lambda table: {"rows": table.height},
+    checks=[no_earlier_snapshot_is_lost_to_damage],
+)
 def earlier_populations(
     tables: Tables,
     population: pl.DataFrame,
@@ -127,10 +142,16 @@ def earlier_populations(
     snapshot: date,
     population_settings: PopulationSettings,
     history_settings: HistorySettings,
+    window_settings: WindowSettings,
     model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per earlier valuation that enriched and the tracker learn from, under the `fixtures` rule."""
-    days = earlier_dates(snapshot, history_settings.earlier_snapshots, release_health)
+    days = earlier_dates(
+        snapshot,
+        history_settings.earlier_snapshots,
+        release_health,
+        accept_damage=window_settings.accept_damage,
+    )
     if "earlier_populations" not in model_inputs["asset"] or not days:
         return EarlierPopulationsSchema.no_rows()
     return earlier_valuations(tables, days, population_settings.min_minutes, population)

@@ -6,14 +6,42 @@ import polars as pl
 
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
-from fairvalue_assets.settings import PopulationSettings
-from fairvalue_assets.sources.window import why_unusable
+from fairvalue_assets.settings import HistorySettings, PopulationSettings, WindowSettings
+from fairvalue_assets.sources.window import describe, why_unusable, window_flags
+from fairvalue_assets.store.records import Verdict
 
 
-def earlier_dates(snapshot: date, count: int, health: pl.DataFrame) -> dict[int, date]:
+def earlier_dates(
+    snapshot: date, count: int, health: pl.DataFrame, *, accept_damage: bool = False
+) -> dict[int, date]:
     """Of the `count` half-years before the snapshot, those that the release can serve, by how many back."""
     days = {back: pl.Series([snapshot]).dt.offset_by(f"-{6 * back}mo").item() for back in range(1, count + 1)}
-    return {back: day for back, day in days.items() if why_unusable(day, health) is None}
+    return {
+        back: day for back, day in days.items() if not why_unusable(day, health, accept_damage=accept_damage)
+    }
+
+
+def no_earlier_snapshot_is_lost_to_damage(
+    _: pl.DataFrame,
+    release_health: pl.DataFrame,
+    snapshot: date,
+    history_settings: HistorySettings,
+    window_settings: WindowSettings,
+    model_inputs: pl.DataFrame,
+) -> Verdict | None:
+    if "earlier_populations" not in model_inputs["asset"]:
+        return None
+    in_range = earlier_dates(snapshot, history_settings.earlier_snapshots, release_health, accept_damage=True)
+    lost = sorted(day for day in in_range.values() if why_unusable(day, release_health))
+    if window_settings.accept_damage or not lost:
+        return Verdict(passed=True)
+    damage = pl.concat(window_flags(day, release_health) for day in lost).filter(severity="damage")
+    return Verdict(
+        passed=False,
+        message=f"The enriched model and the tracker learn without {len(lost)} of {len(in_range)} earlier "
+        f"snapshots ({', '.join(map(str, lost))}), whose windows are damaged: {describe(damage)}. "
+        "--set accept_damage=true keeps them.",
+    )
 
 
 def earlier_valuations(

@@ -21,7 +21,7 @@ from fairvalue_assets.features.schemas import (
 from fairvalue_assets.features.timeline import Timeline
 from fairvalue_assets.features.what_if import follow
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
-from fairvalue_assets.settings import HistorySettings, PopulationSettings
+from fairvalue_assets.settings import HistorySettings, PopulationSettings, WindowSettings
 from fairvalue_assets.sources.window import why_unusable
 from fairvalue_assets.store.contract import ContractError
 
@@ -63,7 +63,11 @@ def until(day, tables):
 
 
 def earlier(table, tables, snapshot, population, rule="fixtures", count=2):
-    settings = PopulationSettings(league_rule=rule), HistorySettings(earlier_snapshots=count)
+    settings = (
+        PopulationSettings(league_rule=rule),
+        HistorySettings(earlier_snapshots=count),
+        WindowSettings(),
+    )
     found = assets.earlier_populations(
         tables, population, table("release_health"), snapshot, *settings, table("model_inputs")
     )
