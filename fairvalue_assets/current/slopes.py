@@ -69,11 +69,11 @@ class Scaler(BaseModel, frozen=True):
         """The feature behind each term."""
         return [*self.encoder.medians, *map(source_feature, self.encoder.columns)]
 
-    def terms(self, rows: pl.DataFrame, kind: type = np.float64) -> np.ndarray:
+    def terms(self, rows: pl.DataFrame) -> np.ndarray:
         """Each number's distance from its median, the same where it is above, and the categories."""
         limits = zip(self.encoder.medians.items(), self.low, self.high, self.spread, strict=True)
         scaled = [
-            np.nan_to_num((rows[name].to_numpy().astype(kind).clip(low, high) - median) / spread)
+            np.nan_to_num((rows[name].to_numpy().astype(float).clip(low, high) - median) / spread)
             for (name, median), low, high, spread in limits
         ]
         categories = [
@@ -81,7 +81,7 @@ class Scaler(BaseModel, frozen=True):
             for name, values in self.encoder.categories.items()
             for value in values
         ]
-        return np.array([*scaled, *(np.maximum(number, 0) for number in scaled), *categories], kind).T
+        return np.array([*scaled, *(np.maximum(number, 0) for number in scaled), *categories]).T
 
 
 class Slopes(BaseModel, frozen=True):
@@ -93,13 +93,13 @@ class Slopes(BaseModel, frozen=True):
     @classmethod
     def fit(cls, rows: pl.DataFrame, change: np.ndarray) -> Self:
         scaler = Scaler.fit(rows.gather_every(1 + rows.height // 3000))
-        terms = scaler.terms(rows, np.float32)
+        terms = scaler.terms(rows)
         products = (terms[:, :_NUMBERS] * (_LEVER_SCALE * terms[:, [lever]]) for lever in _LEVERS)
         design = np.hstack([terms, *products])
         means = design.mean(axis=0)
         design -= means
         gram = design.T @ design + _PENALTY * np.eye(len(means))
-        found = np.linalg.solve(gram, change.astype(np.float32) @ design)
+        found = np.linalg.solve(gram, change @ design)
         plain, levered = np.split(found, [terms.shape[1]])
         return cls(
             scaler=scaler,

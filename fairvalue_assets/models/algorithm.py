@@ -31,3 +31,8 @@ class Algorithm:
     parameters: Parameters = field(default_factory=dict)
     # Finds the parameters instead, from the training rows alone, and gives rows of `tuning_trials`.
     search: Callable[[Rows, TrainingSettings], tuple[Parameters, list[Any]]] | None = None
+    grow: Callable[[Parameters, int], Parameters] | None = None  # suits `parameters` to a number of rows
+
+    def parameters_for(self, rows: Rows) -> Parameters:
+        """Return those that a fit on these rows takes, if nothing is searched for."""
+        return self.grow(self.parameters, rows.table.height) if self.grow else self.parameters

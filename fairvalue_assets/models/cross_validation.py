@@ -43,13 +43,13 @@ class Fitted:
 
 def fit(algorithm: str, rows: Rows, seed: int, parameters: Stored | None = None) -> Fitted:
     chosen = ALGORITHMS[algorithm]
-    return Fitted(rows.encoder, chosen.fit(rows, parameters or chosen.parameters, seed))
+    return Fitted(rows.encoder, chosen.fit(rows, parameters or chosen.parameters_for(rows), seed))
 
 
 def train(algorithm: str, rows: Rows, settings: TrainingSettings) -> dict[str, Any]:
     """Search if the algorithm does, then fit; as the columns of a stored model."""
     chosen = ALGORITHMS[algorithm]
-    parameters, trials = chosen.search(rows, settings) if chosen.search else (chosen.parameters, [])
+    parameters, trials = chosen.search(rows, settings) if chosen.search else (chosen.parameters_for(rows), [])
     return {
         "algorithm": algorithm,
         "parameters": json.dumps(parameters),

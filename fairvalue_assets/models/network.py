@@ -73,20 +73,25 @@ class Network(NamedTuple):
 
     @classmethod
     def fit(
-        cls, terms: np.ndarray, target: np.ndarray, counts: np.ndarray, parameters: Parameters, seed: int
+        cls,
+        terms: np.ndarray,
+        target: np.ndarray,
+        sample_weight: np.ndarray,
+        parameters: Parameters,
+        seed: int,
     ) -> Self:
-        """It predicts the target less its mean. `counts` is what each row counts for."""
-        layers = _descend(terms, target - np.average(target, weights=counts), counts, parameters, seed)
+        """Return a network that predicts the target less its weighted mean."""
+        centred = target - np.average(target, weights=sample_weight)
+        layers = _train_layers(terms, centred, sample_weight, parameters, seed)
         network = cls(layers[:-2], layers[-2], layers[-1] / parameters["members"], terms[:0])
-        some = np.searchsorted(counts.cumsum(), np.linspace(0, counts.sum(), _SAMPLED, endpoint=False))
+        some = _drawn_evenly(sample_weight, _SAMPLED)
         ranked = terms[some[network.predict(terms[some]).argsort(kind="stable")]]
         return network._replace(typical=ranked.reshape(_TYPICAL, -1, terms.shape[1]).mean(axis=1))
 
     def predict(self, terms: np.ndarray) -> np.ndarray:
-        """In the precision of the terms."""
-        hidden = terms @ self.weights.astype(terms.dtype, copy=False)
+        hidden = terms @ self.weights
         hidden += self.biases
-        return np.maximum(hidden, 0, out=hidden) @ self.outputs.astype(terms.dtype, copy=False)
+        return np.maximum(hidden, 0, out=hidden) @ self.outputs
 
     def sway(self, terms: np.ndarray) -> np.ndarray:
         """Roughly how far each term moves the estimates of these rows."""
@@ -109,29 +114,51 @@ class Network(NamedTuple):
         return np.concatenate(found)
 
 
-def _descend(
-    terms: np.ndarray, target: np.ndarray, counts: np.ndarray, parameters: Parameters, seed: int
+def _train_layers(
+    terms: np.ndarray, target: np.ndarray, sample_weight: np.ndarray, parameters: Parameters, seed: int
 ) -> np.ndarray:
-    """Adam on squared error. The members share each product, where scikit-learn would fit them in turn."""
+    """Return a column for each hidden unit: its input weights, its bias, and then its output weight.
+
+    It is Adam on squared error, with an L2 penalty and a learning rate that falls to zero. It must stay in
+    float64: in float32 a processor's rounding switches some unit on or off, and the fits then diverge.
+    """
     random, members, units = np.random.default_rng(seed), parameters["members"], parameters["units"]
-    inputs = np.column_stack([terms, np.ones(len(terms))]).astype(np.float32)
-    steps, target = round(parameters["effort"] * np.sqrt(len(terms))), target.astype(np.float32)
-    shares = np.sqrt(counts).cumsum()  # milder than the trees' weights, as a network needs more rows
-    drawn = np.searchsorted(shares, np.linspace(0, shares[-1], steps * _BATCH, endpoint=False))
-    # Each unit's column holds its weights, its bias, and then its output.
-    layers = random.normal(0, 0.1, (inputs.shape[1] + 1, members * units)).astype(np.float32)
-    member = np.eye(members, dtype=np.float32).repeat(units, axis=0)
-    slope, mean, square = np.zeros((3, *layers.shape), np.float32)
-    for step, rows in enumerate(random.permutation(drawn).reshape(steps, _BATCH), 1):
-        batch, outputs = inputs[rows], member * layers[-1][:, None]
-        hidden = batch @ layers[:-1]
-        errors = (np.maximum(hidden, 0, out=hidden) @ outputs - target[rows, None]) / _BATCH
-        slope[-1] = (errors.T @ hidden * member.T).sum(axis=0)
-        blame = errors @ outputs.T
-        blame *= hidden > 0
-        np.matmul(batch.T, blame, out=slope[:-1])
-        slope += parameters["penalty"] / len(terms) * (layers + _FLOOR)
-        mean += 0.1 * (slope - mean)
-        square += max(0.01, 1 / step) * (slope * slope - square)
-        layers -= parameters["rate"] * (1 - step / steps) * mean / (np.sqrt(square) + 1e-8)
-    return layers.astype(np.float64)
+    inputs = np.column_stack([terms, np.ones(len(terms))])
+    steps = round(parameters["effort"] * np.sqrt(len(terms)))
+    # Milder than the trees' weights, as a network needs more rows.
+    drawn = _drawn_evenly(np.sqrt(sample_weight), steps * _BATCH)
+    layers = random.normal(0, 0.1, (inputs.shape[1] + 1, members * units))
+    membership = np.eye(members).repeat(units, axis=0)
+    first_moment, second_moment = np.zeros_like(layers), np.zeros_like(layers)
+    for step, batch in enumerate(random.permutation(drawn).reshape(steps, _BATCH), 1):
+        gradient = _gradient(layers, membership, inputs[batch], target[batch])
+        gradient += parameters["penalty"] / len(terms) * (layers + _FLOOR)
+        first_moment += 0.1 * (gradient - first_moment)
+        second_moment += max(0.01, 1 / step) * (gradient**2 - second_moment)
+        learning_rate = parameters["rate"] * (1 - step / steps)
+        layers -= learning_rate * first_moment / (np.sqrt(second_moment) + 1e-8)
+    return layers
+
+
+def _gradient(
+    layers: np.ndarray, membership: np.ndarray, inputs: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    """Return the gradient of each member's half mean squared error, in the shape of `layers`.
+
+    `membership` has a row for each unit, with a 1 for its member. So the members share each matrix product,
+    where scikit-learn would fit them in turn.
+    """
+    hidden_weights, output_weights = layers[:-1], membership * layers[-1][:, None]
+    hidden = inputs @ hidden_weights
+    np.maximum(hidden, 0, out=hidden)
+    output_gradient = (hidden @ output_weights - target[:, None]) / len(target)
+    hidden_gradient = output_gradient @ output_weights.T
+    hidden_gradient *= hidden > 0
+    output_weight_gradient = (hidden.T @ output_gradient * membership).sum(axis=1)
+    return np.vstack([inputs.T @ hidden_gradient, output_weight_gradient])
+
+
+def _drawn_evenly(sample_weight: np.ndarray, count: int) -> np.ndarray:
+    """Return that many row numbers, each as often as its weight is due: a systematic sample."""
+    cumulative = sample_weight.cumsum()
+    return np.searchsorted(cumulative, np.linspace(0, cumulative[-1], count, endpoint=False))

@@ -1,11 +1,14 @@
 """What changes in a fit when there are far more rows than any release has."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
 
 from fairvalue_assets.models.algorithms import xgboost_tuned
 from fairvalue_assets.models.catalogue import enriched
+from fairvalue_assets.models.cross_validation import Fitted, fit, train
 from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.settings import TrainingSettings
 
@@ -30,7 +33,15 @@ def test_a_search_on_a_sample_finds_its_parameters_with_more_trees(monkeypatch):
 @pytest.mark.parametrize(("usual", "depth"), [(1000, 6), (300, 7)])
 def test_the_trees_read_the_columns_that_matter_and_deepen_with_the_rows(monkeypatch, usual, depth):
     monkeypatch.setattr(enriched, "_USUAL_ROWS", usual)
-    parameters = {**enriched.ENRICHED.algorithms[0].parameters, "tree_columns": 2}
-    fitted = enriched.fit(rows_of(1000, 8), parameters, 0)
+    monkeypatch.setitem(enriched._PARAMETERS, "tree_columns", 2)
+    rows = rows_of(1000, 8)
+    stored = train("boosted_network", rows, TrainingSettings())
+    assert json.loads(stored["parameters"])["trees"]["max_depth"] == depth
+    assert fit("boosted_network", rows, 0).predict(rows.table) == pytest.approx(
+        Fitted.load(stored).predict(rows.table)
+    )
+    fitted = fit(
+        "boosted_network", rows, 0, json.loads(stored["parameters"])
+    ).regressor  # they grow only once
     assert fitted.tree_columns.tolist() == [6, 7]
     assert f'"max_depth":"{depth}"' in fitted.trees.booster.save_config()

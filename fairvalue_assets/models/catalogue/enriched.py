@@ -47,12 +47,16 @@ _FAVOURED = {"age": 50} | dict.fromkeys(
 
 
 def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
-    matrix, target, columns = rows.matrix.astype(np.float32), rows.log_value, rows.encoder.columns
+    # Seven digits, which is all that the trees read. Figures that differ only in their last bits then tie,
+    # as they must where `Terms` asks whether a column has two values, or roots a distance from its lowest.
+    matrix = rows.matrix.astype(np.float32).astype(np.float64)
+    target, columns = rows.log_value, rows.encoder.columns
     weights = rows.table.select(_WEIGHT).to_series().to_numpy()
     draws = np.array([_FAVOURED.get(name, 1) for name in columns])
     pieces = {place: _PIECES[name] for place, name in enumerate(columns) if name in _PIECES}
-    terms = Terms.fit(rows.matrix, draws**0.4, pieces)
-    network = Network.fit(inputs := terms.of(matrix), target, weights, parameters["network"], seed)
+    terms = Terms.fit(matrix, draws**0.4, pieces)
+    inputs = terms.of(matrix)
+    network = Network.fit(inputs, target, weights, parameters["network"], seed)
     network = network._replace(outputs=network.outputs * parameters["network_share"])
     sway = np.bincount(terms.columns, network.sway(inputs)) * draws
     kept = np.sort(np.argsort(-sway, kind="stable")[: parameters["tree_columns"]])
@@ -62,19 +66,16 @@ def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
         weight=weights,
         feature_weights=draws[kept],
     )
-    return BoostedNetwork(
-        terms, network, Trees.fit(left, _grown(parameters["trees"], len(target)), seed), kept
-    )
+    return BoostedNetwork(terms, network, Trees.fit(left, parameters["trees"], seed), kept)
 
 
-def _grown(trees: Parameters, rows: int) -> Parameters:
-    """More rows bear deeper trees and longer strides: a level and a third more for each tripling."""
+def _grown(parameters: Parameters, rows: int) -> Parameters:
+    """Return them with a level more depth and a third more learning rate for each tripling of the rows."""
     triplings = max(0, round(math.log(rows / _USUAL_ROWS, 3)))
-    return {
-        **trees,
-        "max_depth": trees["max_depth"] + triplings,
-        "learning_rate": trees["learning_rate"] * (4 / 3) ** triplings,
-    }
+    trees = dict(parameters["trees"])
+    trees["max_depth"] += triplings
+    trees["learning_rate"] *= (4 / 3) ** triplings
+    return {**parameters, "trees": trees}
 
 
 ENRICHED = Model(
@@ -82,7 +83,7 @@ ENRICHED = Model(
     "Enriched",
     HISTORY.contract.features(),
     HISTORY,
-    [Algorithm("boosted_network", fit, BoostedNetwork.load, _PARAMETERS)],
+    [Algorithm("boosted_network", fit, BoostedNetwork.load, _PARAMETERS, grow=_grown)],
     default_for="known players",
     takes_own=True,
     meaning="Reads his age, position, form and career, and the strength of his club and opponents.",
