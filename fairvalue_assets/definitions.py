@@ -11,6 +11,7 @@ from fairvalue_assets.drift import assets as drift
 from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
 from fairvalue_assets.features import assets as features
+from fairvalue_assets.features.graph_guard import refuse_demographic_paths
 from fairvalue_assets.lineage import assets as lineage
 from fairvalue_assets.models import assets as models
 from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshots
@@ -52,9 +53,17 @@ def _assets_of(stage: ModuleType) -> dict[dg.AssetKey, Any]:
     return {min(getattr(one, "keys", None) or [one.key]): one for one in dg.map_asset_specs(grouped, found)}
 
 
+def _guarded_assets() -> list[Any]:
+    """Return every stage's assets, unless a demographic column could reach a feature or a model."""
+    assets = list(ChainMap(*map(_assets_of, STAGES)).values())
+    specs = [spec for asset in assets for spec in getattr(asset, "specs", [asset])]
+    refuse_demographic_paths(specs, {name: step.contract for name, step in CALCULATIONS.items()})
+    return assets
+
+
 def with_settings(settings: dg.ResourceDefinition) -> dg.Definitions:
     return dg.Definitions(
-        assets=list(ChainMap(*map(_assets_of, STAGES)).values()),
+        assets=_guarded_assets(),
         asset_checks=dg.load_asset_checks_from_modules(STAGES),
         jobs=[snapshot_job],
         schedules=[monthly_snapshot],
@@ -69,5 +78,6 @@ defs = with_settings(settings_resource({}))
 
 def definitions_of(experiment: str) -> dg.Definitions:
     """The same assets under keys of the experiment's own, so that the main results stay as they are."""
+    _guarded_assets()
     assets = dg.load_assets_from_modules(STAGES, key_prefix=prefix_of(experiment), include_specs=True)
     return dg.Definitions(assets, jobs=defs.jobs, resources=defs.resources, executor=defs.executor)

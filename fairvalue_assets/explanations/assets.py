@@ -14,6 +14,7 @@ from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.settings import CounterfactualSettings
+from fairvalue_assets.sources.tags import BLIND
 from fairvalue_assets.store.records import Numbers
 from fairvalue_assets.store.threads import side_by_side
 
@@ -26,6 +27,7 @@ _BATCH = 360  # players: enough to keep a core busy, few enough to bound memory
     schemas.ShapSchema,
     numbers=lambda values: {"players": values["player_id"].n_unique()},
     checks=[contributions_add_up, the_shap_library_agrees],
+    tags=BLIND,
 )
 def shap_values(served_models: pl.DataFrame, features: FeatureTables) -> pl.DataFrame:
     """One row per model, player and input: what it adds to his served log estimate."""

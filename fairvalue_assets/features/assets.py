@@ -36,6 +36,7 @@ from fairvalue_assets.settings import (
     SeedSettings,
     WindowSettings,
 )
+from fairvalue_assets.sources.tags import DOOR
 from fairvalue_assets.store.records import Verdict
 from fairvalue_assets.store.run import Run
 
@@ -94,7 +95,7 @@ def every_column_is_used(screening: pl.DataFrame, own_features: pl.DataFrame) ->
 
 
 # Like player_profiles it stands at the door: it reads who the players are, and passes none of that on.
-@snapshot_table(ScreeningSchema, checks=[every_column_is_used], group_name="population")
+@snapshot_table(ScreeningSchema, checks=[every_column_is_used], group_name="population", tags=DOOR)
 def own_screening(
     own_features: pl.DataFrame,
     player_features: pl.DataFrame,

@@ -31,6 +31,14 @@ def reason_to_refuse(name: str) -> str | None:
     return None
 
 
+def demographic_columns(contract: type[Table]) -> list[str]:
+    """Return those of a table's columns that say who a player is, or where he is from."""
+    names = list(contract.dtypes())
+    if "player_id" not in names and "name" in names:  # a club's or a competition's
+        names.remove("name")
+    return [name for name in names if _DEMOGRAPHIC.search(name)]
+
+
 def refuse_forbidden(names: Iterable[str], earlier_values: Container[str] = ()) -> None:
     """`earlier_values` may be prices. Nothing may be demographic."""
     for name in names:

@@ -22,11 +22,12 @@ from fairvalue_assets.population.schemas import (
     ProfilesSchema,
 )
 from fairvalue_assets.settings import PopulationSettings
+from fairvalue_assets.sources.tags import DOOR
 from fairvalue_assets.store.contract import SettingsSchema
 from fairvalue_assets.store.run import Run
 
 
-@release_table(ProfilesSchema)
+@release_table(ProfilesSchema, tags=DOOR)
 def player_profiles(raw_players: pl.DataFrame) -> pl.DataFrame:
     """One row per player, with only what a model may know of him."""
     return profiles_of(raw_players)

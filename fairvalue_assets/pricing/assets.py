@@ -16,6 +16,7 @@ from fairvalue_assets.pricing.predictions import are_enough, predict_seasons, sc
 from fairvalue_assets.pricing.pruning import kept_features, pruning_log, study_rows
 from fairvalue_assets.settings import PricingSettings
 from fairvalue_assets.sources.leagues import settle_games
+from fairvalue_assets.sources.tags import BLIND, DOOR
 from fairvalue_assets.store.contract import Table
 from fairvalue_assets.store.run import Run
 
@@ -61,7 +62,9 @@ def contracts_and_injuries(run: Run) -> pl.DataFrame:
     return pl.concat([_archived(run, "records", schemas.RecordsSchema), *seen]).unique()
 
 
-@release_table(schemas.MatchesSchema, numbers=summaries.of_matches, checks=[checks.regulars_are_matched])
+@release_table(
+    schemas.MatchesSchema, numbers=summaries.of_matches, checks=[checks.regulars_are_matched], tags=DOOR
+)
 def player_matches(
     fbref_players: pl.DataFrame,
     raw_players: pl.DataFrame,
@@ -94,7 +97,10 @@ def big_five_features(
 
 
 @release_table(
-    schemas.SeasonPopulationSchema, numbers=summaries.of_population, checks=[checks.seasons_are_whole]
+    schemas.SeasonPopulationSchema,
+    numbers=summaries.of_population,
+    checks=[checks.seasons_are_whole],
+    tags=DOOR,
 )
 def season_population(
     player_matches: pl.DataFrame,
@@ -149,7 +155,7 @@ def vif_pruning(player_seasons: pl.DataFrame, pricing_settings: PricingSettings)
     )
 
 
-@release_table(schemas.PredictionsSchema)
+@release_table(schemas.PredictionsSchema, tags=BLIND)
 def season_predictions(
     player_seasons: pl.DataFrame, vif_pruning: pl.DataFrame, pricing_settings: PricingSettings
 ) -> pl.DataFrame:

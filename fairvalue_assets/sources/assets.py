@@ -12,6 +12,7 @@ from fairvalue_assets.sources.health.findings import examine
 from fairvalue_assets.sources.health.views import RawTables
 from fairvalue_assets.sources.releases import Release, load_release
 from fairvalue_assets.sources.schemas import RAW_SCHEMAS, HealthSchema, ReleaseSchema, WindowSchema
+from fairvalue_assets.sources.tags import DOOR
 from fairvalue_assets.sources.window import describe, describe_coverage, why_unusable, window_flags
 from fairvalue_assets.store.records import Numbers, Verdict
 from fairvalue_assets.store.run import Run
@@ -94,7 +95,9 @@ def _by_severity(findings: pl.DataFrame) -> Numbers:
     return {severity: findings.filter(severity=severity).height for severity in ("damage", "warning")}
 
 
-@release_table(HealthSchema, numbers=_by_severity, checks=[nothing_is_damaged, nothing_looks_incomplete])
+@release_table(
+    HealthSchema, numbers=_by_severity, checks=[nothing_is_damaged, nothing_looks_incomplete], tags=DOOR
+)
 def release_health(release: pl.DataFrame, raw: RawTables) -> pl.DataFrame:
     """One row per finding: the usable dates, where each league's record starts, and what is lost or wrong."""
     return examine(raw, pinned=release["pinned"].item())

@@ -2,32 +2,29 @@
 
 from dataclasses import replace
 
+import dagster as dg
 import polars as pl
 import pytest
 
+from fairvalue_assets import definitions
 from fairvalue_assets.definitions import CALCULATIONS
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.features import assets
-from fairvalue_assets.features.guard import FeatureTable, reason_to_refuse, refuse_forbidden
+from fairvalue_assets.features.guard import FeatureTable, refuse_forbidden
 from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.features.tracker_schemas import TrackerFeatures
 from fairvalue_assets.models.model import HISTORY, Model
 from fairvalue_assets.models.registry import CATALOGUE, TRACKER
+from fairvalue_assets.population import assets as population_assets
+from fairvalue_assets.runs.resources import settings_resource
 from fairvalue_assets.store.contract import ContractError
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import QUICK, fairvalue
-from fairvalue_tests.graph import ancestors, in_group
 from fairvalue_tests.tables import edited_release
 
 FEATURE_ASSETS = [
     name for name, step in CALCULATIONS.items() if step.contract and issubclass(step.contract, FeatureTable)
 ]
-BLIND_ASSETS = sorted(
-    {
-        *FEATURE_ASSETS,
-        *in_group("features", "models"),
-        "shap_values",
-    }
-)
 
 
 def test_every_asset_named_for_features_is_guarded():
@@ -58,13 +55,44 @@ def test_a_planted_column_fails_the_run_and_trains_nothing(planted, home, small_
     assert not {"player_features", "fold_features_context", "cv_models_context"} & set(Ledger(home).assets())
 
 
-@pytest.mark.parametrize("asset", BLIND_ASSETS)
-def test_no_feature_or_model_asset_is_near_a_demographic_column(asset):
-    assert not {"audit_groups", "own_groups"} & ancestors(asset)
-    for name in CALCULATIONS[asset].inputs.values():
-        if name != "raw_competitions":  # its `name` is a competition's
-            reasons = map(reason_to_refuse, CALCULATIONS[name].contract.dtypes())
-            assert not [reason for reason in reasons if reason and "demographic" in reason], name
+def add_input(monkeypatch, asset, parent):
+    """As if `parent` were among that asset's parameters."""
+
+    def with_parent(spec):
+        return spec.merge_attributes(deps=[parent])
+
+    for stage in definitions.STAGES:
+        if hasattr(stage, asset):
+            monkeypatch.setattr(stage, asset, getattr(stage, asset).map_asset_specs(with_parent))
+
+
+@pytest.mark.parametrize(
+    ("asset", "parent"),
+    [
+        ("player_features", "audit_groups"),
+        ("enriched_features", "raw_players"),
+        ("fold_assignments", "own_groups"),
+        ("tracker_models", "player_estimates"),
+        ("reference_features", "audit_groups"),
+        ("season_predictions", "raw_players"),
+        ("shap_values", "group_proxies"),
+        ("eligibility", "raw_players"),  # an ancestor that is no door
+        ("player_profiles", "audit_groups"),  # a door is for raw tables alone
+    ],
+)
+def test_definitions_with_a_demographic_input_do_not_load(asset, parent, monkeypatch):
+    add_input(monkeypatch, asset, parent)
+    with pytest.raises(UserError, match=f"{parent} holds demographic columns .* {parent} -> {asset}"):
+        definitions.with_settings(settings_resource({}))
+
+
+@pytest.mark.parametrize("table_name", ["audit_groups", "own_groups", "raw_players"])
+def test_a_detour_through_a_new_asset_is_refused_in_an_experiment_too(table_name, monkeypatch):
+    origins = dg.asset(name="origins", deps=[table_name])(lambda: None)
+    monkeypatch.setattr(population_assets, "origins", origins, raising=False)
+    add_input(monkeypatch, "player_features", "origins")
+    with pytest.raises(UserError, match=f"{table_name} -> origins -> player_features"):
+        definitions.definitions_of("trial")
 
 
 @pytest.mark.parametrize("feature", TrackerFeatures.earlier_values())
