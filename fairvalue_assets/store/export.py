@@ -1,8 +1,30 @@
 """Tables for spreadsheets."""
 
+import json
+
 import polars as pl
+import polars.selectors as cs
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def as_csv(table: pl.DataFrame) -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return table.with_columns(pl.selectors.string().str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}")).write_csv()
+    """Any table as CSV, but for its binary columns, which hold fitted models.
+
+    Lists and structs become JSON, and durations ISO 8601. Text that a spreadsheet would run as a formula
+    gets a leading apostrophe.
+    """
+    table = table.drop(cs.binary())
+    table = table.with_columns(_as_json(column) for column in table.select(cs.nested()))
+    text = cs.string() | cs.categorical() | cs.enum()
+    return table.with_columns(
+        text.cast(pl.String).str.replace(_FORMULA, "'${1}"), cs.duration().dt.to_string("iso")
+    ).write_csv()
+
+
+def _as_json(column: pl.Series) -> pl.Series:
+    cells = [
+        None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
+        for cell in column.to_list()
+    ]
+    return pl.Series(column.name, cells, pl.String)
