@@ -7,7 +7,8 @@ import click
 
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note_origin, say
-from fairvalue_assets.experiments.export import MANIFEST, export
+from fairvalue_assets.experiments.export import export
+from fairvalue_assets.experiments.manifest import MANIFEST
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.lineage.lookup import find_record
 

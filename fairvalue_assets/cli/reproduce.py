@@ -5,14 +5,16 @@ from pathlib import Path
 import click
 import polars as pl
 
+from fairvalue_assets import __version__
 from fairvalue_assets.cli.launch import all_nodes, build_snapshot, launching
 from fairvalue_assets.cli.options import file_options, format_option
 from fairvalue_assets.cli.output import note, print_table
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.experiments.export import MANIFEST, Manifest, read_manifest
-from fairvalue_assets.experiments.reproduce import MATCHING, compare_tables
+from fairvalue_assets.experiments.manifest import MANIFEST, Manifest, read_manifest
+from fairvalue_assets.experiments.reproduce import MATCHING, compare_tables, faulty_files
+from fairvalue_assets.experiments.verify import State, file_states
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
-from fairvalue_assets.lineage.experiments import remember_options
+from fairvalue_assets.lineage.experiments import experiment_names, recalled_options, remember_options
 from fairvalue_assets.runs.inputs import take_inputs
 from fairvalue_assets.runs.plan import with_ancestors
 from fairvalue_assets.settings import parse_settings
@@ -21,6 +23,7 @@ from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 
 _BESIDE = "reproduced"
+_MARK = "made_by_reproduce"  # among an experiment's options, until `run` is given others for it
 
 
 @click.command("reproduce")
@@ -28,15 +31,19 @@ _BESIDE = "reproduced"
 @file_options
 @format_option("table", "csv", "json")
 def command(path: Path, format_: str, **files: str | None) -> None:
-    """Rebuild an export in this home, and say which tables match. It succeeds only if all do."""
+    """Rebuild an export, and say which tables match. It fails if any differs, or a file was changed."""
     path = path / MANIFEST if path.is_dir() else path
     manifest, home = read_manifest(path), Home.open()
     settings = parse_settings(manifest.settings)
-    experiment = _BESIDE if current_inputs(home).release else None
+    states = file_states(path.parent, manifest)
+    if manifest.fairvalue != __version__:
+        note(f"The export is from FairValue {manifest.fairvalue}, and this is {__version__}.")
+    experiment = _free_experiment(home) if current_inputs(home).release else None
     inputs = _inputs(home, manifest, files, once=bool(experiment))
     if experiment:
         note(f"This home has results of its own, so these go beside them: --experiment {experiment}.")
-        remember_options(home, experiment, {"settings": manifest.settings, "release": inputs.release})
+        options = {"settings": manifest.settings, "release": inputs.release, _MARK: True}
+        remember_options(home, experiment, options)
     if inputs.release != manifest.archived["release"]:
         note(f"This is release {inputs.release}, and the export's was {manifest.archived['release']}.")
     graph = all_nodes(home)
@@ -45,11 +52,33 @@ def command(path: Path, format_: str, **files: str | None) -> None:
         rebuilt = build_snapshot(
             home, inputs, settings, manifest.snapshot, nodes, ahead=ahead, experiment=experiment
         )
-    verdicts = compare_tables(Ledger(home), manifest, path.parent, rebuilt)
-    print_table(verdicts.sort(pl.col("result").is_in(MATCHING), maintain_order=True), format_)
-    if failed := verdicts.filter(~pl.col("result").is_in(MATCHING)).height:
-        raise UserError(f"{failed} of {verdicts.height} tables do not match.")
-    note(f"All {verdicts.height} tables match.")
+    _report(compare_tables(Ledger(home), manifest, path.parent, rebuilt), states, format_)
+
+
+def _report(tables: pl.DataFrame, states: dict[str, State], format_: str) -> None:
+    files = faulty_files(states)
+    matches = pl.col("result").is_in(MATCHING)
+    print_table(pl.concat([files, tables]).sort(matches, maintain_order=True), format_)
+    if unchecked := [name for name, state in states.items() if state == "unchecked"]:
+        note(f"Not checked, as the manifest has no checksums for them: {', '.join(unchecked)}.")
+    failures = []
+    if files.height:
+        failures.append(f"{files.height} of the export's {len(states)} files are edited or missing.")
+    if differing := tables.filter(~matches).height:
+        failures.append(f"{differing} of {tables.height} tables do not match.")
+    if failures:
+        raise UserError(" ".join(failures))
+    note(f"All {tables.height} tables match, and {len(states) - len(unchecked)} files are as exported.")
+
+
+def _free_experiment(home: Home) -> str:
+    """`reproduced`, or if the user has an experiment of that name, `reproduced-2` and so on."""
+    taken = {name.lower() for name in experiment_names(home) if _MARK not in recalled_options(home, name, {})}
+    name, number = _BESIDE, 1
+    while name in taken:
+        number += 1
+        name = f"{_BESIDE}-{number}"
+    return name
 
 
 def _inputs(home: Home, manifest: Manifest, files: dict[str, str | None], *, once: bool) -> Archived:

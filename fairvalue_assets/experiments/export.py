@@ -2,31 +2,23 @@
 
 import logging
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any
-
-import polars as pl
-from pydantic import BaseModel
 
 from fairvalue_assets import __version__
-from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.experiments.curve import specification_curve
-from fairvalue_assets.experiments.latex import MAIN_TABLES, as_latex, document
+from fairvalue_assets.experiments.folder import write_export
+from fairvalue_assets.experiments.formats import ALL_TABLES, all_tables, file_stem, files_from
+from fairvalue_assets.experiments.manifest import REQUIREMENTS, Entry, Manifest, checksum
 from fairvalue_assets.experiments.sweep import SWEEP
 from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.current import ATTACHMENTS
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.settings import Settings
-from fairvalue_assets.store.export import as_csv
-from fairvalue_assets.store.files import write_bytes
 from fairvalue_assets.store.objects import TABLE, digest
-from fairvalue_assets.store.plots import render
-from fairvalue_assets.store.records import Ledger, Numbers, Record
+from fairvalue_assets.store.records import Ledger, Record
 
-MANIFEST = "manifest.json"
 _ROW_FOR_ROW = ("player_profiles", "audit_groups", "big_five_features")  # input tables, in other columns
 _WORKING = (
     "training_rows_",
@@ -42,32 +34,8 @@ _WORKING = (
 )
 
 
-class Entry(BaseModel):
-    version: str  # a hash of the table's content
-    code: str
-    is_input: bool
-    exported: bool
-    inputs: list[str]
-    libraries: dict[str, str]
-    numbers: Numbers
-
-
-class Manifest(BaseModel):
-    fairvalue: str
-    python: str
-    machine: str
-    snapshot: date
-    simulated: bool
-    use: str
-    archived: dict[str, str | None]  # the ids of the release and of the files given beside it
-    settings: dict[str, Any]
-    assets: dict[str, Entry]
-    files: list[str] = []
-
-
 def export(ledger: Ledger, folder: Path, snapshot: date | None, *, raw: bool = False) -> Manifest:
-    """Into a new or empty folder, or over an earlier export, whose files are all replaced."""
-    earlier = _earlier_files(folder)
+    """The manifest of an export, written into a new or empty folder or in place of an earlier one."""
     records = _of_one_run(ledger, find_record(ledger, "population", snapshot))
     choices = {name: value for record in records.values() for name, value in record.choices.items()}
     chosen = {name: record for name, record in records.items() if _is_wanted(record, raw)}
@@ -86,12 +54,11 @@ def export(ledger: Ledger, folder: Path, snapshot: date | None, *, raw: bool = F
     )
     if (swept := ledger.latest(SWEEP)) and swept.choices["release"] == choices["release"]:
         chosen[SWEEP] = swept
-    files = dict(_files(ledger, chosen, manifest))
+    files = _files(ledger, chosen, manifest)
+    files[REQUIREMENTS] = requirements(records.values()).encode()
     manifest.files = sorted(files)
-    for name, content in [*files.items(), (MANIFEST, manifest.model_dump_json(indent=1).encode())]:
-        write_bytes(folder / name, content)
-    for path in set(earlier) - {folder / name for name in files}:
-        path.unlink()
+    manifest.sha256 = {name: checksum(files[name]) for name in manifest.files}
+    write_export(folder, manifest, files)
     return manifest
 
 
@@ -149,39 +116,33 @@ def _entry(record: Record, exported: bool) -> Entry:
     )
 
 
-def _files(ledger: Ledger, records: Mapping[str, Record], manifest: Manifest) -> Iterator[tuple[str, bytes]]:
-    source = "Simulated data: not findings." if manifest.simulated else f"Snapshot {manifest.snapshot}."
-    typeset = []
+def _files(ledger: Ledger, records: Mapping[str, Record], manifest: Manifest) -> dict[str, bytes]:
+    files = {}
     for asset, record in records.items():
-        name, stored = asset.replace("/", "-"), ledger.home.objects.read(record.version, record.suffix)
-        yield name + Path(f"name{record.suffix}").suffix, stored
-        if record.suffix != TABLE:
-            continue
-        table = ledger.table(record)
-        yield f"{name}.csv", as_csv(table.drop(pl.selectors.binary(), pl.selectors.nested())).encode()
-        plot = specification_curve if asset == SWEEP else getattr(CALCULATIONS.get(asset), "plot", None)
-        if plot and table.height:
-            yield f"figures/{name}.svg", render(plot, table, "svg", record.simulated)
-        if asset in MAIN_TABLES and (text := as_latex(asset, table, source)):
-            typeset.append(asset)
-            yield f"tables/{name}.tex", text.encode()
-    yield "tables.tex", document([f"tables/{asset}" for asset in MAIN_TABLES if asset in typeset]).encode()
+        extension = Path(f"name{record.suffix}").suffix
+        files[file_stem(asset) + extension] = ledger.home.objects.read(record.version, record.suffix)
+        if record.suffix == TABLE:
+            files |= files_from(asset, ledger.table(record), manifest)
+    files[ALL_TABLES] = all_tables(files)
+    return files
 
 
-def read_manifest(path: Path) -> Manifest:
-    try:
-        return Manifest.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except ValueError:
-        raise UserError(
-            f"{path} is not a manifest that `fairvalue export` wrote, or it has been damaged."
-        ) from None
-
-
-def _earlier_files(folder: Path) -> list[Path]:
-    """Those of an earlier export. Any other folder must be empty, so that nobody's files are written over."""
-    present = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-    if MANIFEST in present:
-        return [present[name] for name in read_manifest(present[MANIFEST]).files if name in present]
-    if any(not path.name.startswith(".") for path in present.values()):
-        raise UserError(f"{folder} holds other files. Choose a new or empty folder, or an earlier export.")
-    return []
+def requirements(records: Iterable[Record]) -> str:
+    """A file for `pip install -r`, with the libraries that built these records."""
+    pinned: dict[str, str] = {}
+    mixed = set()
+    # Pip takes one version of each, so the latest record's stands.
+    for record in sorted(records, key=lambda one: one.event, reverse=True):
+        for library, version in record.code.libraries.items():
+            if pinned.setdefault(library, version) != version:
+                mixed.add(library)
+    if mixed:
+        logging.getLogger("fairvalue").warning(
+            "The tables were built with several versions of %s, and %s has the last used. "
+            "`fairvalue run` brings them into step.",
+            ", ".join(sorted(mixed)),
+            REQUIREMENTS,
+        )
+    lines = [f"# Install these beside FairValue {__version__}, on Python {platform.python_version()}."]
+    lines += [f"{library}=={pinned[library]}" for library in sorted(pinned, key=str.lower)]
+    return "\n".join(lines) + "\n"
