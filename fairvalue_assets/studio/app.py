@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -13,7 +13,6 @@ from fastapi.staticfiles import StaticFiles
 from fastapi.templating import Jinja2Templates
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.directory import NotFound
@@ -24,6 +23,7 @@ from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.lookup import label
 from fairvalue_assets.population.football import TIER_FLOORS_EUR, TIERS
 from fairvalue_assets.studio.api import Served, router
+from fairvalue_assets.studio.turns import OneBatchAtATime
 
 HOST = "127.0.0.1"
 MOST_BYTES = 10_000_000
@@ -35,17 +35,6 @@ _NOTHING_FROM_OUTSIDE = {"Content-Security-Policy": "default-src 'self'; frame-a
 
 
 log = logging.getLogger("fairvalue")
-
-
-class OneBatchAtATime:
-    """The others wait with their bodies unread, so memory does not grow with their number."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app, self._turn = app, asyncio.Lock()
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._turn if scope.get("path") == "/batch" else nullcontext():
-            await self._app(scope, receive, send)
 
 
 def _warmed(served: ServedSnapshot) -> ServedSnapshot:
