@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.experiments.lifeline import end_with_parent, lifeline
 from fairvalue_assets.runs.executor import executor, on_cluster
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.objects import digest
@@ -69,9 +70,10 @@ def build_all(home: Home, variations: Sequence[Variation], title: str, *, known:
         order = sorted(range(len(variations)), key=digest)
         new = 0 if on_cluster() else len(variations) - known
         processes = max(1, min(new, max(2, cpu_count() // 4)))
-        jobs = Parallel(processes, return_as="generator")(
-            delayed(variations[at].build)(home.folder) for at in order
+        workers = Parallel(
+            processes, return_as="generator", initializer=end_with_parent, initargs=(lifeline(),)
         )
+        jobs = workers(delayed(variations[at].build)(home.folder) for at in order)
         found = dict(
             zip(order, tqdm(jobs, title, len(order), leave=False, unit="build", disable=None), strict=True)
         )
