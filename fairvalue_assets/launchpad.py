@@ -1,9 +1,15 @@
 """The definitions as the UI loads them: its Launchpad opens with the home's settings filled in."""
 
+import os
+
 import dagster as dg
 
 from fairvalue_assets import definitions
 from fairvalue_assets.runs.resources import settings_resource
 from fairvalue_assets.store.home import Home
+
+# `fairvalue ui` starts Dagster in another folder. Paths typed into the UI are relative to the user's.
+if working_folder := os.environ.get("FAIRVALUE_WORKING_FOLDER"):
+    os.chdir(working_folder)
 
 defs: dg.Definitions = definitions.with_settings(settings_resource(Home.open().settings().model_dump()))

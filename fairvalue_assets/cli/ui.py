@@ -4,10 +4,13 @@ import os
 import runpy
 import sys
 import warnings
+from pathlib import Path
 
 import click
+from dotenv import dotenv_values
 
 from fairvalue_assets.cli.output import note
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import current_inputs
 from fairvalue_assets.sources.releases import PINNED_DATE, load_release
 from fairvalue_assets.store.files import write_bytes
@@ -33,11 +36,12 @@ def command(port: int, source: str | None) -> None:
         take_inputs(home, source)
     release = current_inputs(home).release
     Ledger(home).add_snapshot(load_release(home, release).last_valuation if release else PINNED_DATE)
-    workspace = home.dagster_folder / "workspace.yaml"
+    workspace = home.dagster_folder / "ui" / "workspace.yaml"
     write_bytes(workspace, _WORKSPACE.encode())
     for kind in ("SCHEDULE", "SENSOR"):
         os.environ.setdefault(f"DAGSTER_{kind}_GRPC_TIMEOUT_SECONDS", _TICK_SECONDS)
-    os.environ |= {"FAIRVALUE_HOME": str(home.folder), "DAGSTER_HOME": str(home.dagster_folder)}
+    _set_environment(home)
+    _move_to(workspace.parent)
     try:
         serve_files(home.objects, FILES_PORT)
     except OSError:
@@ -48,3 +52,29 @@ def command(port: int, source: str | None) -> None:
     sys.argv[1:] = ["dev", "--workspace", str(workspace), "--host", "127.0.0.1", "--port", str(port)]
     sys.argv += ["--log-level", "warning"]
     runpy.run_module("dagster", run_name="__main__")
+
+
+def _set_environment(home: Home) -> None:
+    """This home, and every other variable from the working folder's `.env`, as Dagster's users expect."""
+    homes = {"FAIRVALUE_HOME": str(home.folder), "DAGSTER_HOME": str(home.dagster_folder)}
+    os.environ |= homes
+    try:
+        from_file = {name: value for name, value in dotenv_values(".env").items() if value is not None}
+    except UnicodeDecodeError:
+        raise UserError(f"{Path('.env').resolve()} is not UTF-8 text. Save it so, or move it.") from None
+    for name, folder in homes.items():
+        if from_file.get(name, folder) != folder:
+            note(f"{name} in .env is ignored: the UI opens the same home as every other command.")
+    os.environ |= from_file | homes
+
+
+def _move_to(folder: Path) -> None:
+    """Each of Dagster's services lays `./.env` over its environment, so they start where there is none.
+
+    Imports still find what they would have, and `launchpad` takes the runs back to the working folder.
+    """
+    here = Path.cwd()
+    search_path = [here / entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    os.environ["PYTHONPATH"] = os.pathsep.join(map(str, [here, *search_path]))
+    os.environ["FAIRVALUE_WORKING_FOLDER"] = str(here)
+    os.chdir(folder)
