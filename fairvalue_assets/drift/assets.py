@@ -4,18 +4,25 @@ from datetime import date
 
 import polars as pl
 
+from fairvalue_assets.drift.coverage import can_be_judged, compare_leagues, compared, describe_scope
 from fairvalue_assets.drift.decay import TwoYears, decay_of_one_year, decay_with_history
 from fairvalue_assets.drift.plots import psi_against_noise
 from fairvalue_assets.drift.policy import (
     PUBLISHED_MODEL,
     decide,
     decide_as_published,
-    not_assessed,
-    partial_window_note,
+    without_a_reference,
+    without_common_leagues,
 )
 from fairvalue_assets.drift.psi import measure_shifts
 from fairvalue_assets.drift.published import OurFigures, RunConditions, compare_with_published
-from fairvalue_assets.drift.schemas import ComparisonSchema, DecaySchema, DecisionSchema, PsiSchema
+from fairvalue_assets.drift.schemas import (
+    ComparisonSchema,
+    DecaySchema,
+    DecisionSchema,
+    LeaguesSchema,
+    PsiSchema,
+)
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
@@ -59,6 +66,19 @@ def reference_features(reference_population: pl.DataFrame, matches: Matches) -> 
     return describe_players(reference_population, matches)
 
 
+@snapshot_table(LeaguesSchema, numbers=lambda table: {"compared": compared(table).height})
+def drift_leagues(
+    reference_population: pl.DataFrame,
+    population: pl.DataFrame,
+    raw_appearances: pl.DataFrame,
+    snapshot: date,
+) -> pl.DataFrame:
+    """One row per league of either year: drift is judged on it, or it is new, gone or short of a window."""
+    if reference_population.is_empty():
+        return LeaguesSchema.no_rows()
+    return compare_leagues(reference_population, population, raw_appearances, snapshot)
+
+
 def _monitored(shifts: pl.DataFrame) -> Numbers:
     return {f"psi_{row['feature']}": row["psi"] for row in shifts.filter("monitored").to_dicts()}
 
@@ -66,7 +86,7 @@ def _monitored(shifts: pl.DataFrame) -> Numbers:
 @snapshot_table(PsiSchema, numbers=_monitored, plot=psi_against_noise)
 def drift_psi(years: TwoYears, drift_settings: DriftSettings) -> pl.DataFrame:
     """One row per feature and for log_value: its shift since the reference year, and its sampling noise."""
-    if years.reference_population.is_empty():
+    if not can_be_judged(years.drift_leagues):
         return PsiSchema.no_rows()
     return PsiSchema.of(measure_shifts(years.reference, years.current, drift_settings.seed))
 
@@ -80,11 +100,11 @@ def model_decay(
     years: TwoYears, snapshot: date, fold_settings: SeedSettings, **tables: pl.DataFrame
 ) -> pl.DataFrame:
     """One row per model, and always for Model A: how far its error rises a year after it was fitted."""
-    if years.reference_population.is_empty():
+    if not can_be_judged(years.drift_leagues):
         return DecaySchema.no_rows()
     rows, seed = rows_in(tables), fold_settings.seed
     found = (
-        decay_with_history(model, rows[name], snapshot - YEAR, seed)
+        decay_with_history(model, rows[name].where(years.in_compared_league), snapshot - YEAR, seed)
         if model.source.earlier
         else decay_of_one_year(model, years, seed)
         for name, model in MODELS.items()
@@ -108,6 +128,7 @@ def no_retraining_is_called_for(table: pl.DataFrame) -> Verdict | None:
 def retraining_decision(
     drift_psi: pl.DataFrame,
     model_decay: pl.DataFrame,
+    drift_leagues: pl.DataFrame,
     reference_population: pl.DataFrame,
     snapshot: date,
     release_health: pl.DataFrame,
@@ -115,15 +136,18 @@ def retraining_decision(
     drift_settings: DriftSettings,
     model_settings: ModelSettings,
 ) -> pl.DataFrame:
-    """One row: RETRAIN, WARN or NO ACTION with its reason, or NOT ASSESSED without a reference year."""
+    """One row: RETRAIN, WARN or NO ACTION with its reason, or NOT ASSESSED without a like year to compare."""
     day = snapshot - YEAR
     if reference_population.is_empty():
-        row = not_assessed(why_unusable(day, release_health, accept_damage=window_settings.accept_damage))
+        problem = why_unusable(day, release_health, accept_damage=window_settings.accept_damage)
+        row = without_a_reference(problem)
+    elif not can_be_judged(drift_leagues):
+        row = without_common_leagues(drift_leagues)
     else:
         row = decide(drift_psi, model_decay, served_by_default(model_settings.models), drift_settings)
         row["published_decision"] = decide_as_published(drift_psi, model_decay)
-        row["reason"] += partial_window_note(day, release_health)
-        row["reference_players"] = reference_population.height
+        row["reason"] = " ".join([row["reason"], *describe_scope(drift_leagues)])
+    row["reference_players"] = reference_population.height or None
     return DecisionSchema.of([{**row, "reference_date": day}])
 
 

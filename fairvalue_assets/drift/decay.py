@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.drift.coverage import compared
 from fairvalue_assets.features.folds import FEWEST_PLAYERS, assign_folds
 from fairvalue_assets.models.algorithms.xgboost import XGBOOST
 from fairvalue_assets.models.cross_validation import fit
@@ -20,23 +21,32 @@ _REPLICATES = 1000
 
 @dataclass(frozen=True)
 class TwoYears:
+    """The players of both years, in the leagues on which drift is judged."""
+
+    drift_leagues: pl.DataFrame
     reference_population: pl.DataFrame
     reference_features: pl.DataFrame
     population: pl.DataFrame
     player_features: pl.DataFrame
 
     @property
+    def in_compared_league(self) -> pl.Expr:
+        return pl.col("league").is_in(compared(self.drift_leagues)["league"].implode())
+
+    @property
     def reference(self) -> pl.DataFrame:
-        return with_targets(self.reference_features, self.reference_population)
+        return with_targets(
+            self.reference_features, self.reference_population.filter(self.in_compared_league)
+        )
 
     @property
     def current(self) -> pl.DataFrame:
-        return with_targets(self.player_features, self.population)
+        return with_targets(self.player_features, self.population.filter(self.in_compared_league))
 
 
 def decay_of_one_year(model: Model, years: TwoYears, seed: int) -> dict[str, Any]:
     """As published: cross-validated in the reference year, then refitted on all of it."""
-    rows = model.rows(years.reference).dealt(assign_folds(years.reference_population, seed))
+    rows = model.rows(years.reference).dealt(assign_folds(years.reference, seed))
     splits = [(rows, years.current), *((rows.without(fold), rows.held_out(fold)) for fold in rows.folds)]
     a_year_on, *held_out = _estimates(model, splits, seed)
     return _compare(model, pl.concat(held_out), a_year_on, seed)

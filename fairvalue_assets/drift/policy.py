@@ -1,16 +1,15 @@
 """From drift and decay to one decision, with its reason."""
 
 from collections.abc import Sequence
-from datetime import date
 from typing import Any
 
 import polars as pl
 
+from fairvalue_assets.drift.coverage import describe_left_out
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
 from fairvalue_assets.models.catalogue.context import CONTEXT
 from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.settings import DriftSettings
-from fairvalue_assets.sources.window import window_flags
 
 RETRAIN, WARN, NO_ACTION, NOT_ASSESSED = DECISIONS = ("RETRAIN", "WARN", "NO ACTION", "NOT ASSESSED")
 PUBLISHED_MODEL = CONTEXT.name
@@ -66,16 +65,17 @@ def decide_as_published(shifts: pl.DataFrame, decay: pl.DataFrame) -> str:
     return decide(*exact, [PUBLISHED_MODEL], _PUBLISHED_LIMITS)["decision"]
 
 
-def not_assessed(problem: str | None) -> dict[str, Any]:
+def without_a_reference(problem: str | None) -> dict[str, Any]:
+    """The row for a reference date that is unusable, for that `problem`, or else has too few players."""
     why = problem or f"Fewer than {FEWEST_PLAYERS} players were eligible a year earlier."
-    return {
-        "decision": NOT_ASSESSED,
-        "published_decision": NOT_ASSESSED,
-        "reason": f"There is no reference year. {why}",
-    }
+    return _not_assessed("There is no reference year.", why)
 
 
-def partial_window_note(reference_date: date, health: pl.DataFrame) -> str:
-    if window_flags(reference_date, health).filter(severity="partial").is_empty():
-        return ""
-    return " The release covers the reference year's window only in part, which can look like drift."
+def without_common_leagues(leagues: pl.DataFrame) -> dict[str, Any]:
+    """The row for two years that have too little in common."""
+    why = f"Fewer than {FEWEST_PLAYERS} players are in leagues that both years cover alike."
+    return _not_assessed(why, *describe_left_out(leagues))
+
+
+def _not_assessed(*reasons: str) -> dict[str, Any]:
+    return {"decision": NOT_ASSESSED, "published_decision": NOT_ASSESSED, "reason": " ".join(reasons)}

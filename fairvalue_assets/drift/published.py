@@ -6,6 +6,7 @@ from datetime import date
 
 import polars as pl
 
+from fairvalue_assets.drift.coverage import describe_scope
 from fairvalue_assets.drift.psi import MONITORED
 from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.orchestration.decorators import settings_table
@@ -45,6 +46,7 @@ class OurFigures:
     tier_metrics: pl.DataFrame
     unseen_club_errors: pl.DataFrame
     fairness_metrics: pl.DataFrame
+    drift_leagues: pl.DataFrame
     drift_psi: pl.DataFrame
     model_decay: pl.DataFrame
     retraining_decision: pl.DataFrame
@@ -70,17 +72,22 @@ class RunConditions:
 
 def compare_with_published(results: OurFigures, why_unlike: str | None) -> pl.DataFrame:
     # Each kind of figure, under how our method differs from the study's.
-    kinds = {
-        "": [*_population(results), *_shifts(results)],
-        "Our folds are dealt another way, and our trees are XGBoost's, not scikit-learn's.": _models(results),
-        "The gap is in our own model's errors, and the AUC is of our own classifier.": _audit(results),
-        "We measure decay with untuned XGBoost; the study used its tuned scikit-learn boosting.": _by_model(
-            results.model_decay, _DECAY_COLUMNS, _DECAY
+    kinds = [
+        ("", _population(results)),
+        (" ".join(describe_scope(results.drift_leagues)), _shifts(results)),
+        (
+            "Our folds are dealt another way, and our trees are XGBoost's, not scikit-learn's.",
+            _models(results),
         ),
-    }
+        ("The gap is in our own model's errors, and the AUC is of our own classifier.", _audit(results)),
+        (
+            "We measure decay with untuned XGBoost; the study used its tuned scikit-learn boosting.",
+            _by_model(results.model_decay, _DECAY_COLUMNS, _DECAY),
+        ),
+    ]
     rows = [
         (name, ours.first(), published, not (why_unlike or differs), _note(why_unlike, differs))
-        for differs, figures in kinds.items()
+        for differs, figures in kinds
         for name, published, ours in figures
     ]
     schema = {"result": str, "ours": float, "published": float, "like_for_like": bool, "note": str}
@@ -102,6 +109,7 @@ def _population(results: OurFigures) -> Iterator[Figure]:
     yield "Non-UEFA players", 1_496, funnel.filter(step=STEPS[-1])["non_uefa"]
     for tier, published in zip(TIERS, _TIERS, strict=True):
         yield f"{tier} players", published, pl.Series([results.population.filter(tier=tier).height])
+    yield "Players in the reference year", 5_278, results.retraining_decision["reference_players"]
 
 
 def _models(results: OurFigures) -> Iterator[Figure]:
@@ -124,7 +132,6 @@ def _audit(results: OurFigures) -> Iterator[Figure]:
 
 
 def _shifts(results: OurFigures) -> Iterator[Figure]:
-    yield "Players in the reference year", 5_278, results.retraining_decision["reference_players"]
     for feature, published in zip(MONITORED, _PSI, strict=True):
         yield f"PSI of {feature}", published, results.drift_psi.filter(feature=feature)["psi"]
 

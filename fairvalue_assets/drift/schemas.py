@@ -2,9 +2,20 @@
 
 from datetime import date
 
+from fairvalue_assets.drift.coverage import LEFT_OUT
 from fairvalue_assets.drift.policy import DECISIONS
 from fairvalue_assets.models.schemas import ByModel
 from fairvalue_assets.store.contract import Table, column
+
+
+class LeaguesSchema(Table):
+    league: str = column("A league with players in either year.")
+    reference_players: int = column("Its players in the reference year.", ge=0)
+    current_players: int = column("Its players in this snapshot.", ge=0)
+    left_out: str = column("Why drift is not judged on it; missing if it is.", nullable=True, isin=LEFT_OUT)
+
+    class Config:
+        unique = ("league",)
 
 
 class PsiSchema(Table):
@@ -23,7 +34,7 @@ class PsiSchema(Table):
 
 class DecaySchema(ByModel):
     reference_log_rmse: float = column("The held-out error in the reference year of a fit from then.")
-    current_log_rmse: float = column("Its error on this snapshot's players.")
+    current_log_rmse: float = column("Its error on this snapshot's players in the same leagues.")
     decay: float = column("The second over the first, less one.", nullable=True)
     decay_low: float = column("The decay less its noise: a one-sided 95% bound.", nullable=True)
 
@@ -33,7 +44,7 @@ class DecisionSchema(Table):
     reason: str = column("Why, in plain words.")
     published_decision: str = column("What the published rule calls for, by Model A alone.", isin=DECISIONS)
     reference_date: date = column("365 days before the snapshot.")
-    reference_players: int = column("The population on that date.", nullable=True)
+    reference_players: int = column("The population on that date, in every league.", nullable=True)
     largest_psi: float = column("Among the monitored features, beyond its noise or not.", nullable=True)
     largest_decay: float = column("Among the models that are served by default.", nullable=True)
 

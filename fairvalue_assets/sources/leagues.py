@@ -20,12 +20,16 @@ def league_ids(competitions: pl.DataFrame) -> list[str]:
     return competitions.filter(_DOMESTIC, type="domestic_league")["competition_id"].to_list()
 
 
+def recorded_days(appearances: pl.DataFrame) -> pl.DataFrame:
+    """Each competition, as `league`, with every `date` that has a side's appearances."""
+    return appearances.group_by("date", league="competition_id").len().filter(pl.col("len") >= SIDE)
+
+
 def record_starts(appearances: pl.DataFrame, competitions: pl.DataFrame) -> pl.DataFrame:
-    """Each covered `league`, with the `start` of its record: the first day that has a side's appearances."""
+    """Each covered `league`, with the `start` of its record: the first of its recorded days."""
     return (
-        appearances.group_by("date", league="competition_id")
-        .len()
-        .filter(pl.col("league").is_in(league_ids(competitions)), pl.col("len") >= SIDE)
+        recorded_days(appearances)
+        .filter(pl.col("league").is_in(league_ids(competitions)))
         .group_by("league")
         .agg(start=pl.min("date"))
     )
