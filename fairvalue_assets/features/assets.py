@@ -106,7 +106,7 @@ def own_screening(
     raw_players: pl.DataFrame,
     model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
-    """One row per own feature. One that is demographic, or the value, under another name stops the run."""
+    """One row per own feature. A column or file that hides demographics, or the value, stops the run."""
     if own_features.is_empty() or "enriched_features" not in model_inputs["asset"] or population.is_empty():
         return ScreeningSchema.no_rows()
     ours = enrich(player_features, population, matches, club_ratings)

@@ -13,6 +13,7 @@ from fairvalue_assets.features.own_file import read_features
 from fairvalue_assets.features.screening import Valuations, screen
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.store.threads import one_blas_thread
 from fairvalue_tests.commands import as_json, fairvalue
 
 LONG_AGO = date(2000, 1, 1)
@@ -69,7 +70,8 @@ def players(table):
 @pytest.fixture(scope="module")
 def valuations(table):
     names = ("enriched_features", "population", "earlier_populations", "raw_players")
-    return Valuations.of(*map(table, names))
+    with one_blas_thread():  # as in a step
+        yield Valuations.of(*map(table, names))
 
 
 def observed(players, **columns):
@@ -93,6 +95,76 @@ def observed(players, **columns):
 def test_a_disguised_column_is_refused(column, why, players, valuations):
     with pytest.raises(UserError, match=f"`x` is (the )?{why}.* under another name"):
         screen(observed(players, own_x=column, own_fine="noise"), valuations)
+
+
+def as_file(players, figures):
+    columns = {f"own_{place}": pl.Series(column, nan_to_null=True) for place, column in enumerate(figures.T)}
+    return observed(players, **columns)
+
+
+def hidden_in_a_file(how, players):
+    """Columns that each tell too little to be refused."""
+    random, count = np.random.default_rng(1), players.height
+    noise = random.normal(size=(count, 30))
+    value = players.select(VALUE.log()).to_numpy()
+    value = (value - value.mean()) / value.std()
+    flag = players.select(pl.col("group") != "UEFA").to_numpy()
+    rotation = np.linalg.qr(random.normal(size=(30, 30)))[0]
+    two_in_five = np.arange(count)[:, None] % 5 < 2
+    return {
+        "value in gaps": np.where(value > np.quantile(value, np.arange(1, 10) / 10), noise[:, :9], np.nan),
+        "value in copies": value + 1.5 * noise,
+        "value rotated": np.hstack([value, 3 * noise[:, 1:]]) @ rotation,
+        "value of some": np.hstack(
+            [
+                np.where(
+                    two_in_five, value + noise[:, :4] - noise[:, :4].mean(axis=1, keepdims=True), np.nan
+                ),
+                noise[:, -1:],
+            ]
+        ),
+        "flag in copies": flag + 1.5 * noise,
+        "flag in gaps": np.where(flag, noise[:, :1], np.nan),
+        "flag rotated": np.hstack([flag, 3 * noise[:, 1:]]) @ rotation,
+        "flag in a product": np.hstack([noise[:, :9], np.where(flag, 1, -1) * noise[:, :1]]),
+    }[how]
+
+
+@pytest.mark.parametrize("how", ["in gaps", "in copies", "rotated", "of some"])
+def test_a_value_that_no_one_column_gives_away_is_refused(how, players, valuations):
+    with pytest.raises(UserError, match="taken together, is the market value under another name"):
+        screen(as_file(players, hidden_in_a_file(f"value {how}", players)), valuations)
+
+
+@pytest.mark.parametrize("how", ["in gaps", "in copies", "rotated", "in a product"])
+def test_a_group_that_no_one_column_gives_away_is_refused(how, players, valuations):
+    with pytest.raises(UserError, match="taken together, is demographic under another name"):
+        screen(as_file(players, hidden_in_a_file(f"flag {how}", players)), valuations)
+
+
+@pytest.mark.parametrize(("covered", "columns"), [(1, 1), (1, 100), (0.5, 20), (0.2, 60)])
+def test_noise_passes_however_wide_or_sparse(covered, columns, players, valuations):
+    some = players.sample(fraction=covered, seed=0)
+    noise = np.random.default_rng(0).normal(size=(some.height, columns))
+    assert all(one["used"] for one in screen(as_file(some, noise), valuations))
+
+
+def test_the_big_five_figures_pass(table, valuations):
+    figures = table("big_five_features").select(
+        "player_id",
+        "observed_on",
+        pl.exclude("player_id", "observed_on").cast(pl.Float64).name.prefix("own_"),
+    )
+    assert sum(one["used"] for one in screen(figures, valuations)) > 30
+
+
+@pytest.mark.real_data
+@pytest.mark.slow
+def test_real_seasons_in_other_leagues_pass(home, shared_data):
+    source = ("--source", shared_data / "release-2024", "--snapshot", "2024-06-12")
+    run = ("run", *source, "--select", "own_screening", "--features")
+    fairvalue(home, *run, shared_data / "careers" / "unseen_seasons.csv.gz")
+    assert [row["used"] for row in as_json(home, "show", "own_screening")] == [True] * 6
 
 
 def test_honest_columns_pass_even_the_strongest_of_our_own(table, valuations):
@@ -126,8 +198,9 @@ def test_a_file_reaches_the_enriched_model_alone_and_is_traced(built, table, pla
 
     after = players.with_columns(observed_on=pl.col("valuation_date") + timedelta(days=1))
     injuries = table("big_five_features").select("player_id", "observed_on", "tackles_per90", "days_injured")
-    europeans = observed(players, sprints=pl.when(group="UEFA").then("noise"))
-    parts = [injuries, europeans, observed(after, hindsight=VALUE)]
+    tracked = (pl.col("group") == "UEFA") | (pl.int_range(pl.len()).over("group") % 5 > 0)
+    sprints = observed(players, sprints=pl.when(tracked).then("noise"))
+    parts = [injuries, sprints, observed(after, hindsight=VALUE)]
     pl.concat(parts, how="align").write_csv(path)
     warned = fairvalue(home, *run).stderr
     assert "left out (own_hindsight)" in warned
@@ -136,13 +209,15 @@ def test_a_file_reaches_the_enriched_model_alone_and_is_traced(built, table, pla
         "cv_models_enriched"
     ]
     shares = ledger.table(ledger.latest("own_coverage")).filter(feature="own_sprints", grouping="uefa")
-    assert dict(shares.select("group", "share").rows()) == {"UEFA": 1, "non-UEFA": 0}
+    assert dict(shares.select("group", "share").rows()) == pytest.approx(
+        {"UEFA": 1, "non-UEFA": 0.8}, abs=0.02
+    )
 
-    today = ledger.table(ledger.latest("current_features")).join(europeans, on="player_id")
+    today = ledger.table(ledger.latest("current_features")).join(sprints, on="player_id")
     assert today["own_sprints"].to_list() == pytest.approx(today["sprints"].to_list())
     assert changed("current_estimates")
 
-    player = europeans.drop_nulls().row(0, named=True)
+    player = sprints.drop_nulls().row(0, named=True)
     answer = as_json(home, "player", player["player_id"], "--what-if", "club_points_per_game=1.5")
     for explained in (answer["served"], answer["what_if"]):
         parts = {one["feature"]: one for one in explained["contributions"]}
