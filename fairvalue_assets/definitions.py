@@ -14,7 +14,8 @@ from fairvalue_assets.features import assets as features
 from fairvalue_assets.features.graph_guard import refuse_demographic_paths
 from fairvalue_assets.lineage import assets as lineage
 from fairvalue_assets.models import assets as models
-from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshots
+from fairvalue_assets.orchestration.decorators import CALCULATIONS
+from fairvalue_assets.orchestration.partitions import snapshots
 from fairvalue_assets.population import assets as population
 from fairvalue_assets.pricing import assets as pricing
 from fairvalue_assets.report import assets as report

@@ -1,5 +1,6 @@
 """Stored results, from Python."""
 
+import inspect
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,26 +11,26 @@ from typing import Any
 
 import polars as pl
 
-from fairvalue_assets.errors import UserError
+from fairvalue_assets.errors import UserError, explaining_machine_faults
 from fairvalue_assets.estimates.answers import Player, Value
 from fairvalue_assets.estimates.history import moments_of
 from fairvalue_assets.estimates.profile_file import predict_file
 from fairvalue_assets.estimates.profiles import parse_changes
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.estimates.squads import choose
 from fairvalue_assets.lineage.experiments import open_ledger
-from fairvalue_assets.lineage.lookup import find_record, spell_settings
-from fairvalue_assets.lineage.staleness import Staleness
+from fairvalue_assets.lineage.lookup import about_the_date, find_record, spell_settings
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.store.files import local_path
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.objects import TABLE
-from fairvalue_assets.store.records import Ledger, Record
 
 Day = date | str | None
 Folder = Path | str | None
 
 
+@explaining_machine_faults()
 def load(
     asset: str,
     snapshot: Day = None,
@@ -38,8 +39,18 @@ def load(
     experiment: str | None = None,
     home: Folder = None,
 ) -> pl.DataFrame:
-    """An asset's latest table, or one run's. Warns if it is stale, simulated or from a `--set` run."""
-    ledger, record = _find(asset, snapshot, run, experiment, home)
+    """An asset's latest table, by default of the newest snapshot, or one run's.
+
+    Warns if it is stale, simulated or from a `--set` run.
+    """
+    if run:
+        ledger = open_ledger(experiment, Home.open(home))
+        record = find_record(ledger, asset, _day(snapshot) if snapshot else None, run)
+        if record.simulated:
+            _warn(f"{asset} was built on simulated data.")
+    else:
+        results = _results(asset, snapshot, experiment, home)
+        ledger, record = results.ledger, results.record
     if record.suffix != TABLE:
         raise UserError(f"{asset} is a document, not a table: open {ledger.path(record)}.")
     return ledger.table(record)
@@ -60,6 +71,7 @@ def load_model(
     return ServedModel.load(registry.row(by_predicate=pl.col("model") == model, named=True))
 
 
+@explaining_machine_faults()
 def player(
     name: str | int,
     snapshot: Day = None,
@@ -70,10 +82,12 @@ def player(
     **what_if: Value,
 ) -> Player:
     """What `fairvalue player` shows. Further keywords are inputs to change, as in `goals=30`."""
-    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
+    served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
+    _warn_if_old(served)
     return served.player(served.directory.identify(str(name))[0], model, parse_changes(what_if))
 
 
+@explaining_machine_faults()
 def players(
     club: str | int | None = None,
     league: str | None = None,
@@ -84,21 +98,24 @@ def players(
     home: Folder = None,
 ) -> pl.DataFrame:
     """As `fairvalue players`, and all of them."""
-    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
+    served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
+    _warn_if_old(served)
     return served.marked(choose(served.directory, None if club is None else str(club), league, movers=movers))
 
 
+@explaining_machine_faults()
 def player_history(
     name: str | int, snapshot: Day = None, *, experiment: str | None = None, home: Folder = None
 ) -> pl.DataFrame:
     """As `fairvalue player --history`."""
-    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
+    served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     player_id, _ = served.directory.identify(str(name))
     if note := served.history(player_id).note:
-        warnings.warn(note, stacklevel=2)
+        _warn(note)
     return served.marked(moments_of(served.directory, player_id))
 
 
+@explaining_machine_faults()
 def predict(
     profiles: Any,
     snapshot: Day = None,
@@ -108,16 +125,17 @@ def predict(
     home: Folder = None,
 ) -> pl.DataFrame:
     """As `fairvalue predict`, for a path or a Polars or pandas frame. Warns if a row has a `problem`."""
-    served = ServedSnapshot(ServedTables(*_find("served_models", snapshot, None, experiment, home)))
+    served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     with _as_file(profiles, "profiles") as path:
         if path is None:
             raise UserError("Give the profiles as a frame, or as a file's path.")
         table = predict_file(served, path, model)
     if refused := table["problem"].count():
-        warnings.warn(f"{refused} of {table.height} rows were not scored: see `problem`.", stacklevel=2)
+        _warn(f"{refused} of {table.height} rows were not scored: see `problem`.")
     return table
 
 
+@explaining_machine_faults()
 def audit(
     by: str | Sequence[str] = (),
     *,
@@ -134,9 +152,9 @@ def audit(
     """As `fairvalue audit`. `groups` and `predictions` are Polars or pandas frames, or files' paths."""
     from fairvalue_assets.lineage.stored_audit import StoredAudit
 
-    ledger, record = _find("oof_predictions", snapshot, None, experiment, home)
+    results = _results("oof_predictions", snapshot, experiment, home)
     with _as_file(groups, "groups") as grouped, _as_file(predictions, "predictions") as predicted:
-        return StoredAudit(ledger, ledger.ancestors(record)).ask(
+        return StoredAudit(results).ask(
             by=[by] if isinstance(by, str) else by,
             groups=grouped,
             predictions=predicted,
@@ -147,6 +165,7 @@ def audit(
         )
 
 
+@explaining_machine_faults()
 def sweep(
     vary: Mapping[str, Sequence[Any]],
     snapshots: Sequence[date | str] = (),
@@ -157,10 +176,11 @@ def sweep(
     """As `fairvalue sweep`. Further keywords are settings for every cell."""
     from fairvalue_assets.experiments import sweep as sweeping
 
-    opened = Home.open(Path(home) if home else None)
+    opened = Home.open(home)
     return opened.objects.table(sweeping.sweep(opened, vary, fixed, [*map(_day, snapshots)]).version)
 
 
+@explaining_machine_faults()
 def export(
     folder: Path | str,
     snapshot: Day = None,
@@ -172,10 +192,9 @@ def export(
     """As `fairvalue export`. It returns the files."""
     from fairvalue_assets.experiments import export as exporting
 
-    ledger, record = _find("population", snapshot, None, experiment, home)
-    return [
-        Path(folder, name) for name in exporting.export(ledger, Path(folder), record.snapshot, raw=raw).files
-    ]
+    results, folder = _results("population", snapshot, experiment, home), local_path(folder)
+    manifest = exporting.export(results, folder, raw=raw)
+    return [folder / name for name in manifest.files]
 
 
 def _day(day: date | str) -> date:
@@ -196,16 +215,30 @@ def _as_file(given: Any, name: str) -> Iterator[Path | None]:
         yield path
 
 
-def _find(
-    asset: str, snapshot: Day, run: str | None, experiment: str | None, home: Folder
-) -> tuple[Ledger, Record]:
-    ledger = open_ledger(experiment, Home.open(Path(home) if home else None))
-    record = find_record(ledger, asset, _day(snapshot) if snapshot else None, run)
+def _results(asset: str, snapshot: Day, experiment: str | None, home: Folder) -> Results:
+    ledger = open_ledger(experiment, Home.open(home))
+    results = Results.open(ledger, asset, _day(snapshot) if snapshot else None)
+    record = results.record
     if record.simulated:
-        warnings.warn(f"{asset} was built on simulated data.", stacklevel=3)
-    if not (run or experiment) and record.overrides:
+        _warn(f"{asset} was built on simulated data.")
+    if results.built_later:
+        _warn(f"{about_the_date(record, results.built_later)} `snapshot=` chooses.")
+    if record.overrides and not experiment:
         given = spell_settings({name: record.choices[name] for name in record.overrides})
-        warnings.warn(f"{asset} is from a run with {given}, not the home's own settings.", stacklevel=3)
-    if not run and (reason := Staleness(ledger).reason(record)):
-        warnings.warn(f"{asset} is stale: {reason}.", stacklevel=3)
-    return ledger, record
+        _warn(f"{asset} is from a run with {given}, not the home's own settings.")
+    if reason := results.stale_because():
+        _warn(f"{asset} is stale: {reason}.")
+    return results
+
+
+def _warn_if_old(served: ServedSnapshot) -> None:
+    """Invented data has no age, and has had its own warning."""
+    if served.origin.release_age and not served.origin.simulated:
+        _warn(served.origin.release_age)
+
+
+def _warn(message: str) -> None:
+    """At the user's own line, however deep in this module."""
+    modules = [frame.frame.f_globals.get("__name__") for frame in inspect.stack(context=0)]
+    depth = next(depth for depth, name in enumerate(modules) if name not in (__name__, "contextlib"))
+    warnings.warn(message, stacklevel=depth + 1)

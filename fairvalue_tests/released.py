@@ -5,7 +5,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-FORMATS = {1: "ce085fa"}
+RELEASES = {"ce085fa": "0.1.0", "949c2ae": "0.2.0"}  # both write format 1
 
 
 def unpack(commit, folder):

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
-from fairvalue_assets.cli.output import note, note_origin, print_table
+from fairvalue_assets.cli.output import note, note_results, print_table
 from fairvalue_assets.fairness.use import NO_CAUSE
 from fairvalue_assets.lineage.experiments import open_ledger
-from fairvalue_assets.lineage.lookup import find_record
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.stored_audit import StoredAudit
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -42,10 +42,9 @@ def command(experiment: str | None, snapshot: date | None, format_: str, **quest
 
     Built-in groupings: origin, uefa, confederation, birthplace and birth_half.
     """
-    ledger = open_ledger(experiment)
-    record = find_record(ledger, "oof_predictions", snapshot)
-    note_origin(ledger, record)
-    gaps = StoredAudit(ledger, ledger.ancestors(record)).ask(**question, by_stratum=format_ != "table")
+    results = Results.open(open_ledger(experiment), "oof_predictions", snapshot)
+    note_results(results, results.stale_because())
+    gaps = StoredAudit(results).ask(**question, by_stratum=format_ != "table")
     if format_ != "table":
         print_table(gaps, format_)
         return

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
-from fairvalue_assets.cli.output import note_origin, say
+from fairvalue_assets.cli.output import note_results, say
 from fairvalue_assets.experiments.export import export
 from fairvalue_assets.experiments.manifest import MANIFEST
 from fairvalue_assets.lineage.experiments import open_ledger
-from fairvalue_assets.lineage.lookup import find_record
+from fairvalue_assets.lineage.results import Results
+from fairvalue_assets.store.files import local_path
 
 
 @click.command("export")
@@ -22,9 +23,9 @@ from fairvalue_assets.lineage.lookup import find_record
 )
 def command(folder: Path, snapshot: date | None, experiment: str | None, raw: bool) -> None:
     """Write a snapshot's tables, figures, LaTeX and report into DIR, with a manifest for `reproduce`."""
-    ledger = open_ledger(experiment)
-    note_origin(ledger, find_record(ledger, "population", snapshot))
-    manifest = export(ledger, folder, snapshot, raw=raw)
+    results, folder = Results.open(open_ledger(experiment), "population", snapshot), local_path(folder)
+    note_results(results, results.stale_because())
+    manifest = export(results, folder, raw=raw)
     say(
         f"Wrote {len(manifest.files)} files to {folder}.",
         f"`fairvalue reproduce {folder / MANIFEST}` rebuilds them.",

@@ -9,6 +9,7 @@ from typing import Any
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import Archived, current_inputs
+from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.runs.ahead import SecondProcess
 from fairvalue_assets.runs.inputs import describe_run
 from fairvalue_assets.runs.plan import Node, nodes_of, pending_assets
@@ -17,6 +18,7 @@ from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.code import OWN_CODE, Code
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Record
+from fairvalue_assets.store.run import Run
 
 
 def all_nodes(home: Home) -> list[Node]:
@@ -70,7 +72,7 @@ def build_snapshot(
         try:
             execute(run, pending)
         except UserError:
-            _warn(pending_assets(nodes, run)[1])  # what was built may say why the rest was not
+            _warn(_built_so_far(run, nodes))  # it may say why the rest was not
             raise
     made = [record for node in pending for record in run.find(node.name, partitioned=node.partitioned)]
     computed = len(pending) - sum(record.reused for record in made)
@@ -79,6 +81,12 @@ def build_snapshot(
     records |= {record.asset: record for record in made}
     _warn(records)
     return records
+
+
+def _built_so_far(run: Run, nodes: Sequence[Node]) -> dict[str, Record]:
+    staleness = Staleness(run.ledger, run)
+    found = (record for node in nodes for record in run.find(node.name, partitioned=node.partitioned))
+    return {record.asset: record for record in found if not staleness.reason(record)}
 
 
 def _warn(records: dict[str, Record]) -> None:

@@ -3,13 +3,12 @@
 import io
 import logging
 import sys
-import traceback
 from importlib import import_module
 
 import click
 
 from fairvalue_assets import __version__
-from fairvalue_assets.errors import UserError, machine_fault
+from fairvalue_assets.errors import UserError, explaining_machine_faults
 from fairvalue_assets.start_up import start_quickly
 from fairvalue_assets.terminal import as_lines
 
@@ -48,14 +47,12 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            super().invoke(ctx)
+            with explaining_machine_faults():
+                super().invoke(ctx)
         except BrokenPipeError:  # as under `| head`; click ends quietly
             raise
-        except Exception as error:
-            fault = machine_fault(traceback.format_exc())
-            if fault or isinstance(error, UserError | OSError):
-                raise click.ClickException(fault or str(error)) from None
-            raise
+        except (UserError, OSError) as error:
+            raise click.ClickException(str(error)) from None
 
 
 class OneLine(logging.StreamHandler):

@@ -19,7 +19,7 @@ class IsoDate(click.ParamType):
             self.fail(f"{value!r} is not a date like 2024-06-12.", param, ctx)
 
 
-snapshot_option = click.option("--snapshot", type=IsoDate(), help="Its date. Default: the one built last.")
+snapshot_option = click.option("--snapshot", type=IsoDate(), help="Its date. Default: the newest one built.")
 experiment_option = click.option("--experiment", metavar="NAME", help="Default: the main results.")
 set_option = click.option(
     "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting, for this run."

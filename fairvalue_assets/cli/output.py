@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+from datetime import date
 from typing import Any
 
 import click
@@ -11,7 +12,8 @@ import polars as pl
 
 from fairvalue_assets.league_names import in_words
 from fairvalue_assets.lineage.current import is_demo
-from fairvalue_assets.lineage.lookup import label, spell, unusual_settings
+from fairvalue_assets.lineage.lookup import about_the_date, label, spell, unusual_settings
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.store.export import as_csv
 from fairvalue_assets.store.records import Ledger, Record
@@ -28,25 +30,39 @@ def note(*lines: str) -> None:
     click.echo(as_lines(*lines), err=True)
 
 
-def note_origin(ledger: Ledger, record: Record) -> None:
-    """Say what a result was built from, and whether it still holds."""
+def note_record(ledger: Ledger, record: Record, built_later: date | None = None) -> None:
+    """Say what a stored version was built from, and whether it still holds."""
+    staleness = Staleness(ledger)
+    _note_origin(ledger, record, built_later, staleness.reason(record))
+    if not staleness.finished.made(record):
+        note("Its run has not finished, so `player`, `audit`, `serve`, `export` and notebooks pass it over.")
+
+
+def note_results(results: Results, stale_because: str | None) -> None:
+    _note_origin(results.ledger, results.record, results.built_later, stale_because)
+
+
+def _note_origin(ledger: Ledger, record: Record, built_later: date | None, stale_because: str | None) -> None:
     note(f"{record.asset}: {label(record)}")
+    if built_later:
+        note(f"{about_the_date(record, built_later)} `--snapshot` chooses.")
     if "release" in record.overrides:
         note("It is from an archived release, and not the one that the home's source holds.")
-    if reason := Staleness(ledger).reason(record):
-        given = [
-            f"--set {name}={spell(value)}"
-            for name, value in unusual_settings(record).items()
-            if name in record.overrides
-        ]
-        again = " ".join(
-            [
-                "fairvalue run",
-                *[f"--snapshot {record.snapshot}"] * bool(record.snapshot),
-                *([f"--experiment {record.experiment}"] if record.experiment else given),
-            ]
-        )
-        note(f"STALE: {reason}. `{'fairvalue demo' if is_demo(ledger.home) else again}` rebuilds it.")
+    if stale_because:
+        command = "fairvalue demo" if is_demo(ledger.home) else _command_to_rebuild(record)
+        note(f"STALE: {stale_because}. `{command}` rebuilds it.")
+
+
+def _command_to_rebuild(record: Record) -> str:
+    words = ["fairvalue run"]
+    if record.snapshot:
+        words.append(f"--snapshot {record.snapshot}")
+    if record.experiment:
+        words.append(f"--experiment {record.experiment}")
+    else:
+        given = {name: value for name, value in unusual_settings(record).items() if name in record.overrides}
+        words += [f"--set {name}={spell(value)}" for name, value in given.items()]
+    return " ".join(words)
 
 
 def print_json(value: Any) -> None:

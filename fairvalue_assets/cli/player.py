@@ -5,7 +5,7 @@ from datetime import date
 import click
 
 from fairvalue_assets.cli.options import experiment_option, format_option, parse_pairs, snapshot_option
-from fairvalue_assets.cli.output import note, note_origin, print_json, print_table, say
+from fairvalue_assets.cli.output import note, note_results, print_json, print_table, say
 from fairvalue_assets.cli.player_text import describe, describe_history
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.directory import listing
@@ -44,7 +44,7 @@ def command(
     predict_only()
     changes = _changes(pairs)
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
-    note_origin(served.tables.ledger, served.tables.record)
+    note_results(served.results, served.origin.stale)
     player_id, others = served.directory.identify(" ".join(words))
     if others.height:
         note("Others of that name, to ask for by id:", *listing(others, most=5))

@@ -43,7 +43,7 @@ def describe(player: Player) -> Iterator[str]:
     if player.note:
         yield player.note
     if player.today:
-        yield from _today(player.today)
+        yield from _today(player.today, player.origin)
     if player.what_if:
         yield from _what_if(served, player.what_if)
     yield from _explanation(player.what_if or served, "what-if" if player.what_if else "served")
@@ -89,9 +89,11 @@ def _heading(player: ListedPlayer, role: Value, origin: Origin) -> Iterator[str]
     yield ""
 
 
-def _today(today: CurrentEstimate) -> Iterator[str]:
+def _today(today: CurrentEstimate, origin: Origin) -> Iterator[str]:
     yield ""
     yield f"As of {today.as_of}, at {today.club or 'a club'} ({today.league_name})"
+    if origin.release_age:
+        yield origin.release_age
     yield f"Blind estimate     {_with_ranges(today, 'blind')}"
     if today.tracker_eur:
         move = f"{percent(today.move_percent)} on his last value"

@@ -7,7 +7,7 @@ import click
 import polars as pl
 
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
-from fairvalue_assets.cli.output import note, note_origin, print_table, say
+from fairvalue_assets.cli.output import note, note_results, print_table, say
 from fairvalue_assets.cli.player_text import BLIND, TRACKER, columns, euros, percent
 from fairvalue_assets.estimates.answers import Origin
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
@@ -50,11 +50,13 @@ def command(
 ) -> None:
     """List everyone now playing, the dearest first, with both estimates as of the snapshot."""
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
-    note_origin(served.tables.ledger, served.tables.record_of("current_estimates") or served.tables.record)
+    note_results(served.results, served.origin.stale)
     found = choose(served.directory, club, league, movers=movers)
     listed = found.slice(0, top or (_SHOWN if format_ == "table" else None))
     if format_ != "table":
         print_table(served.marked(listed), format_)
+        if served.origin.release_age:
+            note(served.origin.release_age)
     elif listed.height:
         say(*_at_a_glance(listed, served.origin))
     if found.is_empty():
@@ -79,10 +81,10 @@ def _at_a_glance(players: pl.DataFrame, origin: Origin) -> Iterator[str]:
         )
         for one in players.to_dicts()
     ]
-    yield (
-        f"As of {origin.snapshot}"
-        + ". SIMULATED DATA: these players and values are invented." * origin.simulated
-    )
+    simulated = ". SIMULATED DATA: these players and values are invented." if origin.simulated else ""
+    yield f"As of {origin.snapshot}{simulated}"
+    if origin.release_age:
+        yield origin.release_age
     yield from columns([_HEADINGS, *rows], right=range(4, len(_HEADINGS)))
     yield from ("", BLIND, TRACKER, "Move: from his last value to the tracker's estimate.", origin.use)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
-from fairvalue_assets.cli.output import note, note_origin, print_table
+from fairvalue_assets.cli.output import note, note_results, print_table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.profile_file import predict_file
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
@@ -33,7 +33,7 @@ def command(
     """
     predict_only()
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
-    note_origin(served.tables.ledger, served.tables.record)
+    note_results(served.results, served.origin.stale)
     table = predict_file(served, path, model)
     refused = table.drop_nulls("problem").select("row", "problem")
     for row, problem in refused.head(_PROBLEMS_SHOWN).rows():

@@ -3,7 +3,7 @@
 import click
 
 from fairvalue_assets.lineage.experiments import delete_experiment, open_ledger
-from fairvalue_assets.lineage.prune import prune
+from fairvalue_assets.lineage.prune import prune, require_whole_log
 from fairvalue_assets.store.home import Home
 
 
@@ -14,6 +14,7 @@ def command(keep: int, experiment: str | None) -> None:
     """Delete all but each asset's latest versions. What they were built from, and all releases, stay."""
     home = Home.open()
     with home.alone():
+        require_whole_log(home)
         if (ledger := open_ledger(experiment, home)).experiment:
             delete_experiment(ledger)
         files, size = prune(home, keep)

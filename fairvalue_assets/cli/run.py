@@ -46,6 +46,7 @@ def command(
     from fairvalue_assets.runs.inputs import describe_run, take_inputs
     from fairvalue_assets.runs.plan import with_ancestors
     from fairvalue_assets.settings import read_settings_file
+    from fairvalue_assets.sources.releases import load_release
     from fairvalue_assets.store.home import Home
     from fairvalue_assets.store.records import Ledger
 
@@ -81,6 +82,8 @@ def command(
                 alarms += raised(alerts, records)
             except UserError as error:  # one unusable date does not cost the others
                 failures.append(str(error))
+    if age := load_release(home, inputs.release or "").age_in_words(date.today()):
+        note(age)
     if failures:
         raise UserError(*"\n".join(failures).splitlines())
     if alarms:

@@ -9,12 +9,12 @@ import click
 import uvicorn
 
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
-from fairvalue_assets.cli.output import note, note_origin
+from fairvalue_assets.cli.output import note, note_results
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.estimates.finished import FinishedRuns
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.start_up import predict_only
 from fairvalue_assets.studio.app import HOST, create_app
+from fairvalue_assets.studio.following import Follower
 
 
 @click.command("serve")
@@ -24,12 +24,12 @@ from fairvalue_assets.studio.app import HOST, create_app
 @snapshot_option
 @experiment_option
 def command(experiment: str | None, port: int, snapshot: date | None) -> None:
-    """Serve the HTTP API and the studio on loopback, from the last run that has finished."""
+    """Serve the HTTP API and the studio on loopback, from the newest snapshot that a run has finished."""
     predict_only()
-    runs = FinishedRuns(open_ledger(experiment), snapshot)
-    served = runs.latest()
-    note_origin(served.tables.ledger, served.tables.record)
-    app = create_app(served, runs)
+    follower = Follower(open_ledger(experiment), snapshot)
+    served = follower.latest()
+    note_results(served.results, served.origin.stale)
+    app = create_app(served, follower)
     gc.set_threshold(20_000)  # imports are over, and a refusal's traceback holds its tables until collected
     try:
         listener = socket.create_server((HOST, port))

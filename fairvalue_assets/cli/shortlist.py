@@ -6,9 +6,10 @@ import click
 import polars as pl
 
 from fairvalue_assets.cli.options import experiment_option, format_option
-from fairvalue_assets.cli.output import note, note_origin, print_table
+from fairvalue_assets.cli.output import note, note_results, print_table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.pricing.statistics import LEAGUES, plain
 
 _POSITIONS = {"DF": "defender", "MF": "midfielder", "FW": "forward"}
@@ -47,14 +48,14 @@ def command(
         pl.col("market_value_eur") <= (float("inf") if budget is None else _euros(budget)),
     ]
     ledger = open_ledger(experiment)
-    record = ledger.latest("shortlist")
-    if record is None or record.choices["big_five"] is None:
+    results = Results.open(ledger, "shortlist") if ledger.latest("shortlist") else None
+    if results is None or results.record.choices["big_five"] is None:
         raise UserError("There is no shortlist yet. `fairvalue run --big-five DIR` or `demo` builds it.")
-    everyone = ledger.table(record)
+    everyone = results.table("shortlist")
     if everyone.is_empty():
         raise UserError("The seasons studied hold too few players for a model, so the shortlist is empty.")
     leads = everyone.filter(wanted).head(top)
-    note_origin(ledger, record)
+    note_results(results, results.stale_because())
     note("These are leads to check, never prices: a gap often shows what the statistics cannot see.")
     if leads.is_empty():
         note("No player passes these filters.")

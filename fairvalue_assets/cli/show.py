@@ -7,10 +7,17 @@ import polars as pl
 
 from fairvalue_assets.cli.launch import all_nodes
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
-from fairvalue_assets.cli.output import note, note_origin, print_table, say
+from fairvalue_assets.cli.output import note, note_record, print_table, say
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments import experiment_names, open_ledger
-from fairvalue_assets.lineage.lookup import find_record, label, spell_settings, unusual_settings
+from fairvalue_assets.lineage.lookup import (
+    find_record,
+    label,
+    newest_record,
+    newest_snapshot,
+    spell_settings,
+    unusual_settings,
+)
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.store.objects import TABLE
 from fairvalue_assets.store.records import Ledger
@@ -34,12 +41,15 @@ def command(
         if others := [name for name in experiment_names(ledger.home) if name != experiment]:
             note(f"Experiments, for --experiment: {', '.join(others)}.")
         return
-    record = find_record(ledger, asset, snapshot, run)
-    latest = ledger.latest(asset, record.snapshot)
+    if run:
+        record, built_later = find_record(ledger, asset, snapshot, run), None
+    else:
+        record, built_later = newest_record(ledger, asset, snapshot)
+    latest = ledger.latest(asset, record.partition_key)
     if latest and latest.version != record.version:
         note(f"{asset}: {label(record)}", f"An EARLIER version. The latest is: {label(latest)}")
     else:
-        note_origin(ledger, record)
+        note_record(ledger, record, built_later)
     if record.choices.get("big_five", True) is None and not record.snapshot:
         note("The pricing study has no FBref tables. `fairvalue run --big-five DIR` gives it them.")
     if record.suffix == TABLE:
@@ -51,16 +61,18 @@ def command(
 
 def _states(ledger: Ledger, snapshot: date | None) -> pl.DataFrame:
     last = ledger.latest("population_settings")
-    snapshot = snapshot or (last.snapshot if last else None)
+    snapshot = snapshot or newest_snapshot(ledger) or (last.snapshot if last else None)
     staleness = Staleness(ledger)
     rows = []
     results_first = all_nodes(ledger.home)[::-1]
     for node in sorted(results_first, key=lambda node: node.name.endswith("_settings")):
         day = snapshot if node.partitioned else None
         row = {"asset": node.name, "group": node.group, "state": "missing", "snapshot": day}
-        record = staleness.latest(node.name, day)
+        record = staleness.finished.latest(node.name, day)
         if record and ledger.path(record).exists():
             reason = staleness.reason(record) if ledger.kept(record) else "its file is damaged"
+            if not (reason or staleness.finished.made(record)):
+                reason = "its run has not finished"
             row |= {
                 "state": "stale" if reason else "current",
                 "release": record.choices.get("release"),

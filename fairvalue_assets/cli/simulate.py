@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from fairvalue_assets.simulation.release import write_release
+from fairvalue_assets.store.files import local_path
 
 
 @click.command("simulate")
@@ -16,5 +17,5 @@ from fairvalue_assets.simulation.release import write_release
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 def command(folder: Path, **options: Any) -> None:
     """Write a simulated release in upstream's format, with FBref-like tables in DIR/big-five."""
-    write_release(folder, **options)
+    write_release(local_path(folder), **options)
     click.echo(f"Wrote a simulated release to {folder}")

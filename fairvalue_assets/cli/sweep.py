@@ -10,7 +10,7 @@ from fairvalue_assets.cli.output import note, print_table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.experiments.curve import specification_curve
 from fairvalue_assets.experiments.sweep import sweep
-from fairvalue_assets.store.files import write_bytes
+from fairvalue_assets.store.files import local_path, write_bytes
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.plots import render
 
@@ -20,7 +20,7 @@ from fairvalue_assets.store.plots import render
     "--vary", multiple=True, metavar="KEY=A,B", help="A setting and its values. Join a list's items with +."
 )
 @set_option
-@click.option("--snapshot", "snapshots", type=IsoDate(), multiple=True, help="Default: the one built last.")
+@click.option("--snapshot", "snapshots", type=IsoDate(), multiple=True, help="Default: the newest built.")
 @click.option("--source", metavar="DIR|ZIP|URL", help="Default: the home's.")
 @click.option(
     "--select",
@@ -53,7 +53,7 @@ def command(
     home = Home.open()
     record = sweep(home, varied, parse_pairs(pairs), snapshots, names_in(selection), source)
     table = home.objects.table(record.version)
-    figure = figure or home.folder / "sweeps" / f"{record.version}.svg"
+    figure = local_path(figure) if figure else home.folder / "sweeps" / f"{record.version}.svg"
     write_bytes(figure, render(specification_curve, table, figure.suffix[1:], record.simulated))
     print_table(table, format_)
     for row in table.drop_nulls("refused").to_dicts():

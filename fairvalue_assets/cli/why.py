@@ -9,12 +9,12 @@ from fairvalue_assets.cli.options import (
     experiment_option,
     format_option,
     parse_pairs,
-    snapshot_option,
 )
-from fairvalue_assets.cli.output import note, note_origin, print_json, say
+from fairvalue_assets.cli.output import note, note_record, print_json, say
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments import MAIN, experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import find_record
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
 from fairvalue_assets.start_up import predict_only
@@ -23,7 +23,7 @@ from fairvalue_assets.store.records import Ledger, Record
 
 @click.command("why")
 @click.argument("asset")
-@snapshot_option
+@click.option("--snapshot", type=IsoDate(), help="Its date. Default: the one built last.")
 @experiment_option
 @click.option("--against", metavar="DATE|RUN|EXPERIMENT", help="Default: the previous different version.")
 @click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Only these rows.")
@@ -50,7 +50,7 @@ def command(
     before = _other(ledger, after, against) if against else ledger.previous(after)
     if before is None and ledger.experiment:
         before = Ledger(ledger.home).latest(asset, after.snapshot)
-    note_origin(ledger, after)
+    note_record(ledger, after)
     if before is None:
         advice = " `--against DATE` compares it with another snapshot." if after.snapshot else ""
         note(f"{asset} has had no other version here.{advice}")
@@ -78,6 +78,5 @@ def _other(ledger: Ledger, record: Record, against: str) -> Record:
 
 def _identify(ledger: Ledger, record: Record, words: str) -> str:
     from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-    from fairvalue_assets.estimates.served_tables import ServedTables
 
-    return str(ServedSnapshot(ServedTables(ledger, record)).directory.identify(words)[0])
+    return str(ServedSnapshot(Results(ledger, record)).directory.identify(words)[0])

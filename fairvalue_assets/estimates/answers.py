@@ -2,6 +2,7 @@
 
 import datetime
 from datetime import date
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -17,6 +18,12 @@ class Origin(BaseModel):
     release: str | None
     run: str
     simulated: bool = Field(description="True if the players and their values are invented.")
+    experiment: str | None = Field(description="Null for the main results.")
+    settings: dict[str, Any] = Field(
+        description="Those behind the results that are not FairValue's defaults."
+    )
+    stale: str | None = Field(description="Why a run would no longer give these results, or null.")
+    release_age: str | None = Field(description="Says how old the release is, once it is over 60 days old.")
     use: str = USE
 
 

@@ -10,8 +10,8 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.answers import ListedPlayer
 from fairvalue_assets.estimates.names import NameIndex, key_of
-from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.estimates.words import LEAGUE_NAME, why_left_out
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.population.football import tier_of
 
 LISTED = list(ListedPlayer.model_fields)
@@ -33,16 +33,16 @@ class NotFound(UserError):
 
 @dataclass(frozen=True)
 class PlayerDirectory:
-    tables: ServedTables
+    results: Results
 
     @cached_property
     def players(self) -> pl.DataFrame:
         """Everyone in the release, those with an estimate first and then by value."""
-        table, archived = self.tables.table, self.tables.archived
+        table, archived = self.results.table, self.results.archived
         names = archived("players").select("player_id", "name", born=pl.col("date_of_birth").dt.year())
         placed = self._placed()
         reasons = {
-            one: why_left_out(one, self.tables.record.snapshot) for one in placed["reason"].unique() if one
+            one: why_left_out(one, self.results.record.snapshot) for one in placed["reason"].unique() if one
         }
         return (
             placed.join(names, on="player_id")
@@ -59,7 +59,7 @@ class PlayerDirectory:
     @cached_property
     def clubs(self) -> NameIndex:
         """Those with players now, the dearest squad first."""
-        today = self.tables.optional("current_estimates")
+        today = self.results.optional("current_estimates")
         if today is None:
             today = self.players.filter(_MODELLED).rename({"market_value_eur": "last_value_eur"})
         clubs = (
@@ -124,7 +124,7 @@ class PlayerDirectory:
         player = self.listed(player_id)
         if why := player["no_estimate_because"]:
             raise NotFound(
-                f"{player['name']} ({player_id}) has no estimate at {self.tables.record.snapshot}: {why}.",
+                f"{player['name']} ({player_id}) has no estimate at {self.results.record.snapshot}: {why}.",
                 f"In `population_funnel`, he leaves at the step `{player['excluded_at']}`.",
             )
         return player
@@ -139,7 +139,7 @@ class PlayerDirectory:
 
     def _placed(self) -> pl.DataFrame:
         """Those outside the population who are playing now are where they are today, and lack nothing."""
-        everyone, today = self.tables.table("eligibility"), self.tables.optional("current_estimates")
+        everyone, today = self.results.table("eligibility"), self.results.optional("current_estimates")
         if today is None:
             return everyone
         outside = today.join(everyone.filter(_MODELLED), on="player_id", how="anti")
@@ -148,7 +148,7 @@ class PlayerDirectory:
 
     @cached_property
     def club_names(self) -> pl.DataFrame:
-        return self.tables.archived("clubs").select("club_id", club="name")
+        return self.results.archived("clubs").select("club_id", club="name")
 
     @cached_property
     def _index(self) -> NameIndex:

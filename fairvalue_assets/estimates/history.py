@@ -20,7 +20,7 @@ _COLUMNS = {
 def moments_of(directory: PlayerDirectory, player_id: int) -> pl.DataFrame:
     """Oldest first. The last has no market value if it is the snapshot's."""
     parts = [pl.DataFrame(schema=_COLUMNS), _valuations(directory, player_id)]
-    if (current := directory.tables.optional("current_estimates")) is not None:
+    if (current := directory.results.optional("current_estimates")) is not None:
         parts.append(current.filter(player_id=player_id).rename({"as_of": "date"}))
     moments = pl.concat([part for part in parts if part is not None], how="diagonal_relaxed")
     return moments.with_columns(league_name=LEAGUE_NAME).select(*Moment.model_fields)
@@ -28,7 +28,7 @@ def moments_of(directory: PlayerDirectory, player_id: int) -> pl.DataFrame:
 
 def history_of(directory: PlayerDirectory, player_id: int, origin: Origin) -> History:
     listed, moments = ListedPlayer(**directory.listed(player_id)), moments_of(directory, player_id)
-    panel, note = directory.tables.optional("panel_residuals"), None
+    panel, note = directory.results.optional("panel_residuals"), None
     if panel is None:
         note = "These results hold no history. `fairvalue run` adds it, with today's estimates."
     elif panel.is_empty():
@@ -41,7 +41,7 @@ def history_of(directory: PlayerDirectory, player_id: int, origin: Origin) -> Hi
 
 
 def _valuations(directory: PlayerDirectory, player_id: int) -> pl.DataFrame | None:
-    panel, tracked = map(directory.tables.optional, ("panel_residuals", "tracker_estimates"))
+    panel, tracked = map(directory.results.optional, ("panel_residuals", "tracker_estimates"))
     if panel is None or (his := panel.filter(player_id=player_id)).is_empty():
         return None
     his = his.filter(model=by_preference(his["model"], "known players")[0])

@@ -26,12 +26,12 @@ from fairvalue_assets.estimates.directory import PlayerDirectory
 from fairvalue_assets.estimates.estimator import Estimator
 from fairvalue_assets.estimates.history import history_of
 from fairvalue_assets.estimates.profiles import COMPUTED, PUBLISHED, TOTALS, Changes, Given
-from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.estimates.squads import NOT_BUILT, today
 from fairvalue_assets.estimates.words import label_of
 from fairvalue_assets.explanations.output import COUNTS
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.lineage.lookup import SHORT_RUN, find_record
+from fairvalue_assets.lineage.lookup import SHORT_RUN, unusual
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.model import Use
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
@@ -46,32 +46,40 @@ _NOT_PLAYING = (
 _EUROS = pl.col("^.*_eur$")
 
 
-@dataclass(frozen=True)
+@dataclass
 class ServedSnapshot:
-    tables: ServedTables
+    results: Results
     _estimators: dict[str, Estimator] = field(default_factory=dict)
 
     @classmethod
     def open(cls, ledger: Ledger, snapshot: date | None = None) -> Self:
-        return cls(ServedTables(ledger, find_record(ledger, "served_models", snapshot)))
+        return cls(Results.open(ledger, "served_models", snapshot))
 
     @cached_property
     def directory(self) -> PlayerDirectory:
-        return PlayerDirectory(self.tables)
+        return PlayerDirectory(self.results)
 
     @cached_property
     def models(self) -> list[str]:
         """The default first."""
-        return by_preference(self.tables.table("served_models")["model"], "known players")
+        return by_preference(self.results.table("served_models")["model"], "known players")
 
     @cached_property
     def origin(self) -> Origin:
-        record = self.tables.record
+        return self.origin_now()
+
+    def origin_now(self) -> Origin:
+        """Return what the answers rest on. Settings, files and the calendar move on while a server runs."""
+        record = self.results.record
         return Origin(
             snapshot=record.snapshot,
             release=record.choices.get("release"),
             run=record.run_id[:SHORT_RUN],
             simulated=record.simulated,
+            experiment=record.experiment,
+            settings=unusual(self.results.choices),
+            stale=self.results.stale_because("current_estimates", "prediction_intervals"),
+            release_age=self.results.release.age_in_words(date.today()),
         )
 
     def estimator(self, model: str | None, use: Use = "known players") -> Estimator:
@@ -79,17 +87,17 @@ class ServedSnapshot:
         if model not in self.models:
             raise UserError(f"No model {model!r} is served here, only {', '.join(self.models)}.")
         if model not in self._estimators:
-            stored = self.tables.table("served_models").filter(model=model).row(0, named=True)
-            features = self.tables.table(MODELS[model].source.asset)
-            current = self.tables.optional("current_features")
+            stored = self.results.table("served_models").filter(model=model).row(0, named=True)
+            features = self.results.table(MODELS[model].source.asset)
+            current = self.results.optional("current_features")
             others = features.clear() if current is None else current.select(features.columns)
             others = others.join(features, on="player_id", how="anti")
             cases = CaseBuilder(ServedModel.load(stored), features, self.directory.players, others)
-            self._estimators[model] = Estimator(cases, self.tables.record.choices["seed"])
+            self._estimators[model] = Estimator(cases, self.results.record.choices["seed"])
         return self._estimators[model]
 
     def about(self) -> About:
-        features = self.tables.table("player_features").with_columns(**COUNTS)
+        features = self.results.table("player_features").with_columns(**COUNTS)
         described = Changes.model_fields
         inputs = {name: _input(features[name], described[name].description) for name in (*PUBLISHED, *TOTALS)}
         return About(
@@ -138,8 +146,8 @@ class ServedSnapshot:
 
     def _held_out(self, player_id: int, model: str) -> Estimate:
         his = {"player_id": player_id, "model": model}
-        log = self.tables.table("oof_predictions").filter("selected", **his)["predicted_log_value"].item()
-        stored = self.tables.optional("prediction_intervals")
+        log = self.results.table("oof_predictions").filter("selected", **his)["predicted_log_value"].item()
+        stored = self.results.optional("prediction_intervals")
         rows = [] if stored is None else stored.filter(**his).with_columns(_EUROS.round()).to_dicts()
         return Estimate(
             model=model,

@@ -16,7 +16,7 @@ _MOVE = pl.col("tracker_eur") - pl.col("last_value_eur")
 
 def today(directory: PlayerDirectory) -> pl.DataFrame | None:
     """Everyone now playing, the dearest first."""
-    if (stored := directory.tables.optional("current_estimates")) is None:
+    if (stored := directory.results.optional("current_estimates")) is None:
         return None
     return (
         stored.join(directory.players.select("player_id", "position", "born"), on="player_id")

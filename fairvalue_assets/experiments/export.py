@@ -3,18 +3,16 @@
 import logging
 import platform
 from collections.abc import Iterable, Mapping
-from datetime import date
 from pathlib import Path
 
 from fairvalue_assets import __version__
-from fairvalue_assets.errors import UserError
 from fairvalue_assets.experiments.folder import write_export
 from fairvalue_assets.experiments.formats import ALL_TABLES, all_tables, file_stem, files_from
 from fairvalue_assets.experiments.manifest import REQUIREMENTS, Entry, Manifest, checksum
 from fairvalue_assets.experiments.sweep import SWEEP
 from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.current import ATTACHMENTS
-from fairvalue_assets.lineage.lookup import find_record
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.store.objects import TABLE, digest
 from fairvalue_assets.store.records import Ledger, Record
@@ -34,10 +32,14 @@ _WORKING = (
 )
 
 
-def export(ledger: Ledger, folder: Path, snapshot: date | None, *, raw: bool = False) -> Manifest:
+def export(results: Results, folder: Path, *, raw: bool = False) -> Manifest:
     """The manifest of an export, written into a new or empty folder or in place of an earlier one."""
-    records = _of_one_run(ledger, find_record(ledger, "population", snapshot))
-    choices = {name: value for record in records.values() for name, value in record.choices.items()}
+    records, left_out = results.every_record(except_for=SWEEP)
+    if left_out:
+        logging.getLogger("fairvalue").warning(
+            "Left out, as built on other data or settings: %s.", ", ".join(left_out)
+        )
+    ledger, choices = results.ledger, results.choices
     chosen = {name: record for name, record in records.items() if _is_wanted(record, raw)}
     manifest = Manifest(
         fairvalue=__version__,
@@ -60,43 +62,6 @@ def export(ledger: Ledger, folder: Path, snapshot: date | None, *, raw: bool = F
     manifest.sha256 = {name: checksum(files[name]) for name in manifest.files}
     write_export(folder, manifest, files)
     return manifest
-
-
-def _of_one_run(ledger: Ledger, population: Record) -> dict[str, Record]:
-    """The latest records that go with this population and with each other."""
-    latest = (
-        newest
-        if newest.snapshot in (None, population.snapshot)
-        else ledger.latest(asset, population.snapshot)
-        for asset, newest in sorted(ledger.newest().items())
-    )
-    found = [
-        one
-        for one in latest
-        if one and one.asset != SWEEP and (one.snapshot or not any(link.snapshot for link in one.inputs))
-    ]
-    choices = {
-        name: value
-        for record in sorted(found, key=lambda one: one.event)
-        for name, value in record.choices.items()
-    }
-    kept = {record.asset: record for record in found if not record.differences(choices | population.choices)}
-    while outdated := [name for name, record in kept.items() if not _follows_from(record, kept)]:
-        kept = {name: record for name, record in kept.items() if name not in outdated}
-    if "population" not in kept:
-        raise UserError(
-            f"Snapshot {population.snapshot} is out of step with the data. `fairvalue run` rebuilds it."
-        )
-    if left_out := sorted({record.asset for record in found} - kept.keys()):
-        logging.getLogger("fairvalue").warning(
-            "Left out, as built on other data or settings: %s.", ", ".join(left_out)
-        )
-    return dict(sorted(kept.items()))
-
-
-def _follows_from(record: Record, others: Mapping[str, Record]) -> bool:
-    links = (link for link in record.inputs if not link.previous)
-    return all(link.asset in others and others[link.asset].version == link.version for link in links)
 
 
 def _is_wanted(record: Record, raw: bool) -> bool:

@@ -13,8 +13,9 @@ from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.experiments.curve import specification_curve
 from fairvalue_assets.experiments.variations import Built, Variation, build_all
+from fairvalue_assets.installation import own_files, require_unchanged
 from fairvalue_assets.lineage.current import Archived
-from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.lineage.lookup import newest_snapshot, spell
 from fairvalue_assets.orchestration.metadata import Shown, materialisation
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
 from fairvalue_assets.settings import typed_setting
@@ -56,9 +57,10 @@ def sweep(
         name: {spell(one): one for one in (typed_setting(name, value) for value in values)}
         for name, values in vary.items()
     }
-    inputs, last = refresh_inputs(home, source), Ledger(home).latest("population")
+    require_unchanged(own_files())  # or each cell would be refused alone
+    inputs = refresh_inputs(home, source)
     days = sorted(set(snapshots)) or [
-        (last and last.snapshot) or load_release(home, inputs.release or "").last_valuation
+        newest_snapshot(Ledger(home)) or load_release(home, inputs.release or "").last_valuation
     ]
     cells = _cells(
         home,

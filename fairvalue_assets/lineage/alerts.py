@@ -35,7 +35,7 @@ def the_headline_is_within_its_noise(ledger: Ledger, record: Record) -> Verdict 
         return None
     if lineages[0]["group_gaps"].version == lineages[1]["group_gaps"].version:
         return Verdict(passed=True)
-    splits = attribute(ledger, "group_gaps", lineages, {})
+    splits = attribute(ledger, lineages[0]["group_gaps"], lineages[1]["group_gaps"], {})
     moves = [
         f"The {one['group']} premium has moved from {one['before']:+.3f} (snapshot {before.snapshot}) to "
         f"{one['after']:+.3f}, beyond its noise of ±{one['noise']:.3f}."

@@ -41,6 +41,12 @@ def recalled_options(home: Home, experiment: str, given: dict[str, Any]) -> dict
     return given or home.recall(f"{EXPERIMENTS}/{experiment}", dict[str, Any]) or {}
 
 
+def remembered_settings(ledger: Ledger) -> dict[str, Any]:
+    """Return those that an experiment was last given. The main results remember none."""
+    options = ledger.experiment and ledger.home.recall(f"{EXPERIMENTS}/{ledger.experiment}", dict[str, Any])
+    return options.get("settings", {}) if options else {}
+
+
 def remember_options(home: Home, experiment: str, options: dict[str, Any]) -> None:
     home.remember(f"{EXPERIMENTS}/{experiment}", options)
 

@@ -1,6 +1,6 @@
 """Finding the stored version that a user means, and saying what it is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from difflib import get_close_matches
 from itertools import groupby
@@ -32,7 +32,41 @@ def find_record(ledger: Ledger, asset: str, snapshot: date | None = None, run: s
     raise UserError(f"{asset} has not been built for {snapshot}, only for {', '.join(built)}.")
 
 
-def versions(ledger: Ledger, asset: str, snapshot: date | None) -> Iterator[Record]:
+def newest_record(
+    ledger: Ledger, asset: str, snapshot: date | None, is_finished: Callable[[Record], bool] = lambda _: True
+) -> tuple[Record, date | None]:
+    """Return the latest finished version, by default of the newest date, and any older date built after it.
+
+    A simulated date is never the newest once a real one has been built since, or the reverse.
+    """
+    snapshot = snapshot if find_record(ledger, asset, snapshot).snapshot else None
+    last = next(filter(is_finished, ledger.records(asset, snapshot)), None)
+    if last is None:
+        subject = f"{asset} for {snapshot}" if snapshot else asset
+        raise UserError(
+            f"No run that built {subject} has finished. `fairvalue run` goes on from where one stopped; "
+            f"with `--select {asset}`, it builds no more than that needs."
+        )
+    if snapshot or not last.snapshot:
+        return last, None
+    newer_dates = [day for day in ledger.snapshots() if day > last.snapshot]
+    for day in reversed(newer_dates):
+        alike = (record for record in ledger.records(asset, day) if record.simulated == last.simulated)
+        if newest := next(filter(is_finished, alike), None):
+            return newest, last.snapshot
+    return last, None
+
+
+def newest_snapshot(ledger: Ledger) -> date | None:
+    """Return the newest date that has a population."""
+    return newest_record(ledger, "population", None)[0].snapshot if ledger.latest("population") else None
+
+
+def about_the_date(record: Record, built_later: date) -> str:
+    return f"This is the newest snapshot, {record.snapshot}, although {built_later} was built after it."
+
+
+def versions(ledger: Ledger, asset: str, snapshot: date | str | None) -> Iterator[Record]:
     """Newest first. Runs that only repeated a version count as the run that made it."""
     for _, repeats in groupby(ledger.records(asset, snapshot), key=lambda one: (one.version, one.choices)):
         yield list(repeats)[-1]
@@ -66,6 +100,7 @@ def label(record: Record) -> str:
     parts = [
         record.experiment and f"experiment {record.experiment}",
         record.snapshot and f"snapshot {record.snapshot}",
+        record.partition and f"partition {record.partition}",
         release and f"release {release}",
         f"run {record.run_id[:SHORT_RUN]}",
         settings,

@@ -32,7 +32,7 @@ def split_moves(
             rows = [players.filter(model=model) for players in (before, after)]
             if asset != "fairness_metrics":
                 yield split_move(rmse(model), *rows)
-            elif all(f"signed_gap_{model}" in one.lineage[asset].numbers for one in versions):  # not withheld
+            elif all(f"signed_gap_{model}" in one.results.record.numbers for one in versions):  # not withheld
                 about = {"metric": "signed_gap", "model": model, "scope": SNAPSHOT, "within": "league"}
                 about |= dict(zip(("group", "reference"), PUBLISHED_PAIR, strict=True))
                 yield split_move(gap(about), *(one.filter(PUBLISHED.label.is_not_null()) for one in rows))
@@ -72,7 +72,7 @@ def _rows_of_gap(version: StoredAudit, about: Row) -> pl.DataFrame:
     known = every_grouping(version.table("own_groups"))
     grouping = next(one for one in known if one.name == about["grouping"])
     scored = version.scored(about["model"], about["scope"])
-    split = Split.of(grouping, scored.rows, version.lineage["group_gaps"].choices["min_group_size"])
+    split = Split.of(grouping, scored.rows, version.results.settings.min_group_size)
     algorithm = version.table("oof_predictions").filter("selected", model=about["model"])["algorithm"][0]
     rows = scored.rows.with_columns(
         scored.inputs["fold"],

@@ -1,28 +1,26 @@
 """Whether a stored output is still what a run would make: for `show`, for planning runs, and for the UI."""
 
 from collections.abc import Container, Iterator
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 from fairvalue_assets.lineage.current import ATTACHMENTS, current_inputs, default_choices
+from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.sources.releases import known_release
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.store.code import CodeOnDisk
+from fairvalue_assets.store.records import Ledger, Link, Record
 from fairvalue_assets.store.run import Run
 
 
 class Staleness:
     """Against a run; without one, against the home's defaults under the overrides that a record was given."""
 
-    def __init__(self, ledger: Ledger, run: Run | None = None) -> None:
+    def __init__(self, ledger: Ledger, run: Run | None = None, finished: FinishedRuns | None = None) -> None:
         self._ledger, self._run = ledger, run
         self._choices = run.choices if run else default_choices(ledger.home)
-        self._newest = ledger.newest()
+        self.finished = finished or FinishedRuns(ledger)
+        self._code = CodeOnDisk()
         self._reasons: dict[int, str | None] = {}
-
-    def latest(self, asset: str, snapshot: date | None) -> Record | None:
-        newest = self._newest.get(asset)
-        return self._ledger.latest(asset, snapshot) if newest and newest.snapshot != snapshot else newest
 
     def reason(self, record: Record) -> str | None:
         """Why the record is out of date, or None."""
@@ -31,16 +29,28 @@ class Staleness:
         return self._reasons[record.event]
 
     def _upstream(self, record: Record) -> str | None:
+        stacked = record.stacked_assets()
         for link in record.inputs:
-            if link.snapshot and not record.snapshot:
+            if link.previous or (link.snapshot and link.asset in stacked):
                 continue
-            if not link.previous and (latest := self.latest(link.asset, link.snapshot)):
-                if latest.version != link.version:
+            if parent := self._successor(link):
+                if parent.version != link.version:
                     return f"{link.asset} has been rebuilt since"
-                if reason := self.reason(latest):
+                if reason := self.reason(parent):
                     return reason
-        stacked = sorted({link.asset for link in record.inputs if link.snapshot and not record.snapshot})
-        return next(filter(None, (self._stacked(record, asset) for asset in stacked)), None)
+        by_snapshot = {link.asset for link in record.inputs if link.snapshot} & stacked
+        return next(filter(None, (self._stacked(record, asset) for asset in sorted(by_snapshot))), None)
+
+    def _successor(self, link: Link) -> Record | None:
+        """Return the input's latest record. What an unfinished run has written since replaces nothing."""
+
+        def counts(record: Record) -> bool:
+            return record.event <= link.event or self.finished.made(record)
+
+        latest = self.finished.latest(link.asset, link.partition_key)
+        if latest is None or counts(latest):
+            return latest
+        return next(filter(counts, self._ledger.records(link.asset, link.partition_key)), None)
 
     def _stacked(self, record: Record, asset: str) -> str | None:
         read = {link.snapshot: link.version for link in record.inputs if link.asset == asset}
@@ -52,7 +62,7 @@ class Staleness:
         return next((f"snapshot {day} is gone" for day in read), None)
 
     def _own(self, record: Record) -> str | None:
-        if change := record.code.change():
+        if change := self._code.change_in(record.code):
             return change.replace("its code", f"the code of {record.asset}")
         for name in record.differences(self._choices):
             if self._run or name not in record.overrides:

@@ -1,7 +1,7 @@
 """Asking the audit a question of stored predictions. Nothing is refitted, and nothing is written."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,32 +21,24 @@ from fairvalue_assets.fairness.own_files import (
 from fairvalue_assets.fairness.schemas import GapsSchema
 from fairvalue_assets.fairness.valuations import People, describe_valuations
 from fairvalue_assets.lineage.current import current_inputs
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.population.people import groups_of
 from fairvalue_assets.sources.reader import column_name
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.sources.schemas import with_every_column
 
 
 @dataclass(frozen=True)
 class StoredAudit:
-    """One version of `oof_predictions`, with the very tables that it descends from."""
+    """One version of `oof_predictions`, with the tables that go with it."""
 
-    ledger: Ledger
-    lineage: Mapping[str, Record]
+    results: Results
     _scored: dict[tuple[str, str], Scored] = field(default_factory=dict)  # their proxies are slow to fit
 
     def table(self, asset: str) -> pl.DataFrame:
-        if asset in self.lineage:
-            return self.ledger.table(self.lineage[asset])
-        if asset == "audit_groups":  # no ancestor of a prediction
-            return groups_of(self.table("raw_players"))
-        predictions = self.lineage["oof_predictions"]
-        for record in self.ledger.of(predictions).records(asset, predictions.snapshot):
-            if any(link.version == predictions.version for link in record.inputs):
-                return self.ledger.table(record)
-        raise UserError(
-            f"These predictions have no {asset}. `fairvalue run --snapshot {predictions.snapshot}` builds it."
-        )
+        if asset == "audit_groups":  # no ancestor of a prediction, so it may not have been built
+            return groups_of(with_every_column("players", self.results.table("raw_players")))
+        return self.results.table(asset)
 
     @cached_property
     def valuations(self) -> pl.DataFrame:
@@ -84,7 +76,7 @@ class StoredAudit:
             raise UserError(
                 "A file of predictions holds one for each player, so it cannot be pooled over the years."
             )
-        fewest = self.ledger.home.settings().min_group_size
+        fewest = self.results.settings.min_group_size
         own = read_groups(groups) if groups else None
         theirs = read_predictions(predictions) if predictions else None
         groupings = self._groupings([column_name(name) for name in by], own)
@@ -104,10 +96,9 @@ class StoredAudit:
         )
 
     def _groupings(self, names: Sequence[str], own: pl.DataFrame | None) -> list[Grouping]:
-        home = self.ledger.home
         default = own_groupings(own) if own is not None else [ORIGIN]
-        if names and own is None and (kept := current_inputs(home).ids[GROUPS.name]):
-            own = GROUPS.table(home, kept, "groups")
+        if names and own is None:
+            own = self._archived_groups()
         named = {grouping.name: grouping for grouping in every_grouping(own)}
         for name in names:
             if name not in named:
@@ -115,6 +106,12 @@ class StoredAudit:
                     f"There is no grouping {name!r}. Try: {', '.join(named)}; or give --groups FILE."
                 )
         return [named[name] for name in dict.fromkeys(names)] or default
+
+    def _archived_groups(self) -> pl.DataFrame | None:
+        """Return the file of groups that these results were built with, or else the home's."""
+        home, built = self.results.ledger.home, self.results.record_of("own_groups")
+        content_id = (built.choices if built else current_inputs(home).ids)[GROUPS.name]
+        return GROUPS.table(home, content_id, "groups") if content_id else None
 
     def _model(self, name: str | None, pooled: bool) -> str:
         built = by_preference(self.table("oof_predictions")["model"].unique(), "known players")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from pydantic import BaseModel
@@ -13,8 +13,12 @@ from fairvalue_assets.lineage.causes import Cause, root_causes
 from fairvalue_assets.lineage.differences import compare
 from fairvalue_assets.lineage.lookup import label, spell_settings
 from fairvalue_assets.lineage.names import name_players
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.store.objects import TABLE
 from fairvalue_assets.store.records import Ledger, Record
+
+if TYPE_CHECKING:
+    from fairvalue_assets.lineage.stored_audit import StoredAudit
 
 _MOST_CELLS = 100
 _LEADING = ("estimate_eur", "estimate", "predicted_log_value")  # their intervals only follow them
@@ -61,9 +65,9 @@ def explain(
         identical=identical,
         rows=difference.counts() if difference else {},
         changes=([] if where else _key_numbers(before, after)) + cells,
-        player=_one_player(ledger, lineages, where),
+        player=_one_player(ledger, before, after, where),
         causes=causes,
-        attribution=[] if identical else attribute(ledger, after.asset, lineages, where),
+        attribution=[] if identical else attribute(ledger, before, after, where),
         notes=notes,
     )
 
@@ -92,28 +96,35 @@ def _subtract(new: Any, old: Any) -> float | None:
 
 
 def attribute(
-    ledger: Ledger, asset: str, lineages: list[dict[str, Record]], where: Mapping[str, str]
+    ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]
 ) -> list[dict[str, Any]]:
     from fairvalue_assets.lineage.movers import split_moves  # most commands never need the audit's code
-    from fairvalue_assets.lineage.stored_audit import StoredAudit
 
-    if not all("oof_predictions" in lineage for lineage in lineages):
+    if not (audits := _audits(ledger, before, after)):
         return []
     try:
-        return list(split_moves(asset, [StoredAudit(ledger, lineage) for lineage in lineages], where))
-    except UserError:  # a table behind it has been pruned
+        return list(split_moves(after.asset, audits, where))
+    except UserError:  # a table behind it has been pruned, or an earlier FairValue did not build it
         return []
 
 
 def _one_player(
-    ledger: Ledger, lineages: list[dict[str, Record]], where: Mapping[str, str]
+    ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]
 ) -> dict[str, Any] | None:
-    if not ("player_id" in where and all("oof_predictions" in lineage for lineage in lineages)):
+    if not ("player_id" in where and (audits := _audits(ledger, before, after))):
         return None
     from fairvalue_assets.lineage.one_player import split_estimate
+
+    return split_estimate(int(where["player_id"]), *audits)
+
+
+def _audits(ledger: Ledger, *records: Record) -> list["StoredAudit"]:
+    """Return one for each record, or none unless they all descend from predictions."""
     from fairvalue_assets.lineage.stored_audit import StoredAudit
 
-    return split_estimate(int(where["player_id"]), *(StoredAudit(ledger, lineage) for lineage in lineages))
+    if not all("oof_predictions" in ledger.ancestors(record) for record in records):
+        return []
+    return [StoredAudit(Results(ledger.of(record), record)) for record in records]
 
 
 def picked(table: pl.DataFrame, where: Mapping[str, str]) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.metadata import Shown, plain_numbers
 from fairvalue_assets.settings import Group
 from fairvalue_assets.store.code import Code, code_of
@@ -63,6 +64,7 @@ class Calculation:
         return plain | dict(self.reads)
 
     def build(self, asset: str, inputs: Inputs, run: Run) -> tuple[Record, Shown]:
+        self.code.require_unchanged()
         home = run.ledger.home
         parents = [record for records in inputs.values() for record in records]
         earlier = filter(None, (run.ledger.previous(inputs[name][0]) for name in self.previous))
@@ -84,6 +86,7 @@ class Calculation:
             shown: Any = noted and Shown(**noted)
             if not (found := bool(shown and run.ledger.kept(shown))):
                 shown = self._compute(self._arguments(inputs, run), run, simulated)
+                self.code.require_unchanged()  # it may have imported a module, or read a data file, just now
             # What a second process made is new to the first run that takes it.
             reused = found and (run.ahead or not noted.get("ahead"))
             if not reused:
@@ -105,7 +108,8 @@ class Calculation:
         wanted = getattr(self.parameters.get(parameter, rest), "annotation", None)
         if wanted is Record:
             return records[0]
-        table = run.table(records)
+        is_stacked = records[0].partition_key and not run.snapshot
+        table = run.stacked(records) if is_stacked else run.ledger.table(records[0])
         if inspect.isclass(wanted) and issubclass(wanted, Group):
             return wanted(**{name: json.loads(value) for name, value in table.iter_rows()})
         return table
@@ -130,5 +134,11 @@ class Calculation:
             key_columns=self.contract.key(),
             numbers=plain_numbers(self.numbers(table)) if self.numbers and table.height else {},
             checks={name: verdict for name, verdict in verdicts.items() if verdict},
-            png=as_png(self.plot, table, simulated=simulated) if self.plot and table.height else None,
+            png=self._png(table, simulated),
         )
+
+    def _png(self, table: pl.DataFrame, simulated: bool) -> str | None:
+        if self.plot and table.height:
+            with as_commentary(f"The plot of {self.function.__name__}"):
+                return as_png(self.plot, table, simulated=simulated)
+        return None

@@ -20,19 +20,12 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.calculation import Calculation
 from fairvalue_assets.orchestration.metadata import column_schema
+from fairvalue_assets.orchestration.partitions import snapshots
 from fairvalue_assets.settings import Group
 from fairvalue_assets.store.contract import ContractError, SettingsSchema, Table
-from fairvalue_assets.store.records import SNAPSHOTS, Verdict, is_date
+from fairvalue_assets.store.records import Verdict
 from fairvalue_assets.store.run import Run
 
-
-class _Dates(dg.DynamicPartitionsDefinition):
-    def has_partition_key(self, partition_key: str, *_: Any, **__: Any) -> bool:
-        """Any date is a snapshot, so `dg launch` can name a new one, and a notebook needs no instance."""
-        return is_date(partition_key)
-
-
-snapshots = _Dates(name=SNAPSHOTS)
 CALCULATIONS: dict[str, Calculation] = {}  # by asset, as Dagster's copies of an asset lose its class
 CONTRACT = "keeps_its_contract"
 _OUR_OPTIONS = {option.name for option in fields(Calculation)}

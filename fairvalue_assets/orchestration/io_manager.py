@@ -1,18 +1,20 @@
 """Loading and storing in the home, for our decorators' assets and for plain ones."""
 
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import dagster as dg
-import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.calculation import Calculation
+from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.metadata import Shown, materialisation
+from fairvalue_assets.orchestration.partitions import are_snapshots, maps_to_all
+from fairvalue_assets.orchestration.plain_values import load_one, load_several, store
 from fairvalue_assets.store.code import code_of
-from fairvalue_assets.store.objects import TABLE
+from fairvalue_assets.store.contract import Table
 from fairvalue_assets.store.records import Ledger, Record, parse_snapshot, split_key
 from fairvalue_assets.store.run import Run
 
@@ -25,90 +27,110 @@ class HomeIOManager(dg.IOManager):
     remarks: Callable[[Ledger, Record], dict[str, Any]]  # more metadata for a new record
     # Many steps read the same inputs, and a run builds none of them again once it has been read.
     _found: dict[tuple[Any, ...], list[Record]] = field(default_factory=dict)
+    _listed: set[str] = field(default_factory=set)  # snapshots that are in the UI's list
 
     def build(
         self, context: dg.AssetExecutionContext, calculation: Calculation
     ) -> tuple[Record, dict[str, Any]]:
-        assets = context.assets_def
-        run, asset = self._at(assets.key, context.partition_key if assets.partitions_def else None)
-        partitioned = _partitioned(context.job_def, run, calculation.inputs.values())
-        inputs = {name: self._input(run, name, partitioned[name]) for name in partitioned}
+        """Return the record of one of our decorators' assets, and its metadata."""
+        key, partitions = context.assets_def.key, context.assets_def.partitions_def
+        run, asset = self._writing(key, partitions, context.partition_key if partitions else None)
+        inputs = {}
+        for name in calculation.inputs.values():
+            is_partitioned = dagster_internals.partitions_of(context, run.ledger.key(name)) is not None
+            inputs[name] = self._input(run, name, is_partitioned)
         record, shown = calculation.build(asset, inputs, run)
         for review in calculation.reviews:
-            if verdict := review(run.ledger, record):
-                record.checks[review.__name__] = verdict
-        return record, materialisation(
-            record, shown, run.ledger, calculation.contract, self.remarks(run.ledger, record)
-        )
+            with as_commentary(f"The check {review.__name__}"):
+                if verdict := review(run.ledger, record):
+                    record.checks[review.__name__] = verdict
+        return record, self._metadata(run, record, shown, calculation.contract)
 
     def load_input(self, context: dg.InputContext) -> Any:
-        partitioned = context.has_asset_partitions
-        # A reader without a snapshot of its own gets them all, stacked.
-        partition = context.partition_key if partitioned and context.has_partition_key else None
-        run, asset = self._at(context.asset_key, partition)
-        records = run.require(asset, partitioned=partitioned)
-        if records[-1].suffix != TABLE:
-            stored = run.ledger.home.objects.read(records[-1].version, records[-1].suffix)
-            return json.loads(stored) if records[-1].suffix == ".json" else stored.decode()
-        table = run.table(records)
-        return table.to_pandas() if _is_pandas(context.dagster_type.typing_type) else table
+        annotation, reader = context.dagster_type.typing_type, dagster_internals.reader_of(context)
+        run, asset = self._at(context.asset_key)
+        if not context.has_asset_partitions:
+            (record,) = run.require(asset, partitioned=False)
+            return load_one(run, run.of_newest_snapshot(record), annotation)
+        if reader and maps_to_all(reader.get_partition_mapping(context.asset_key), reader.partitions_def):
+            return load_several(run, run.require(asset, partitioned=True), annotation)
+        records = []
+        for key in sorted(context.asset_partition_keys):
+            run_at_key, _ = self._at(context.asset_key, context.asset_partitions_def, key)
+            records += run_at_key.require(asset, partitioned=True)
+        if len(records) == 1:
+            return load_one(run, records[0], annotation)
+        return load_several(run, records, annotation)
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         if obj is None:
             return
-        partition = context.asset_partition_key if context.has_asset_partitions else None
-        run, asset = self._at(context.asset_key, partition)
-        names = [split_key(dep.asset_key)[1] for dep in context.asset_spec.deps]
-        partitioned = _partitioned(context.step_context.job_def, run, names)
-        parents = [record for name in names for record in run.find(name, partitioned=partitioned[name])]
-        shown = _store(obj, run)
+        partitions = context.asset_spec.partitions_def
+        if partitions and len(context.asset_partition_keys) > 1:
+            raise UserError("The home stores one partition a run. Give this asset no `backfill_policy`.")
+        key = context.asset_partition_key if partitions else None
+        run, asset = self._writing(context.asset_key, partitions, key)
+        shown = store(obj, run.ledger.home.objects)
+        parents: list[Record] = []
+        stacks: list[str] = []
+        for dep in context.asset_spec.deps:
+            is_partitioned = dagster_internals.partitions_of(context, dep.asset_key) is not None
+            parent_run, name = self._at(dep.asset_key)
+            if is_partitioned and not maps_to_all(dep.partition_mapping, partitions):
+                parents += self._mapped_records(context, dep)
+                continue
+            parents += parent_run.find(name, partitioned=is_partitioned)
+            if is_partitioned:
+                stacks.append(name)
         record = run.record(
             shown,
             parents,
             (),
             asset=asset,
-            code=code_of(context.op_def.compute_fn.decorated_fn),  # type: ignore[union-attr]
+            code=code_of(dagster_internals.function_of(context)),
             inputs=[parent.link() for parent in parents],
+            stacks=stacks,
             simulated=any(parent.simulated for parent in parents),
         )
-        context.add_output_metadata(
-            materialisation(record, shown, run.ledger, None, self.remarks(run.ledger, record))
-        )
+        context.add_output_metadata(self._metadata(run, record, shown, None))
 
-    def _input(self, run: Run, asset: str, partitioned: bool) -> list[Record]:
-        if (key := (run.ledger.experiment, asset, partitioned and run.snapshot)) not in self._found:
-            self._found[key] = run.require(asset, partitioned=partitioned)
+    def _mapped_records(self, context: dg.OutputContext, dep: dg.AssetDep) -> Iterator[Record]:
+        """Yield the partitions of an input that the output's own partition maps to, where they are built."""
+        partitions = dagster_internals.partitions_of(context, dep.asset_key)
+        for key in dagster_internals.mapped_keys(context, dep.asset_key):
+            run, name = self._at(dep.asset_key, partitions, key)
+            yield from run.find(name, partitioned=True)
+
+    def _metadata(
+        self, run: Run, record: Record, shown: Shown, contract: type[Table] | None
+    ) -> dict[str, Any]:
+        return materialisation(record, shown, run.ledger, contract, self.remarks(run.ledger, record))
+
+    def _input(self, run: Run, asset: str, is_partitioned: bool) -> list[Record]:
+        key = (run.ledger.experiment, asset, run.snapshot if is_partitioned else None)
+        if key not in self._found:
+            self._found[key] = run.require(asset, partitioned=is_partitioned)
         return self._found[key]
 
-    def _at(self, key: dg.AssetKey, partition: str | None) -> tuple[Run, str]:
-        (experiment, asset), run = split_key(key), self.run()
-        snapshot = parse_snapshot(partition) if partition else None
-        return replace(run, ledger=Ledger(run.ledger.home, experiment), snapshot=snapshot), asset
+    def _writing(
+        self, key: dg.AssetKey, partitions: dg.PartitionsDefinition | None, partition: str | None
+    ) -> tuple[Run, str]:
+        """As `_at`, and a new snapshot joins the list of them."""
+        run, asset = self._at(key, partitions, partition)
+        if run.snapshot and str(run.snapshot) not in self._listed:
+            run.ledger.add_snapshot(run.snapshot)
+            self._listed.add(str(run.snapshot))
+        return run, asset
 
-
-def _partitioned(job: dg.JobDefinition, run: Run, assets: Iterable[str]) -> dict[str, bool]:
-    return {name: job.asset_layer.get(run.ledger.key(name)).is_partitioned for name in assets}
-
-
-def _is_pandas(kind: Any) -> bool:
-    return getattr(kind, "__module__", "").startswith("pandas")
-
-
-def _store(value: Any, run: Run) -> Shown:
-    """As Parquet or JSON, so that loading it runs no code."""
-    objects = run.ledger.home.objects
-    if _is_pandas(type(value)):
-        value = pl.from_pandas(value, include_index=True)
-    if isinstance(value, pl.DataFrame | pl.LazyFrame):
-        table = value.lazy().collect()
-        by_player = "player_id" in table and table["player_id"].is_unique().all()
-        return Shown.of(
-            table, version=objects.put_table(table), key_columns=["player_id"] if by_player else []
-        )
-    try:
-        return Shown(version=objects.put_document(json.dumps(value), ".json"), suffix=".json")
-    except TypeError as error:
-        raise UserError(
-            f"The home stores frames, and values that JSON can hold ({error}). "
-            "Give this asset another `io_manager_key`."
-        ) from None
+    def _at(
+        self,
+        key: dg.AssetKey,
+        partitions: dg.PartitionsDefinition | None = None,
+        partition: str | None = None,
+    ) -> tuple[Run, str]:
+        """Return the run as it sees one partition of an asset, and the asset's name."""
+        experiment, asset = split_key(key)
+        run = replace(self.run(), ledger=Ledger(self.run().ledger.home, experiment))
+        if partition and are_snapshots(partitions):
+            return replace(run, snapshot=parse_snapshot(partition)), asset
+        return replace(run, partition=partition), asset

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Self
+from typing import Any, Self
 
 import dagster as dg
 from pydantic import BaseModel, ValidationError
@@ -12,7 +12,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import Archived, current_inputs
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
-from fairvalue_assets.runs.plan import nodes_of, pending_assets
+from fairvalue_assets.runs.plan import assets_of_a_snapshot, nodes_of, pending_assets
 from fairvalue_assets.runs.resources import DOORS, run_config
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
@@ -20,7 +20,17 @@ from fairvalue_assets.store.objects import digest
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
 
-snapshot_job = dg.define_asset_job("build_snapshot", description="Everything, for one snapshot date.")
+
+class _SnapshotAssets(dg.AssetSelection):
+    """A job's assets must share their partitions, and no built-in selection tells a user's from ours."""
+
+    def resolve_inner(self, asset_graph: Any, allow_missing: bool) -> set[dg.AssetKey]:
+        return assets_of_a_snapshot(asset_graph)
+
+
+snapshot_job = dg.define_asset_job(
+    "build_snapshot", _SnapshotAssets(), description="Everything, for one snapshot date."
+)
 _ERRAND = "fairvalue/errand"
 _PROMPT_ATTEMPTS, _PAUSE = 3, timedelta(days=1)  # a snapshot that keeps failing must not fill the log
 
@@ -107,7 +117,7 @@ def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     staleness = Staleness(Ledger(Home.open(running_on=context.instance)))
     sightings = []
     for files, (reader, *_) in DOORS.items():
-        record = staleness.latest(reader, None)
+        record = staleness.finished.latest(reader, None)
         event = context.instance.get_latest_materialization_event(dg.AssetKey(reader))
         if record and event and event.asset_materialization:
             # Dagster compares the files' latest version with the one that the asset was built on.

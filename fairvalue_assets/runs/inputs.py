@@ -2,7 +2,6 @@
 
 import logging
 from datetime import date
-from pathlib import Path
 
 from fairvalue_assets.lineage.current import (
     ATTACHMENTS,
@@ -16,6 +15,7 @@ from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.sources.attachments import Attachment
 from fairvalue_assets.sources.releases import PUBLIC_BUCKET, list_releases, load_release, locate
+from fairvalue_assets.store.files import local_path
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.store.run import Run
@@ -57,7 +57,7 @@ def _attach(
     name = known.path_of(kind.name) if given is None else given
     if not name:
         return None, None
-    path = Path(name).expanduser().resolve()
+    path = local_path(name)
     if given is None and not path.exists():
         logging.getLogger("fairvalue").warning(
             "%s is gone; its %s are used as last archived.", path, kind.title
@@ -70,7 +70,9 @@ def refresh_inputs(home: Home, source: str | None = None, **attached: str | None
     """For the UI and its daemon. What is named replaces nothing, and a home with the demo alone keeps it."""
     known = current_inputs(home)
     if is_demo(home) and not source:
-        ids = {name: ATTACHMENTS[name].take(home, Path(path)) for name, path in attached.items() if path}
+        ids = {
+            name: ATTACHMENTS[name].take(home, local_path(path)) for name, path in attached.items() if path
+        }
         return known.model_copy(update=ids)
     named = any(given is not None for given in [source, *attached.values()])
     return take_inputs(home, source, None, once=named and bool(known.release), **attached)

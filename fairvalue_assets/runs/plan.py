@@ -18,7 +18,8 @@ class Node(NamedTuple):
 
 
 def nodes_of(graph: Any) -> list[Node]:
-    """Of Dagster's asset graph, in an order that data can flow in."""
+    """Return the assets that a snapshot's run builds, in an order that data can flow in."""
+    keys = assets_of_a_snapshot(graph)
     return [
         Node(
             node.key.to_user_string(),
@@ -27,8 +28,20 @@ def nodes_of(graph: Any) -> list[Node]:
             node.is_partitioned,
         )
         for node in map(graph.get, graph.toposorted_asset_keys)
-        if node.is_materializable
+        if node.key in keys
     ]
+
+
+def assets_of_a_snapshot(graph: Any) -> set[Any]:
+    """Return the key of every asset, less a user's that have other partitions, and their descendants."""
+    from fairvalue_assets.orchestration.partitions import are_snapshots
+
+    left_out: set[Any] = set()
+    for node in map(graph.get, graph.toposorted_asset_keys):
+        has_other_partitions = node.partitions_def and not are_snapshots(node.partitions_def)
+        if has_other_partitions or node.parent_keys & left_out:
+            left_out.add(node.key)
+    return set(graph.materializable_asset_keys) - left_out
 
 
 def with_ancestors(nodes: Sequence[Node], selection: Iterable[str]) -> list[Node]:
@@ -46,12 +59,21 @@ def with_ancestors(nodes: Sequence[Node], selection: Iterable[str]) -> list[Node
 def pending_assets(nodes: Iterable[Node], run: Run) -> tuple[list[Node], dict[str, Record]]:
     """The assets to launch, and the others' records. One whose inputs then come out unchanged is reused."""
     staleness = Staleness(run.ledger, run)
+
+    def is_current(record: Record) -> bool:
+        # A stopped run's steps are launched again, and reused, so that a run which finished vouches for them.
+        return staleness.finished.made(record) and run.ledger.kept(record) and not staleness.reason(record)
+
     pending: dict[str, Node] = {}
     current = {}
     for node in nodes:
         waits = run.force or not pending.keys().isdisjoint(node.parents)
-        latest = None if waits else staleness.latest(node.name, run.snapshot if node.partitioned else None)
-        if latest and run.ledger.kept(latest) and not staleness.reason(latest):
+        latest = (
+            None
+            if waits
+            else staleness.finished.latest(node.name, run.snapshot if node.partitioned else None)
+        )
+        if latest and is_current(latest):
             current[node.name] = latest
         else:
             pending[node.name] = node

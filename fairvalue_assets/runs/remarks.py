@@ -7,6 +7,7 @@ import dagster as dg
 from fairvalue_assets.lineage.lookup import SHORT_RUN, settings_of
 from fairvalue_assets.lineage.why import baseline, explain
 from fairvalue_assets.lineage.wording import as_text
+from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.store.records import Ledger, Record
 
 HEADLINE_ASSETS = (
@@ -19,7 +20,10 @@ HEADLINE_ASSETS = (
 
 
 def remarks_on(ledger: Ledger, record: Record) -> dict[str, Any]:
-    why = _why(ledger, record) if record.asset in HEADLINE_ASSETS else None
+    why = None
+    if record.asset in HEADLINE_ASSETS:
+        with as_commentary(f"Why {record.asset} changed"):
+            why = _why(ledger, record)
     return {"why it changed": why, "settings": settings_of(record)}
 
 

@@ -19,7 +19,7 @@ from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import SNAPSHOTS, Ledger, parse_snapshot, split_key
+from fairvalue_assets.store.records import SNAPSHOTS, is_date, parse_snapshot, split_key
 from fairvalue_assets.store.run import Run
 
 # By the node that stands for some input files, the assets that open them.
@@ -97,7 +97,7 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
     home = Home.open(running_on=context.instance if launched else None)
     given = context.resources.inputs
     if partition := launched.tags.get("dagster/partition") if launched else None:
-        _list_snapshot(home, partition)
+        _refuse_a_snapshot_that_is_no_date(home, partition)
 
     @cache  # once a run, so that an edit to a file cannot change it halfway
     def run() -> Run:
@@ -109,7 +109,7 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
         found = describe_run(
             home, inputs, settings, None, id_=launched.run_id if launched else "", force=given.force
         )
-        if partition and launched and _CORES_ARE_TAKEN.isdisjoint(launched.tags):
+        if partition and is_date(partition) and launched and _CORES_ARE_TAKEN.isdisjoint(launched.tags):
             assets = {split_key(key)[1] for key in launched.asset_selection or ()} or COSTS
             ahead.work_on(found, assets, [parse_snapshot(partition)])
         return found
@@ -118,10 +118,12 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
         yield HomeIOManager(run, remarks_on)
 
 
-def _list_snapshot(home: Home, partition: str) -> None:
+def _refuse_a_snapshot_that_is_no_date(home: Home, partition: str) -> None:
     """The UI takes any text as a partition, and would count one that is no date as failed for ever."""
+    if not home.instance.has_dynamic_partition(SNAPSHOTS, partition):  # it may be one of a user's own
+        return
     try:
-        Ledger(home).add_snapshot(parse_snapshot(partition))
+        parse_snapshot(partition)
     except UserError as error:
         home.instance.delete_dynamic_partition(SNAPSHOTS, partition)
         raise _refusal(f"{error} It has been removed, and there is nothing else to clear up.") from None

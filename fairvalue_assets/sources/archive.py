@@ -30,6 +30,7 @@ def take_release(home: Home, source: str) -> Release:
 
     log.info("Reading the release at %s", source)
     release = _read(home, source)
+    code_of(_read).require_unchanged()
     if not is_url(source) and source_stamp(source) != stamp:
         raise UserError(f"{source} changed while it was being read. Run again once it is complete.")
     if is_url(source) and not release.pinned:

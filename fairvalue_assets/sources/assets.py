@@ -11,7 +11,13 @@ from fairvalue_assets.settings import WindowSettings
 from fairvalue_assets.sources.health.findings import examine
 from fairvalue_assets.sources.health.views import RawTables
 from fairvalue_assets.sources.releases import Release, load_release
-from fairvalue_assets.sources.schemas import RAW_SCHEMAS, HealthSchema, ReleaseSchema, WindowSchema
+from fairvalue_assets.sources.schemas import (
+    RAW_SCHEMAS,
+    HealthSchema,
+    ReleaseSchema,
+    WindowSchema,
+    with_every_column,
+)
 from fairvalue_assets.sources.tags import DOOR
 from fairvalue_assets.sources.window import describe, describe_coverage, why_unusable, window_flags
 from fairvalue_assets.store.records import Numbers, Verdict
@@ -47,8 +53,7 @@ def _manifest(release: pl.DataFrame, run: Run) -> Release:
 def _raw_table(name: str) -> Asset:
     def raw(release: pl.DataFrame, run: Run) -> pl.DataFrame:
         archived = run.ledger.home.objects.table(_manifest(release, run).tables[name])
-        # A release archived before a column came to be read has it empty.
-        return pl.concat([RAW_SCHEMAS[name].no_rows(), archived], how="diagonal")
+        return with_every_column(name, archived)
 
     def no_rows_were_set_aside(_: pl.DataFrame, release: pl.DataFrame, run: Run) -> Verdict:
         count = _manifest(release, run).set_aside[name]

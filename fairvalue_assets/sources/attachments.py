@@ -38,6 +38,7 @@ class Attachment:
             return known
         log.info("Reading the %s at %s", self.title, path)
         stamp, tables = self._stamp(home, path), self.read(path)
+        code_of(self.read).require_unchanged()
         if self._stamp(home, path) != stamp:
             raise UserError(f"{path} changed while it was being read. Run again once it is complete.")
         versions = {name: home.objects.put_table(table) for name, table in tables.items()}

@@ -11,6 +11,7 @@ from pydantic import BaseModel, model_validator
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources.download import is_url, published_versions
+from fairvalue_assets.store.files import local_path
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.objects import digest
 
@@ -19,6 +20,7 @@ PINNED_DATE = date(2026, 6, 12)
 PINNED_PLAYERS = 50_149
 PINNED_ROWS = {"appearances": 1_894_350, "player_valuations": 656_301, "games": 88_958, "transfers": 175_165}
 _PINNED_TOLERANCE = 0.001
+_RECENT_DAYS = 60  # two monthly runs without a new valuation
 TABLES = (
     "players",
     "competitions",
@@ -58,6 +60,15 @@ class Release(BaseModel, frozen=True):
             and all(abs(read[name] / count - 1) <= _PINNED_TOLERANCE for name, count in PINNED_ROWS.items())
         )
 
+    def age_in_words(self, today: date) -> str | None:
+        """Return a sentence on how old the release is, or None while it is recent."""
+        days = (today - self.last_valuation).days
+        if days <= _RECENT_DAYS:
+            return None
+        months = round(days / 30.44)
+        age = f"{months} months" if months < 24 else f"{days / 365.25:.1f} years"
+        return f"The release is {age} old: its valuations end on {self.last_valuation}."
+
     def is_kept(self, home: Home) -> bool:
         return bool(home.recall(f"releases/{self.id}")) and all(
             map(home.objects.intact, self.tables.values())
@@ -95,7 +106,7 @@ def locate(source: str) -> str:
     """One spelling of a source, which holds from any working directory."""
     if not source.strip():
         raise UserError("The source is empty. Give --source a folder, a zip or an http(s) URL.")
-    return source.rstrip("/") if is_url(source) else str(Path(source).expanduser().resolve())
+    return source.rstrip("/") if is_url(source) else str(local_path(source))
 
 
 def source_stamp(source: str) -> str:

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+import polars as pl
+
 from fairvalue_assets.store.contract import Table, column, optional
 
 
@@ -139,3 +141,8 @@ class HealthSchema(WindowSchema):
     first_date: date = column("The first day concerned; missing if there is no first.", nullable=True)
     last_date: date = column("The last day concerned; missing if there is no last.", nullable=True)
     detail: str = column("The counts behind the finding.", nullable=True)
+
+
+def with_every_column(name: str, table: pl.DataFrame) -> pl.DataFrame:
+    """Return a raw table in today's columns. One that was stored before a column was read has it empty."""
+    return pl.concat([RAW_SCHEMAS[name].no_rows(), table], how="diagonal")

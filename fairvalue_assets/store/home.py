@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import TypeAdapter
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.installation import AT_IMPORT, CodeChanged, own_files, require_unchanged
 from fairvalue_assets.settings import Settings, parse_settings, read_settings_file
-from fairvalue_assets.store.code import installation
-from fairvalue_assets.store.files import write_bytes
+from fairvalue_assets.store.files import local_path, write_bytes
 from fairvalue_assets.store.instance import open_instance, reachable
 from fairvalue_assets.store.objects import Objects, digest
 
@@ -34,10 +34,9 @@ class Home:
     running_on: "dg.DagsterInstance | None" = None  # inside a run, the instance that launched it
 
     @classmethod
-    def open(cls, folder: Path | None = None, running_on: "dg.DagsterInstance | None" = None) -> Self:
+    def open(cls, folder: Path | str | None = None, running_on: "dg.DagsterInstance | None" = None) -> Self:
         """The home at `folder`, else at FAIRVALUE_HOME, else at ./data; made if it is new."""
-        folder = Path(folder or os.environ.get("FAIRVALUE_HOME") or "data")
-        home = cls(folder.expanduser().resolve(), running_on)
+        home = cls(local_path(folder or os.environ.get("FAIRVALUE_HOME") or "data"), running_on)
         found = home.recall("format", int)
         if found is None:
             home.remember("format", FORMAT_VERSION)
@@ -80,10 +79,11 @@ class Home:
 
     def memoised(self, key: Any, compute: Callable[[], Any]) -> Any:
         """What only `key` and the installed code decide, kept so that a command need not import that code."""
-        name = f"memo/{digest([key, installation()])}"
+        name = f"memo/{digest([key, AT_IMPORT])}"
         if (value := self.cached(name)) is None:
             value = compute()
-            with suppress(OSError):  # a read-only home
+            with suppress(OSError, CodeChanged):  # a read-only home, or code of two versions
+                require_unchanged(own_files())
                 self.cache(name, value)
         return value
 

@@ -42,27 +42,35 @@ class Output(BaseModel):
     checks: dict[str, Verdict] = {}
 
 
-class Link(BaseModel):
-    """The materialisation that a step really read."""
+class Place(BaseModel):
+    """An asset, and which of its partitions."""
 
     asset: str
     snapshot: date | None
+    partition: str | None = None  # of a user's asset that is partitioned by something else
+    experiment: str | None = None
+
+    @property
+    def partition_key(self) -> str | None:
+        return str(self.snapshot) if self.snapshot else self.partition
+
+
+class Link(Place):
+    """The materialisation that a step really read."""
+
     version: str
     event: int
     previous: bool = False
-    experiment: str | None = None
 
 
-class Record(Output):
-    asset: str
-    snapshot: date | None
+class Record(Output, Place):
     run_id: str
-    experiment: str | None = None
     reused: bool = False
     origin: Origin = "derived"
     reads_snapshot: bool = False
     code: Code
     inputs: list[Link]
+    stacks: list[str] | None = None  # the inputs that it read every partition of; see `stacked_assets`
     choices: dict[str, Any]  # the release and settings that it descends from
     overrides: list[str]  # those of them that its run was given, against the home's defaults
     simulated: bool
@@ -72,10 +80,17 @@ class Record(Output):
     def differences(self, choices: Mapping[str, Any]) -> list[str]:
         return [name for name, value in self.choices.items() if choices.get(name, value) != value]
 
+    def stacked_assets(self) -> set[str]:
+        """Return the inputs that it read every partition of. By default, an asset without a date does so."""
+        if self.stacks is not None:
+            return set(self.stacks)
+        return {link.asset for link in self.inputs if link.snapshot and not self.snapshot}
+
     def link(self, *, previous: bool = False) -> Link:
         return Link(
             asset=self.asset,
             snapshot=self.snapshot,
+            partition=self.partition,
             version=self.version,
             event=self.event,
             previous=previous,
@@ -121,9 +136,9 @@ class Ledger:
     def assets(self) -> list[str]:
         return sorted(self.newest())
 
-    def records(self, asset: str, snapshot: date | None = None) -> Iterator[Record]:
-        """Newest first; of every snapshot if none is given."""
-        partitions = [snapshot.isoformat()] if snapshot else None
+    def records(self, asset: str, partition: date | str | None = None) -> Iterator[Record]:
+        """Newest first; of every partition if none is given."""
+        partitions = [str(partition)] if partition else None
         cursor, page_size = None, 1  # most callers want the first alone
         while True:
             page = self._fetch(asset, page_size, cursor, asset_partitions=partitions)
@@ -132,8 +147,8 @@ class Ledger:
                 return
             cursor, page_size = page.cursor, 20
 
-    def latest(self, asset: str, snapshot: date | None = None) -> Record | None:
-        return next(self.records(asset, snapshot), None)
+    def latest(self, asset: str, partition: date | str | None = None) -> Record | None:
+        return next(self.records(asset, partition), None)
 
     def latest_by_snapshot(self, asset: str, *, simulated: bool) -> list[Record]:
         """Oldest snapshot first. Real and simulated results are never set side by side."""
@@ -143,15 +158,20 @@ class Ledger:
         )
         return [record for record in found if record and self.kept(record)]
 
+    def latest_by_partition(self, asset: str) -> list[Record]:
+        """Return the latest record of each partition of a user's own, in the order of their keys."""
+        oldest_first = reversed(list(self.records(asset)))
+        latest = {record.partition: record for record in oldest_first if record.partition}
+        return [latest[key] for key in sorted(latest)]
+
     def previous(self, record: Record) -> Record | None:
         """The last version before this one that differs from it."""
         return next((old for old in self.before(record) if old.version != record.version), None)
 
     def before(self, record: Record) -> Iterator[Record]:
         """Newest first, and real if it is."""
-        earlier = (
-            old for old in self.of(record).records(record.asset, record.snapshot) if old.event < record.event
-        )
+        records = self.of(record).records(record.asset, record.partition_key)
+        earlier = (old for old in records if old.event < record.event)
         return (old for old in earlier if old.simulated == record.simulated)
 
     def follow(self, link: Link) -> Record | None:
@@ -159,14 +179,19 @@ class Ledger:
         if known := self._read.get((link.event, link.version)):
             return known
         found = self.of(link)._fetch(link.asset, 1, None, storage_ids=[link.event]).records
-        return self._parse(found[0]) if found else None
+        record = self._parse(found[0]) if found else None
+        return record if record and record.version == link.version else None  # a deleted event's id is reused
 
     def ancestors(self, *records: Record) -> dict[str, Record]:
-        """By asset, these records and the very versions that they descend from."""
+        """By asset, these records and the very versions that they descend from, at their own date."""
         found = {record.asset: record for record in records}
+        dates = {record.snapshot for record in records if record.snapshot}
         pending = [link for record in records for link in record.inputs]
         for link in pending:
-            if link.asset not in found and not link.previous and (parent := self.follow(link)):
+            is_of_another_date = link.snapshot and dates and link.snapshot not in dates
+            if link.asset in found or link.previous or is_of_another_date:
+                continue
+            if parent := self.follow(link):
                 found[link.asset] = parent
                 pending += parent.inputs
         return found

@@ -4,7 +4,6 @@ import ast
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -24,7 +23,6 @@ class Source:
         self._package = module if path.stem == "__init__" else module.rpartition(".")[0]
         self._statements: dict[str, list[ast.stmt]] = {ON_IMPORT: []}
         self._definitions: dict[str, Definition] = {}
-        self.stamp, self.data = stamp_of(path), _hash_files(_data_files(path))
         body = ast.parse(path.read_bytes()).body
         local = {name for node in body for name in _bound(node)}
         for node in body:
@@ -81,41 +79,38 @@ class Source:
         return origins
 
 
-@cache
-def stamp_of(path: Path) -> str:
-    """Changes with any byte of a module or of its data files, and costs no parsing."""
-    return _hash_files([path, *_data_files(path)])
+def hash_files(files: Iterable[Path]) -> str:
+    """Return a hash of the files' bytes, which costs no parsing. One that is gone counts as empty."""
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files if file.exists())).hexdigest()
 
 
-def _data_files(module: Path) -> list[Path]:
-    """Those that share its stem, as `countries.csv` does with `countries.py`."""
-    return sorted(file for file in _files_in(module.parent) if file.name.startswith(f"{module.stem}."))
+def _spell(statements: list[ast.stmt], nodes: list[ast.AST]) -> Iterator[str]:
+    """Yield the syntax tree as words, and add its nodes to `nodes`: a second walk would double the time.
 
-
-@cache
-def _files_in(folder: Path) -> list[Path]:
-    return [file for file in folder.iterdir() if file.suffix != ".py" and file.is_file()]
-
-
-def _hash_files(files: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-def _spell(value: object, nodes: list[ast.AST]) -> Iterator[str]:
-    """The syntax tree as words. It also lists the nodes, since a second walk would double the time."""
-    pending = [value]
+    The words are the same on every version of Python. Newer ones add fields, such as `type_params`, so
+    empty fields are left out.
+    """
+    pending: list[object] = [statements]
     while pending:
         value = pending.pop()
         if isinstance(value, ast.AST):
             nodes.append(value)
-            pending += [getattr(value, name, None) for name in value._fields]
-            yield type(value).__name__
+            fields = {name: part for name, part in ast.iter_fields(value) if part not in (None, [])}
+            if isinstance(value, ast.JoinedStr):
+                fields["values"] = [part for part in value.values if not _is_empty_text(part)]
+            pending += fields.values()
+            yield f"{type(value).__name__}({','.join(fields)})"
         elif isinstance(value, list):
             kept = [item for item in value if not _is_docstring(item)]
             pending += kept
             yield str(len(kept))
         else:
-            yield repr(value)
+            yield ascii(value)  # `repr` depends on the version of Unicode
+
+
+def _is_empty_text(node: ast.AST) -> bool:
+    """Python 3.12 puts these into an f-string's format."""
+    return isinstance(node, ast.Constant) and node.value == ""
 
 
 def _dotted(node: ast.AST) -> list[str]:

@@ -1,7 +1,6 @@
 """The web application: the API, its two pages, its limits and how it refuses."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -16,13 +15,13 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.directory import NotFound
-from fairvalue_assets.estimates.finished import FinishedRuns
 from fairvalue_assets.estimates.profiles import describe_errors
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.fairness.use import USE
-from fairvalue_assets.lineage.lookup import label
+from fairvalue_assets.lineage.lookup import spell_settings
 from fairvalue_assets.population.football import TIER_FLOORS_EUR, TIERS
 from fairvalue_assets.studio.api import Served, router
+from fairvalue_assets.studio.following import Follower, warmed
 from fairvalue_assets.studio.turns import OneBatchAtATime
 
 HOST = "127.0.0.1"
@@ -34,36 +33,13 @@ _HERE = Path(__file__).parent
 _NOTHING_FROM_OUTSIDE = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
 
 
-log = logging.getLogger("fairvalue")
-
-
-def _warmed(served: ServedSnapshot) -> ServedSnapshot:
-    """With its tables read, so that the first request is quick, and no later run changes an answer."""
-    served.about()
-    served.history(served.directory.players["player_id"][0])
-    for model in served.models:
-        served.player(served.directory.players["player_id"][0], model)
-    return served
-
-
-def take_up_new_results(app: FastAPI, runs: FinishedRuns) -> None:
-    """They replace the old ones whole, and a request keeps those that it began with."""
-    try:
-        if newer := runs.newer():
-            before, app.state.served = app.state.served.origin, _warmed(newer)
-            if newer.origin != before:
-                log.info("Now serving %s.", label(newer.tables.record))
-    except Exception as error:  # noqa: BLE001  (whatever is wrong with the new results, the old still serve)
-        log.warning("Still serving run %s: %s", app.state.served.origin.run, error)
-
-
-def create_app(served: ServedSnapshot, runs: FinishedRuns | None = None) -> FastAPI:
-    """With `runs`, it follows them."""
+def create_app(served: ServedSnapshot, follower: Follower | None = None) -> FastAPI:
+    """With a `follower`, it takes up new results. A request keeps those that it began with."""
 
     async def follow() -> None:
-        while runs:
+        while follower:
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
-            await asyncio.to_thread(take_up_new_results, app, runs)
+            app.state.served = await asyncio.to_thread(follower.follow, app.state.served)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -73,13 +49,14 @@ def create_app(served: ServedSnapshot, runs: FinishedRuns | None = None) -> Fast
 
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(title="FairValue", description=USE, docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.served = _warmed(served)
+    app.state.served = warmed(served)
     app.include_router(router)
     app.mount("/static", StaticFiles(directory=_HERE / "static"))
     app.add_middleware(OneBatchAtATime)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
     templates = Jinja2Templates(_HERE / "templates")
+    templates.env.filters["spell_settings"] = spell_settings
 
     def page(request: Request, served: ServedSnapshot, name: str, **context: object) -> Response:
         return templates.TemplateResponse(

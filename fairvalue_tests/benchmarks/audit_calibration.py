@@ -12,7 +12,7 @@ import polars as pl
 
 from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, measure_gaps
 from fairvalue_assets.fairness.groupings import DOMESTIC, UEFA_FOREIGN, Grouping
-from fairvalue_assets.lineage.lookup import find_record
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.stored_audit import StoredAudit
 from fairvalue_assets.models.cross_validation import predict_panel, train_folds
 from fairvalue_assets.models.registry import MODELS
@@ -88,5 +88,5 @@ if __name__ == "__main__":
             print("Simulated data", simulated(*map(int, count)))
         else:
             ledger = Ledger(Home.open())
-            stored = StoredAudit(ledger, ledger.ancestors(find_record(ledger, "oof_predictions")))
+            stored = StoredAudit(Results.open(ledger, "oof_predictions"))
             print(false_alarms(stored, *map(int, count)), planted(stored))

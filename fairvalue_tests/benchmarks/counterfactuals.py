@@ -42,7 +42,7 @@ def timed(questions, method):
 
 def measure(home, snapshot=None, stock_queries=60):
     """One row a model. The grid is run on every query that the search left unsolved."""
-    tables = ServedSnapshot.open(Ledger(home), snapshot).tables
+    tables = ServedSnapshot.open(Ledger(home), snapshot).results
     features, sample = tables.table("player_features"), tables.table("counterfactual_sample")
     rows = []
     for stored in tables.table("served_models").join(sample, on="model", how="semi").to_dicts():

@@ -11,7 +11,7 @@ import polars as pl
 from fairvalue_assets.fairness.contrasts import NO_GROUP
 from fairvalue_assets.fairness.gaps import POOLED, Split
 from fairvalue_assets.fairness.groupings import ORIGIN
-from fairvalue_assets.lineage.lookup import find_record
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.stored_audit import StoredAudit
 from fairvalue_assets.notebook import load
 from fairvalue_assets.store.records import Ledger
@@ -93,7 +93,7 @@ def pooled_audit(home):
     import pyfixest
 
     ledger = Ledger(home)
-    audit = StoredAudit(ledger, ledger.ancestors(find_record(ledger, "oof_predictions")))
+    audit = StoredAudit(Results.open(ledger, "oof_predictions"))
     scored = audit.scored("enriched", POOLED)
     split = Split.of(ORIGIN, scored.rows, home.settings().min_group_size)
     proxies, known = scored.proxies.probabilities(split.codes), split.codes != NO_GROUP

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.estimates.served_tables import ServedTables
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.store.records import Ledger
 
 MARKUP = '=1+1<img src="x" onerror="document.title=1">'
@@ -12,7 +12,7 @@ FORGED = "Forger\nMarket value €999M\r\x1b[2K\x85\u2028\u202e"
 NAMES = ("Þórður Ødegaard-Çelik", "Zé Twin", "Ze Twin", MARKUP, "Heung-min De Sonn", FORGED)
 
 
-def renamed(tables, name, archived=ServedTables.archived):
+def renamed(tables, name, archived=Results.archived):
     """Awkward names for the first modelled players, and for two who are not."""
     table = archived(tables, name)
     if name != "players":
@@ -23,7 +23,7 @@ def renamed(tables, name, archived=ServedTables.archived):
     return table.with_columns(name=pl.col("player_id").replace_strict(names, default=pl.col("name")))
 
 
-class Renamed(ServedTables):
+class Renamed(Results):
     archived = renamed
 
 

@@ -7,7 +7,7 @@ import pytest
 from fairvalue_assets import notebook
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.estimates.served_tables import ServedTables
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.store.home import Home
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
@@ -89,7 +89,7 @@ def test_an_odd_query_finds_nobody_in_one_line(built, typed):
 
 def test_a_name_cannot_fake_a_line(built, ids, monkeypatch):
     plain = fairvalue(built, "player", ids[5]).stdout
-    monkeypatch.setattr(ServedTables, "archived", renamed)
+    monkeypatch.setattr(Results, "archived", renamed)
     forged = fairvalue(built, "player", "forger").stdout
     assert forged.startswith("Forger Market value €999M [2K ")
     assert len(forged.splitlines()) == len(plain.splitlines())
@@ -134,12 +134,14 @@ def test_a_later_partial_run_is_not_mixed_in(built, table, tmp_path):
     assert "STALE" in result.stderr
     assert result.stdout == fairvalue(built, "player", fringe).stdout
     assert (
-        ServedSnapshot.open(Ledger(home)).tables.table("population_funnel").equals(table("population_funnel"))
+        ServedSnapshot.open(Ledger(home))
+        .results.table("population_funnel")
+        .equals(table("population_funnel"))
     )
 
 
 def test_the_default_falls_back_to_a_model_that_was_built(built, ids):
-    class WithoutEnriched(ServedTables):
+    class WithoutEnriched(Results):
         def table(self, asset):
             table = super().table(asset)
             return table.filter(pl.col("model") != "enriched") if asset == "served_models" else table

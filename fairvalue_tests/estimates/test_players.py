@@ -12,9 +12,9 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.estimates.directory import PlayerDirectory
 from fairvalue_assets.estimates.names import NameIndex
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.estimates.served_tables import ServedTables
 from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.league_names import LEAGUE_COUNTRIES
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.store.records import Ledger
 from fairvalue_assets.studio.app import create_app
 from fairvalue_tests.commands import as_json, fairvalue
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*simulated data")
 
 
 def opened(built, without=()):
-    class Tables(ServedTables):
+    class Tables(Results):
         def optional(self, asset):
             return None if asset in without else super().optional(asset)
 

@@ -11,8 +11,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from fairvalue_assets import notebook
 from fairvalue_assets.errors import UserError, machine_fault
 from fairvalue_assets.store.home import Home
+from fairvalue_assets.store.instance import open_instance
 from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.processes import fairvalue_process
@@ -122,3 +124,52 @@ def test_redirected_output_keeps_its_accents_under_a_windows_code_page(audited_o
         written = show.stdout.read()
     assert not written.isascii()
     assert written.decode() == fairvalue(audited_once, *arguments).stdout
+
+
+def stored_files(home):
+    return sorted(home.objects.folder.iterdir())
+
+
+@pytest.mark.parametrize("database", ["history/runs/index.db", "history/runs.db"])
+@pytest.mark.parametrize("content", [None, b"", b"no database" * 500], ids=["lost", "empty", "garbled"])
+def test_a_damaged_log_gets_one_message_and_costs_no_table(audited, database, content):
+    path, before = audited.folder / "dagster" / database, stored_files(audited)
+    for file in path.parent.glob(f"{path.name}*"):
+        file.unlink()
+    if content is not None:
+        path.write_bytes(content)
+    for command in (["prune"], ["show", "population"], ["run", "--select", "population"]):
+        message = fairvalue(audited, *command, fails=True).stderr
+        assert "from a backup" in message
+        assert not any(word in message for word in ("SELECT", "Traceback"))
+    with pytest.raises(UserError, match="from a backup"):
+        notebook.load("population", home=audited.folder)
+    assert stored_files(audited) == before
+
+
+def test_prune_trusts_no_log_that_was_started_afresh_and_a_run_goes_on_from_the_tables(audited):
+    folder, before = audited.folder / "dagster", stored_files(audited)
+    for file in folder.glob("history/runs/index.db*"):
+        file.unlink()
+    with open_instance(folder) as instance:  # as `dagster dev` would
+        instance.get_asset_keys()
+    assert "lacks 1 of this home's runs" in fairvalue(audited, "prune", fails=True).stderr
+    shutil.rmtree(folder)
+    assert "names none" in fairvalue(audited, "prune", fails=True).stderr
+    assert stored_files(audited) == before
+    assert " 0 assets computed" in fairvalue(audited, "run", "--select", "model_metrics").stderr
+
+
+@pytest.mark.parametrize("form", ["file://{}", "file://localhost{}", "file:{}"])
+def test_a_file_url_is_its_path(tmp_path, monkeypatch, form):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FAIRVALUE_HOME", form.format(tmp_path / "my%20home"))
+    assert [Home.open().folder] == [*tmp_path.iterdir()] == [tmp_path / "my home"]
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/home", "https://localhost/home", "file://elsewhere/home"])
+def test_any_other_url_is_no_home(tmp_path, monkeypatch, url):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UserError, match="is a URL"):
+        Home.open(url)
+    assert not [*tmp_path.iterdir()]

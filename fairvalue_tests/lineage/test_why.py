@@ -85,8 +85,8 @@ def test_one_changed_feature_function_is_traced_to_its_module(audited, tmp_path)
     )
     module = package / "features" / "playing.py"
     module.write_text(module.read_text().replace("90 * count.sum()", "90 * count.sum().sqrt()"))
-    with (package / "models" / "ridge.py").open("a") as bystander:
-        bystander.write("\n# A comment is no cause.\n")
+    bystander = package / "models" / "algorithms" / "ridge.py"
+    bystander.write_text(bystander.read_text() + "\n# A comment is no cause.\n")
     with fairvalue_process(audited, "run", "--select", "model_metrics", cwd=package.parent) as run:
         assert run.wait() == 0
 
@@ -98,8 +98,10 @@ def test_one_changed_feature_function_is_traced_to_its_module(audited, tmp_path)
 
 
 def test_a_new_library_version_makes_its_users_stale_and_no_others(audited, monkeypatch):
-    installed = code._installed
-    monkeypatch.setattr(code, "_installed", lambda name: "99" if name == "xgboost" else installed(name))
+    installed = code.installed_version
+    monkeypatch.setattr(
+        code, "installed_version", lambda name: "99" if name == "xgboost" else installed(name)
+    )
     states = {row["asset"]: row for row in as_json(audited, "show")}
     assert states["player_features"]["state"] == "current"
     assert "xgboost has changed" in states["model_metrics"]["reason"]

@@ -1,11 +1,16 @@
 """A code version follows what a function does, wherever that is written."""
 
+import shutil
+import subprocess
 import sys
 from importlib import import_module
 from itertools import count
+from pathlib import Path
 
 import pytest
 
+from fairvalue_assets.installation import PACKAGE_FOLDER
+from fairvalue_assets.store import source
 from fairvalue_assets.store.code import code_of
 
 FILES = {
@@ -67,3 +72,36 @@ def test_words_layout_and_unused_names_are_no_new_version(code_after, old, new):
 
 def test_every_library_that_is_used_counts_and_no_other(code_after):
     assert [name.lower() for name in code_after().libraries] == ["rapidfuzz"]
+
+
+SYNTAX = """
+class Empty:
+    pass
+def step(x, *, y=None):
+    return f'{x:{y}.2f} {x!r:>{y}}\\U0001fae8', [], None
+"""
+SPELL = """
+import hashlib, pathlib, runpy, sys
+Source = runpy.run_path(sys.argv[1])["Source"]
+for file in sys.argv[2:]:
+    source = Source("package.module", pathlib.Path(file))
+    names = sorted(use.rpartition(".")[2] for use in source.definition("*").uses)
+    print(hashlib.sha256(str([source.definition(name).text for name in names]).encode()).hexdigest()[:16])
+"""
+
+
+def spelt_by(python, *files):
+    command = [python, "-P", "-c", SPELL, source.__file__, *files]
+    return subprocess.run(command, capture_output=True, text=True).stdout.split()
+
+
+def test_a_version_is_the_same_on_every_python(tmp_path):
+    (sample := tmp_path / "sample.py").write_text(SYNTAX)
+    assert spelt_by(sys.executable, sample) == ["b249590099bba0c3"]
+    files = [sample, *sorted(PACKAGE_FOLDER.rglob("*.py"))]
+    others = [*Path(sys.base_prefix).parent.glob("3.1[1-9]*/bin/python3")]  # as pyenv keeps them
+    others += filter(None, (shutil.which(f"python3.{minor}") for minor in range(11, 15)))
+    assert (
+        len({tuple(found) for python in [sys.executable, *others] if (found := spelt_by(python, *files))})
+        == 1
+    )

@@ -1,0 +1,25 @@
+"""The snapshot partitions, and which partitions of an input an asset reads."""
+
+from typing import Any
+
+import dagster as dg
+
+from fairvalue_assets.store.records import SNAPSHOTS, is_date
+
+
+class _Dates(dg.DynamicPartitionsDefinition):
+    def has_partition_key(self, partition_key: str, *_: Any, **__: Any) -> bool:
+        """Any date is a snapshot, so `dg launch` can name a new one, and a notebook needs no instance."""
+        return is_date(partition_key)
+
+
+snapshots = _Dates(name=SNAPSHOTS)
+
+
+def are_snapshots(partitions: dg.PartitionsDefinition | None) -> bool:
+    return isinstance(partitions, dg.DynamicPartitionsDefinition) and partitions.name == SNAPSHOTS
+
+
+def maps_to_all(mapping: dg.PartitionMapping | None, reader: dg.PartitionsDefinition | None) -> bool:
+    """Return whether an asset reads every partition of its input. One without partitions does by default."""
+    return reader is None if mapping is None else isinstance(mapping, dg.AllPartitionMapping)
