@@ -1,5 +1,6 @@
 """Why one player's estimate moved: his own inputs, or the refitted model."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,9 @@ def split_estimate(player_id: int, before: StoredAudit, after: StoredAudit) -> d
     )
     fits = before.table(f"cv_models_{model}").filter(algorithm=old["algorithm"], fold=old["fold"])
     fitted = Fitted.load(fits.row(0, named=True))
-    changed = [name for name in fitted.encoder.features if name in now and then[name][0] != now[name][0]]
+    changed = [
+        name for name in fitted.encoder.features if name in now and _differ(then[name][0], now[name][0])
+    ]
     # Each input alone, and last all of them together.
     trials = [then.with_columns(now.select(names)) for names in [*([name] for name in changed), changed]]
     *alone, together = (fitted.predict(pl.concat([then, *trials]))[1:] - fitted.predict(then)).tolist()
@@ -50,3 +53,10 @@ def split_estimate(player_id: int, before: StoredAudit, after: StoredAudit) -> d
         "changed_fold": old["fold"] != new["fold"],
         "inputs": sorted(inputs, key=lambda one: -abs(one["alone"])),
     }
+
+
+def _differ(before: Any, after: Any) -> bool:
+    """Another release of FairValue, or another processor, may round the same sum differently."""
+    if isinstance(before, float) and isinstance(after, float):
+        return not math.isclose(before, after, abs_tol=1e-12)
+    return before != after

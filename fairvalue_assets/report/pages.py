@@ -17,6 +17,7 @@ from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import Explanation, explain
 from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
+from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.decorators import Asset
 from fairvalue_assets.population.plots import STEP_LABELS
 from fairvalue_assets.report import conclusions, findings
@@ -69,8 +70,12 @@ class PageInputs:
         return contract.dictionary() if contract else []
 
     def what_changed(self, *assets: str) -> list[Explanation]:
-        ledger, records = self.run.ledger, (self.records[asset] for asset in assets)
-        return [explain(ledger, before, record) for record in records if (before := ledger.previous(record))]
+        ledger, explanations = self.run.ledger, []
+        for asset in assets:
+            with as_commentary(f"Why {asset} changed"):
+                if before := ledger.previous(self.records[asset]):
+                    explanations.append(explain(ledger, before, self.records[asset]))
+        return explanations
 
     @property
     def release(self) -> Release:

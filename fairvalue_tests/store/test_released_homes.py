@@ -55,7 +55,9 @@ def test_everything_stored_is_read_and_a_run_goes_on_from_it(commit, small_relea
     for split in why["attribution"]:
         assert sum(split["parts"].values()) == pytest.approx(split["change"])
     assert "enriched" in [split["model"] for split in why["attribution"]]
-    assert as_json(home, "why", "player_estimates", "--player", player["player_id"])["player"]
+    against = ["--against", records["player_estimates"].run_id, "--player", player["player_id"]]
+    his_inputs = as_json(home, "why", "player_estimates", *against)["player"]["inputs"]
+    assert all(one["before"] != pytest.approx(one["after"], rel=1e-10) for one in his_inputs)
 
     old = records["release"].choices["release"]
     fairvalue(home, "run", "--release", old, "--select", "population_funnel", "--set", "min_minutes=900")
