@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from fairvalue_assets.cli.headlines import print_headlines
-from fairvalue_assets.cli.launch import all_nodes, build_snapshot, launching
+from fairvalue_assets.cli.launch import all_nodes, build_snapshot
 from fairvalue_assets.cli.options import parse_pairs, set_option
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.lineage.current import Archived, current_inputs
@@ -35,9 +35,9 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
         note(f"This home has its own data, so the demo's is apart: FAIRVALUE_HOME={shlex.quote(apart)}")
     note("Simulating a release. Its players and figures are invented.")
     logging.getLogger("fairvalue").setLevel(logging.ERROR)  # the reader's notes would name scratch files
-    with launching(home) as ahead:
+    with home.in_use():
         inputs = _simulated_inputs(home, scale)
-        records = build_snapshot(home, inputs, settings, None, all_nodes(home), ahead=ahead)
+        records = build_snapshot(home, inputs, settings, None, all_nodes(home))
     print_headlines(Ledger(home), records)
 
 

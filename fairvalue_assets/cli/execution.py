@@ -14,10 +14,11 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments import every_ledger
 from fairvalue_assets.runs.automation import snapshot_job
 from fairvalue_assets.runs.plan import Node
-from fairvalue_assets.runs.resources import LAUNCH, run_config
+from fairvalue_assets.runs.resources import run_config
 from fairvalue_assets.store.connections import kept_open
 from fairvalue_assets.store.run import Run
 
+_LAUNCH = "fairvalue/launch"  # a tag, by which Ctrl-C finds this command's run
 _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
@@ -30,7 +31,7 @@ def resolved_job(experiment: str | None = None) -> dg.JobDefinition:
 
 def execute(run: Run, nodes: Sequence[Node]) -> None:
     instance, experiment = run.ledger.home.instance, run.ledger.experiment
-    launch = {LAUNCH: uuid4().hex} | ({"fairvalue/experiment": experiment} if experiment else {})
+    launch = {_LAUNCH: uuid4().hex} | ({"fairvalue/experiment": experiment} if experiment else {})
     partition = {}
     if run.snapshot and any(node.partitioned for node in nodes):
         partition = {"dagster/partition": str(run.snapshot)}

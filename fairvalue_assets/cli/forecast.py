@@ -2,8 +2,27 @@
 
 from collections.abc import Iterable
 
-from fairvalue_assets.runs.costs import COSTS
-
+# What the costliest steps take, in seconds on two cores for six leagues. Only their proportions matter.
+COSTS = {
+    "club_ratings": 0.7,
+    "cv_models_enriched": 3,
+    "model_decay": 2,
+    "cv_models_performance": 3,
+    "cv_models_context": 4.5,
+    "tier_classifiers": 1,
+    "unseen_club_errors": 4,
+    "error_models": 1.5,
+    "served_models": 2.5,
+    "counterfactuals": 2,
+    "counterfactual_comparison": 0.7,
+    "shap_values": 2,
+    "group_gaps": 1.5,
+    "tracker_models": 1.5,
+    "tracker_estimates": 0.8,
+    "earlier_features": 1.2,
+    "earlier_populations": 0.7,
+    "season_predictions": 2,
+}
 _ANY_OTHER = 0.3
 _ASSUMED = 3.0  # seconds taken to have gone as expected, so that the first step does not set the pace
 _NEXT_TO_NOTHING = 0.15  # of a step's expected time

@@ -1,16 +1,14 @@
 """Building snapshots from the command line."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import date
 from importlib import import_module
 from typing import Any
 
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.current import Archived, current_inputs
+from fairvalue_assets.lineage.current import Archived
 from fairvalue_assets.lineage.staleness import Staleness
-from fairvalue_assets.runs.ahead import SecondProcess
 from fairvalue_assets.runs.inputs import describe_run
 from fairvalue_assets.runs.plan import Node, nodes_of, pending_assets
 from fairvalue_assets.settings import Settings
@@ -40,15 +38,6 @@ def _recall_code(home: Home) -> None:
     OWN_CODE.update({name: Code(**code) for name, code in home.memoised("code", of_the_definitions).items()})
 
 
-@contextmanager
-def launching(home: Home) -> Iterator[SecondProcess]:
-    """What a command holds while it takes its inputs and builds its snapshots."""
-    with home.in_use(), SecondProcess(home) as ahead:
-        if not current_inputs(home).release:  # a new home, with everything to do
-            ahead.start()
-        yield ahead
-
-
 def build_snapshot(
     home: Home,
     inputs: Archived,
@@ -56,7 +45,6 @@ def build_snapshot(
     snapshot: date | None,
     nodes: Sequence[Node],
     *,
-    ahead: SecondProcess,
     force: bool = False,
     experiment: str | None = None,
 ) -> dict[str, Record]:
@@ -65,7 +53,6 @@ def build_snapshot(
     run = describe_run(home, inputs, settings, snapshot, force=force, experiment=experiment)
     pending, records = pending_assets(nodes, run)
     if pending:
-        ahead.work_on(run, [node.name for node in pending], [snapshot])
         _recall_code(home)
         from fairvalue_assets.cli.execution import execute  # it imports every stage
 

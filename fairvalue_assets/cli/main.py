@@ -1,7 +1,10 @@
 """The entry point. It imports a command only when it is called, so `--help` is instant."""
 
+import atexit
+import gc
 import io
 import logging
+import os
 import sys
 from importlib import import_module
 
@@ -9,7 +12,6 @@ import click
 
 from fairvalue_assets import __version__
 from fairvalue_assets.errors import UserError, explaining_machine_faults
-from fairvalue_assets.start_up import start_quickly
 from fairvalue_assets.terminal import as_lines
 
 COMMANDS = {
@@ -33,12 +35,19 @@ COMMANDS = {
 }
 
 
+def _tune_the_process() -> None:
+    """For a process that is FairValue's alone, before any library is imported."""
+    gc.set_threshold(1_000_000)  # imports make many objects and no garbage, and looking for it is slow
+    atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a step: idle ones spin, and starve the rest
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        start_quickly()
+        _tune_the_process()
         return import_module(f"fairvalue_assets.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

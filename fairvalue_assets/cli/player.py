@@ -14,7 +14,6 @@ from fairvalue_assets.estimates.profiles import Inputs, parse_changes
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.start_up import predict_only
 
 
 @click.command("player")
@@ -41,7 +40,6 @@ def command(
         raise UserError("--history shows stored estimates, so it takes no --what-if or --model.")
     if format_ == "csv" and not history:
         raise UserError("Only --history is a table. `--format json` gives everything about a player.")
-    predict_only()
     changes = _changes(pairs)
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_results(served.results, served.origin.stale)

@@ -12,7 +12,6 @@ from fairvalue_assets.estimates.profile_file import predict_file
 from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.lineage.experiments import open_ledger
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.start_up import predict_only
 
 _PROBLEMS_SHOWN = 20
 
@@ -31,7 +30,6 @@ def command(
     The file needs age, position and minutes, and may give goals, assists, starts, a label or name, and any
     column of player_features.
     """
-    predict_only()
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_results(served.results, served.origin.stale)
     table = predict_file(served, path, model)

@@ -6,7 +6,7 @@ import click
 import polars as pl
 
 from fairvalue_assets import __version__
-from fairvalue_assets.cli.launch import all_nodes, build_snapshot, launching
+from fairvalue_assets.cli.launch import all_nodes, build_snapshot
 from fairvalue_assets.cli.options import file_options, format_option
 from fairvalue_assets.cli.output import note, print_table
 from fairvalue_assets.errors import UserError
@@ -48,10 +48,8 @@ def command(path: Path, format_: str, **files: str | None) -> None:
         note(f"This is release {inputs.release}, and the export's was {manifest.archived['release']}.")
     graph = all_nodes(home)
     nodes = with_ancestors(graph, [node.name for node in graph if node.name in manifest.assets])
-    with launching(home) as ahead:
-        rebuilt = build_snapshot(
-            home, inputs, settings, manifest.snapshot, nodes, ahead=ahead, experiment=experiment
-        )
+    with home.in_use():
+        rebuilt = build_snapshot(home, inputs, settings, manifest.snapshot, nodes, experiment=experiment)
     _report(compare_tables(Ledger(home), manifest, path.parent, rebuilt), states, format_)
 
 

@@ -38,12 +38,12 @@ def command(
 ) -> None:
     """Build what is missing or stale. The home remembers --source and the files given beside it."""
     from fairvalue_assets.cli.headlines import print_headlines
-    from fairvalue_assets.cli.launch import all_nodes, build_snapshot, launching
+    from fairvalue_assets.cli.launch import all_nodes, build_snapshot
     from fairvalue_assets.cli.output import note
     from fairvalue_assets.lineage.alerts import alerts_named, raised
     from fairvalue_assets.lineage.current import current_inputs
     from fairvalue_assets.lineage.experiments import MAIN, recalled_options, remember_options
-    from fairvalue_assets.runs.inputs import describe_run, take_inputs
+    from fairvalue_assets.runs.inputs import take_inputs
     from fairvalue_assets.runs.plan import with_ancestors
     from fairvalue_assets.settings import read_settings_file
     from fairvalue_assets.sources.releases import load_release
@@ -64,19 +64,16 @@ def command(
     watched = [asset for asset, _ in alerts.values() if selected]
     named = {name: given[name] for name in files if name in given}
     failures, alarms, days = [], [], sorted(set(snapshots))
-    with launching(home) as ahead:
+    with home.in_use():
         nodes = with_ancestors(all_nodes(home), selected + watched)
         inputs = take_inputs(home, **named, once=bool(experiment and named and current_inputs(home).release))
         if experiment:
             paths = {name: inputs.path_of(name) or "" for name in named if name != "release"}
             remember_options(home, experiment, given | paths)
-        if len(days) > 1:  # it takes every other one, ending with the last
-            planned = describe_run(home, inputs, settings, None, force=force)
-            ahead.work_on(planned, [node.name for node in nodes], days[len(days) % 2 == 0 :: 2])
         for snapshot in days or (None,):
             try:
                 records = build_snapshot(
-                    home, inputs, settings, snapshot, nodes, ahead=ahead, force=force, experiment=experiment
+                    home, inputs, settings, snapshot, nodes, force=force, experiment=experiment
                 )
                 print_headlines(Ledger(home), records)
                 alarms += raised(alerts, records)

@@ -12,7 +12,6 @@ from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments import open_ledger
-from fairvalue_assets.start_up import predict_only
 from fairvalue_assets.studio.app import HOST, create_app
 from fairvalue_assets.studio.following import Follower
 
@@ -25,7 +24,6 @@ from fairvalue_assets.studio.following import Follower
 @experiment_option
 def command(experiment: str | None, port: int, snapshot: date | None) -> None:
     """Serve the HTTP API and the studio on loopback, from the newest snapshot that a run has finished."""
-    predict_only()
     follower = Follower(open_ledger(experiment), snapshot)
     served = follower.latest()
     note_results(served.results, served.origin.stale)

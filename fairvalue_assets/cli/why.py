@@ -17,7 +17,6 @@ from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
-from fairvalue_assets.start_up import predict_only
 from fairvalue_assets.store.records import Ledger, Record
 
 
@@ -43,8 +42,6 @@ def command(
     format_: str,
 ) -> None:
     """Say which of ASSET's numbers moved, and trace them to their root causes."""
-    if not isolate:
-        predict_only()
     ledger = open_ledger(experiment)
     after = find_record(ledger, asset, snapshot)
     before = _other(ledger, after, against) if against else ledger.previous(after)

@@ -1,13 +1,8 @@
 """Building assets under other choices, many at a time. They fill the memo, and leave no record in the log."""
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
-from importlib import import_module
-from io import FileIO
 from pathlib import Path
-from queue import SimpleQueue
-from threading import Thread
 from typing import Any
 
 import dagster as dg
@@ -32,7 +27,6 @@ class Variation(BaseModel):
     choices: Mapping[str, Any]
     simulated: bool
     borrowed: Mapping[str, "Variation"] = {}  # assets that are built as another variation builds them
-    ahead: bool = False  # of a run, which will count the work as its own
 
     def record(self, asset: str, home: Home, built: dict[str, Record]) -> Record:
         if asset in self.borrowed:
@@ -42,9 +36,7 @@ class Variation(BaseModel):
             if calculation is None or calculation.previous:
                 raise UserError(f"{asset} can be built only by a run.")
             inputs = {name: [self.record(name, home, built)] for name in calculation.inputs.values()}
-            run = Run(
-                Ledger(home), "", self.snapshot, self.choices, simulated=self.simulated, ahead=self.ahead
-            )
+            run = Run(Ledger(home), "", self.snapshot, self.choices, simulated=self.simulated)
             built[asset] = calculation.build(asset, inputs, run)[0]
         return built[asset]
 
@@ -78,21 +70,6 @@ def build_all(home: Home, variations: Sequence[Variation], title: str, *, known:
             zip(order, tqdm(jobs, title, len(order), leave=False, unit="build", disable=None), strict=True)
         )
     return [found[at] for at in range(len(variations))]
-
-
-def work_ahead() -> None:
-    """The whole of a run's second process. Its input has a variation a line, and lasts as long as the run."""
-    orders: SimpleQueue[bytes] = SimpleQueue()
-
-    def listen() -> None:
-        for line in FileIO(0):  # unbuffered, or Python could not exit while this thread waits
-            orders.put(line)
-        os._exit(0)
-
-    Thread(target=listen, daemon=True).start()
-    import_module("xgboost")  # while the run reads its release
-    while True:
-        Variation.model_validate_json(orders.get()).build(Home.open().folder)
 
 
 def variations_job(count: int) -> dg.JobDefinition:

@@ -81,16 +81,14 @@ class Calculation:
                 "simulated": simulated,  # plots carry the mark
             }
         )
-        with home.only_one(key):  # a second process waits, and then finds it made
-            noted: Any = None if run.force else home.cached(f"memo/{key}")
-            shown: Any = noted and Shown(**noted)
-            if not (found := bool(shown and run.ledger.kept(shown))):
+        with home.only_one(key):  # another run at the same step waits, and then finds it made
+            memo = None if run.force else home.cached(f"memo/{key}")
+            shown = Shown(**memo) if memo else None
+            reused = shown is not None and run.ledger.kept(shown)
+            if shown is None or not reused:
                 shown = self._compute(self._arguments(inputs, run), run, simulated)
                 self.code.require_unchanged()  # it may have imported a module, or read a data file, just now
-            # What a second process made is new to the first run that takes it.
-            reused = found and (run.ahead or not noted.get("ahead"))
-            if not reused:
-                home.cache(f"memo/{key}", shown.model_dump(mode="json") | {"ahead": run.ahead})
+                home.cache(f"memo/{key}", shown.model_dump(mode="json"))
         facts = {"origin": self.origin, "code": self.code, "inputs": links, "reads_snapshot": reads_snapshot}
         return run.record(
             shown, parents, self.choices, asset=asset, reused=reused, simulated=simulated, **facts

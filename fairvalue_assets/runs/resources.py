@@ -12,21 +12,17 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
-from fairvalue_assets.runs.ahead import SecondProcess
-from fairvalue_assets.runs.costs import COSTS
 from fairvalue_assets.runs.inputs import describe_run, refresh_inputs
 from fairvalue_assets.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import SNAPSHOTS, is_date, parse_snapshot, split_key
+from fairvalue_assets.store.records import SNAPSHOTS, parse_snapshot
 from fairvalue_assets.store.run import Run
 
 # By the node that stands for some input files, the assets that open them.
 DOORS = {"source_files": ("release",)} | {kind.node: kind.readers for kind in ATTACHMENTS.values()}
 _AT_THE_DOOR = {dg.AssetKey(reader) for readers in DOORS.values() for reader in readers}
-LAUNCH = "fairvalue/launch"  # the tag of a run that a command launched
-_CORES_ARE_TAKEN = {LAUNCH, "dagster/backfill"}  # by the command's second process, or by other runs
 
 
 def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
@@ -106,15 +102,10 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
             launched.asset_selection or _AT_THE_DOOR
         )
         inputs, settings = given.resolve(home, refresh=refresh), Settings(**context.resources.settings)
-        found = describe_run(
-            home, inputs, settings, None, id_=launched.run_id if launched else "", force=given.force
-        )
-        if partition and is_date(partition) and launched and _CORES_ARE_TAKEN.isdisjoint(launched.tags):
-            assets = {split_key(key)[1] for key in launched.asset_selection or ()} or COSTS
-            ahead.work_on(found, assets, [parse_snapshot(partition)])
-        return found
+        run_id = launched.run_id if launched else ""
+        return describe_run(home, inputs, settings, None, id_=run_id, force=given.force)
 
-    with home.in_use() if launched else nullcontext(), SecondProcess(home) as ahead:
+    with home.in_use() if launched else nullcontext():
         yield HomeIOManager(run, remarks_on)
 
 

@@ -24,7 +24,6 @@ class Run:
     simulated: bool = False
     force: bool = False
     partition: str | None = None  # in place of a snapshot, for a user's asset with other partitions
-    ahead: bool = False  # whether this is the second process of a run, which leaves no records
 
     def find(self, asset: str, *, partitioned: bool) -> list[Record]:
         """The newest version made with this run's release and settings, whatever other runs are in flight.

@@ -4,31 +4,26 @@ import sys
 
 import pytest
 
-from fairvalue_assets.start_up import hide_from
+FOR_FITTING = {"matplotlib", "optuna", "shap", "dice_ml", "statsmodels"}
 
 
-def test_a_companion_is_hidden_from_one_library_alone(tmp_path, monkeypatch):
-    asks = "try:\n import companion\nexcept ImportError:\n companion = None\n"
-    for name, code in {"companion": "", "shunning": asks, "welcoming": asks}.items():
-        (tmp_path / f"{name}.py").write_text(code)
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path])
-    hide_from("shunning", "companion")
-    assert __import__("shunning").companion is None
-    assert __import__("welcoming").companion is sys.modules["companion"]
-
-
-@pytest.mark.parametrize(("command", "needed"), [("player", "xgboost"), ("audit", "pandera")])
-def test_a_question_loads_no_library_that_only_fitting_needs(built, table, command, needed):
-    arguments = [str(table("population")["player_id"][0])] * (command == "player")
+@pytest.mark.parametrize(
+    ("command", "needed", "unneeded"),
+    [
+        ("player", "xgboost", FOR_FITTING),
+        ("audit", "pandera", FOR_FITTING | {"xgboost", "sklearn"}),
+        ("show", "dagster", FOR_FITTING | {"xgboost", "sklearn", "pandera", "pandas"}),
+    ],
+)
+def test_a_question_loads_no_library_that_it_does_not_need(built, table, command, needed, unneeded):
+    arguments = {"player": [str(table("population")["player_id"][0])], "show": ["population"]}
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "fairvalue_assets", command, *arguments],
+        [sys.executable, "-X", "importtime", "-m", "fairvalue_assets", command, *arguments.get(command, [])],
         env=os.environ | {"FAIRVALUE_HOME": str(built.folder)},
         capture_output=True,
         text=True,
         check=True,
     )
-    modules = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
-    loaded = {module.partition(".")[0] for module in modules if module.count(".") > 1}
-    assert needed in loaded | set(modules)
-    assert not loaded & {"pandas", "sklearn", "matplotlib"}
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert needed in loaded
+    assert not loaded & unneeded

@@ -6,9 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from fairvalue_assets.cli.forecast import Forecast
+from fairvalue_assets.cli.forecast import COSTS, Forecast
 from fairvalue_assets.definitions import CALCULATIONS
-from fairvalue_assets.runs.costs import COSTS
 
 STEPS = sorted(COSTS, key=COSTS.get, reverse=True)[:6]
 
