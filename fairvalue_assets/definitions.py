@@ -6,7 +6,6 @@ from typing import Any
 
 import dagster as dg
 
-from fairvalue_assets.current import assets as current
 from fairvalue_assets.drift import assets as drift
 from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
@@ -16,15 +15,21 @@ from fairvalue_assets.lineage import assets as lineage
 from fairvalue_assets.models import assets as models
 from fairvalue_assets.orchestration.decorators import CALCULATIONS
 from fairvalue_assets.orchestration.partitions import snapshots
+from fairvalue_assets.orchestration.records import prefix_of
+from fairvalue_assets.orchestration.runs.automation import (
+    files_observed,
+    monthly_snapshot,
+    snapshot_job,
+    source_changed,
+)
+from fairvalue_assets.orchestration.runs.executor import executor
+from fairvalue_assets.orchestration.runs.resources import InputsResource, home_io_manager, settings_resource
+from fairvalue_assets.orchestration.runs.webhook import alerts_posted
 from fairvalue_assets.population import assets as population
 from fairvalue_assets.pricing import assets as pricing
 from fairvalue_assets.report import assets as report
-from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, snapshot_job, source_changed
-from fairvalue_assets.runs.executor import executor
-from fairvalue_assets.runs.resources import InputsResource, home_io_manager, settings_resource
-from fairvalue_assets.runs.webhook import alerts_posted
 from fairvalue_assets.sources import assets as sources
-from fairvalue_assets.store.records import prefix_of
+from fairvalue_assets.tracker import assets as tracker
 
 __all__ = ["CALCULATIONS", "STAGES", "definitions_of", "defs", "snapshots", "with_settings"]
 
@@ -35,7 +40,7 @@ STAGES = (
     models,
     fairness,
     explanations,
-    current,
+    tracker,
     drift,
     pricing,
     lineage,

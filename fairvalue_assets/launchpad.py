@@ -5,8 +5,8 @@ import os
 import dagster as dg
 
 from fairvalue_assets import definitions
-from fairvalue_assets.runs.resources import settings_resource
-from fairvalue_assets.store.home import Home
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.runs.resources import settings_resource
 
 # `fairvalue ui` starts Dagster in another folder. Paths typed into the UI are relative to the user's.
 if working_folder := os.environ.get("FAIRVALUE_WORKING_FOLDER"):

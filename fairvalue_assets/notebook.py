@@ -12,19 +12,19 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.errors import UserError, explaining_machine_faults
-from fairvalue_assets.estimates.answers import Player, Value
-from fairvalue_assets.estimates.history import moments_of
-from fairvalue_assets.estimates.profile_file import predict_file
-from fairvalue_assets.estimates.profiles import parse_changes
-from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.estimates.squads import choose
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.lookup import about_the_date, find_record, spell_settings
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.store.files import local_path
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.objects import TABLE
+from fairvalue_assets.orchestration.files import local_path
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.objects import TABLE
+from fairvalue_assets.serving.answers import Player, Value
+from fairvalue_assets.serving.history import moments_of
+from fairvalue_assets.serving.profile_file import predict_file
+from fairvalue_assets.serving.profiles import parse_changes
+from fairvalue_assets.serving.served_snapshot import ServedSnapshot
+from fairvalue_assets.serving.squads import choose
 
 Day = date | str | None
 Folder = Path | str | None
@@ -150,7 +150,7 @@ def audit(
     home: Folder = None,
 ) -> pl.DataFrame:
     """As `fairvalue audit`. `groups` and `predictions` are Polars or pandas frames, or files' paths."""
-    from fairvalue_assets.lineage.stored_audit import StoredAudit
+    from fairvalue_assets.fairness.stored_audit import StoredAudit
 
     results = _results("oof_predictions", snapshot, experiment, home)
     with _as_file(groups, "groups") as grouped, _as_file(predictions, "predictions") as predicted:
@@ -174,7 +174,7 @@ def sweep(
     **fixed: Any,
 ) -> pl.DataFrame:
     """As `fairvalue sweep`. Further keywords are settings for every cell."""
-    from fairvalue_assets.experiments import sweep as sweeping
+    from fairvalue_assets.lineage.experiments import sweep as sweeping
 
     opened = Home.open(home)
     return opened.objects.table(sweeping.sweep(opened, vary, fixed, [*map(_day, snapshots)]).version)
@@ -190,7 +190,7 @@ def export(
     home: Folder = None,
 ) -> list[Path]:
     """As `fairvalue export`. It returns the files."""
-    from fairvalue_assets.experiments import export as exporting
+    from fairvalue_assets.lineage.experiments import export as exporting
 
     results, folder = _results("population", snapshot, experiment, home), local_path(folder)
     manifest = exporting.export(results, folder, raw=raw)

@@ -6,8 +6,8 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import LIGHT, QUICK, fairvalue
 from fairvalue_tests.tables import raw_tables
 

@@ -1,7 +1,7 @@
 """The product's asset graph, by name."""
 
 from fairvalue_assets.definitions import defs
-from fairvalue_assets.runs.plan import nodes_of, with_ancestors
+from fairvalue_assets.orchestration.runs.plan import nodes_of, with_ancestors
 
 GRAPH = defs.resolve_asset_graph()
 NODES = {node.name: node for node in nodes_of(GRAPH)}

@@ -14,13 +14,13 @@ GENERATED = "Generated from the code by `make docs`."
 
 
 def _place(asset):
-    """By stage, then as written, whichever stage this process imported first. Settings lead."""
+    """By stage, then as written, whichever stage this process imported first."""
     stages, module = [stage.__name__ for stage in STAGES], CALCULATIONS[asset].code.module
     return stages.index(module) if module in stages else -1, list(CALCULATIONS).index(asset)
 
 
 def data_dictionary():
-    groups = [stage.__name__.split(".")[-2] for stage in STAGES]
+    groups = [stage.__name__.split(".")[-2] for stage in STAGES] + ["settings"]
     lines = ["# Data dictionary", "", f"Every asset and its columns. {GENERATED}"]
     described = {}
     for group in groups:

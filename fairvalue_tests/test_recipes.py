@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.reference import ROOT
 
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/extending.md").read_text(encoding="utf-8"), re.S)

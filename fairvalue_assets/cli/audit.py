@@ -8,10 +8,10 @@ import click
 
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results, print_table
+from fairvalue_assets.fairness.stored_audit import StoredAudit
 from fairvalue_assets.fairness.use import NO_CAUSE
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.results import Results
-from fairvalue_assets.lineage.stored_audit import StoredAudit
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _SHOWN = (

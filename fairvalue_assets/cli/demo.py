@@ -12,14 +12,14 @@ from fairvalue_assets.cli.headlines import print_headlines
 from fairvalue_assets.cli.launch import all_nodes, build_snapshot
 from fairvalue_assets.cli.options import parse_pairs, set_option
 from fairvalue_assets.cli.output import note
-from fairvalue_assets.lineage.current import Archived, current_inputs
+from fairvalue_assets.lineage.defaults import Archived, current_inputs
+from fairvalue_assets.orchestration.files import PARTIAL
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.sources.releases import list_releases
-from fairvalue_assets.store.files import PARTIAL
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 
 
 @click.command("demo")

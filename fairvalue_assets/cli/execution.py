@@ -11,12 +11,12 @@ from fairvalue_assets.cli.output import note
 from fairvalue_assets.cli.progress import progress_logger, step_progress
 from fairvalue_assets.definitions import definitions_of, defs
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.experiments import every_ledger
-from fairvalue_assets.runs.automation import snapshot_job
-from fairvalue_assets.runs.plan import Node
-from fairvalue_assets.runs.resources import run_config
-from fairvalue_assets.store.connections import kept_open
-from fairvalue_assets.store.run import Run
+from fairvalue_assets.lineage.ledgers import every_ledger
+from fairvalue_assets.orchestration.connections import kept_open
+from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.orchestration.runs.automation import snapshot_job
+from fairvalue_assets.orchestration.runs.plan import Node
+from fairvalue_assets.orchestration.runs.resources import run_config
 
 _LAUNCH = "fairvalue/launch"  # a tag, by which Ctrl-C finds this command's run
 _INTERRUPTED = 130  # as shells report Ctrl-C

@@ -7,11 +7,11 @@ import click
 
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note_results, say
-from fairvalue_assets.experiments.export import export
-from fairvalue_assets.experiments.manifest import MANIFEST
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.experiments.export import export
+from fairvalue_assets.lineage.experiments.manifest import MANIFEST
+from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.results import Results
-from fairvalue_assets.store.files import local_path
+from fairvalue_assets.orchestration.files import local_path
 
 
 @click.command("export")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from fairvalue_assets.cli.output import say
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.orchestration.records import Ledger, Record
 
 
 def print_headlines(ledger: Ledger, records: Mapping[str, Record]) -> None:

@@ -7,7 +7,7 @@ import polars as pl
 
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note_record, print_table
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.lookup import SHORT_RUN, newest_record, settings_of, versions
 
 

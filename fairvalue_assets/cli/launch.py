@@ -7,16 +7,16 @@ from typing import Any
 
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.current import Archived
+from fairvalue_assets.lineage.defaults import Archived
 from fairvalue_assets.lineage.staleness import Staleness
-from fairvalue_assets.runs.inputs import describe_run
-from fairvalue_assets.runs.plan import Node, nodes_of, pending_assets
+from fairvalue_assets.orchestration.code import OWN_CODE, Code
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Record
+from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.orchestration.runs.inputs import describe_run
+from fairvalue_assets.orchestration.runs.plan import Node, nodes_of, pending_assets
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
-from fairvalue_assets.store.code import OWN_CODE, Code
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Record
-from fairvalue_assets.store.run import Run
 
 
 def all_nodes(home: Home) -> list[Node]:

@@ -28,7 +28,7 @@ set_option = click.option(
 
 def file_options(command: Any) -> Any:
     """The release's source, and the files that can be given beside it."""
-    from fairvalue_assets.lineage.current import ATTACHMENTS
+    from fairvalue_assets.lineage.defaults import ATTACHMENTS
 
     for kind in reversed(ATTACHMENTS.values()):
         says = f"{kind.description} '' forgets it."

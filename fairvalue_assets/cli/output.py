@@ -11,12 +11,12 @@ import click
 import polars as pl
 
 from fairvalue_assets.league_names import in_words
-from fairvalue_assets.lineage.current import is_demo
+from fairvalue_assets.lineage.defaults import is_demo
 from fairvalue_assets.lineage.lookup import about_the_date, label, spell, unusual_settings
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.staleness import Staleness
-from fairvalue_assets.store.export import as_csv
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.orchestration.records import Ledger, Record
+from fairvalue_assets.spreadsheets import as_csv
 from fairvalue_assets.terminal import CONTROL, as_lines
 
 _ROWS_SHOWN = 150

@@ -8,11 +8,11 @@ from fairvalue_assets.cli.options import experiment_option, format_option, parse
 from fairvalue_assets.cli.output import note, note_results, print_json, print_table, say
 from fairvalue_assets.cli.player_text import describe, describe_history
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.estimates.directory import listing
-from fairvalue_assets.estimates.history import moments_of
-from fairvalue_assets.estimates.profiles import Inputs, parse_changes
-from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.ledgers import open_ledger
+from fairvalue_assets.serving.directory import listing
+from fairvalue_assets.serving.history import moments_of
+from fairvalue_assets.serving.profiles import Inputs, parse_changes
+from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 from fairvalue_assets.settings import MODEL_NAMES
 
 

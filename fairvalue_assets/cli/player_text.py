@@ -3,7 +3,9 @@
 from collections.abc import Container, Iterator, Sequence
 from math import exp, expm1
 
-from fairvalue_assets.estimates.answers import (
+from fairvalue_assets.features.own import OWN
+from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
+from fairvalue_assets.serving.answers import (
     CurrentEstimate,
     Estimate,
     Explanation,
@@ -14,10 +16,8 @@ from fairvalue_assets.estimates.answers import (
     Player,
     Value,
 )
-from fairvalue_assets.estimates.waterfall import spell
-from fairvalue_assets.estimates.words import label_of
-from fairvalue_assets.features.own import OWN
-from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
+from fairvalue_assets.serving.waterfall import spell
+from fairvalue_assets.serving.words import label_of
 
 BLIND = "Blind: what his record is worth, by a model that saw no market value of his."
 TRACKER = "Tracker: what Transfermarkt may say next, given what it said last and what he has done since."

@@ -9,10 +9,10 @@ import polars as pl
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results, print_table, say
 from fairvalue_assets.cli.player_text import BLIND, TRACKER, columns, euros, percent
-from fairvalue_assets.estimates.answers import Origin
-from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.estimates.squads import choose
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.ledgers import open_ledger
+from fairvalue_assets.serving.answers import Origin
+from fairvalue_assets.serving.served_snapshot import ServedSnapshot
+from fairvalue_assets.serving.squads import choose
 
 _SHOWN = 50
 _HEADINGS = (

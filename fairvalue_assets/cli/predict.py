@@ -8,9 +8,9 @@ import click
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results, print_table
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.estimates.profile_file import predict_file
-from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.ledgers import open_ledger
+from fairvalue_assets.serving.profile_file import predict_file
+from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 from fairvalue_assets.settings import MODEL_NAMES
 
 _PROBLEMS_SHOWN = 20

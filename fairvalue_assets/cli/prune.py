@@ -2,9 +2,9 @@
 
 import click
 
-from fairvalue_assets.lineage.experiments import delete_experiment, open_ledger
+from fairvalue_assets.lineage.ledgers import delete_experiment, open_ledger
 from fairvalue_assets.lineage.prune import prune, require_whole_log
-from fairvalue_assets.store.home import Home
+from fairvalue_assets.orchestration.home import Home
 
 
 @click.command("prune")

@@ -10,17 +10,17 @@ from fairvalue_assets.cli.launch import all_nodes, build_snapshot
 from fairvalue_assets.cli.options import file_options, format_option
 from fairvalue_assets.cli.output import note, print_table
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.experiments.manifest import MANIFEST, Manifest, read_manifest
-from fairvalue_assets.experiments.reproduce import MATCHING, compare_tables, faulty_files
-from fairvalue_assets.experiments.verify import State, file_states
-from fairvalue_assets.lineage.current import ATTACHMENTS, Archived, current_inputs
-from fairvalue_assets.lineage.experiments import experiment_names, recalled_options, remember_options
-from fairvalue_assets.runs.inputs import take_inputs
-from fairvalue_assets.runs.plan import with_ancestors
+from fairvalue_assets.lineage.defaults import ATTACHMENTS, Archived, current_inputs
+from fairvalue_assets.lineage.experiments.manifest import MANIFEST, Manifest, read_manifest
+from fairvalue_assets.lineage.experiments.reproduce import MATCHING, compare_tables, faulty_files
+from fairvalue_assets.lineage.experiments.verify import State, file_states
+from fairvalue_assets.lineage.ledgers import experiment_names, recalled_options, remember_options
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs.inputs import take_inputs
+from fairvalue_assets.orchestration.runs.plan import with_ancestors
 from fairvalue_assets.settings import parse_settings
 from fairvalue_assets.sources.releases import list_releases
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 
 _BESIDE = "reproduced"
 _MARK = "made_by_reproduce"  # among an experiment's options, until `run` is given others for it

@@ -41,14 +41,14 @@ def command(
     from fairvalue_assets.cli.launch import all_nodes, build_snapshot
     from fairvalue_assets.cli.output import note
     from fairvalue_assets.lineage.alerts import alerts_named, raised
-    from fairvalue_assets.lineage.current import current_inputs
-    from fairvalue_assets.lineage.experiments import MAIN, recalled_options, remember_options
-    from fairvalue_assets.runs.inputs import take_inputs
-    from fairvalue_assets.runs.plan import with_ancestors
+    from fairvalue_assets.lineage.defaults import current_inputs
+    from fairvalue_assets.lineage.ledgers import MAIN, recalled_options, remember_options
+    from fairvalue_assets.orchestration.home import Home
+    from fairvalue_assets.orchestration.records import Ledger
+    from fairvalue_assets.orchestration.runs.inputs import take_inputs
+    from fairvalue_assets.orchestration.runs.plan import with_ancestors
     from fairvalue_assets.settings import read_settings_file
     from fairvalue_assets.sources.releases import load_release
-    from fairvalue_assets.store.home import Home
-    from fairvalue_assets.store.records import Ledger
 
     if files["source"] is not None and files["release"]:
         raise UserError("Give --source or --release, not both.")

@@ -11,9 +11,9 @@ import uvicorn
 from fairvalue_assets.cli.options import experiment_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.experiments import open_ledger
-from fairvalue_assets.studio.app import HOST, create_app
-from fairvalue_assets.studio.following import Follower
+from fairvalue_assets.lineage.ledgers import open_ledger
+from fairvalue_assets.serving.app import HOST, create_app
+from fairvalue_assets.serving.following import Follower
 
 
 @click.command("serve")

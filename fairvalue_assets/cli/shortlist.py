@@ -8,7 +8,7 @@ import polars as pl
 from fairvalue_assets.cli.options import experiment_option, format_option
 from fairvalue_assets.cli.output import note, note_results, print_table
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.experiments import open_ledger
+from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.pricing.statistics import LEAGUES, plain
 

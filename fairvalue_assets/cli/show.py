@@ -9,7 +9,7 @@ from fairvalue_assets.cli.launch import all_nodes
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_record, print_table, say
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.experiments import experiment_names, open_ledger
+from fairvalue_assets.lineage.ledgers import experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import (
     find_record,
     label,
@@ -19,8 +19,8 @@ from fairvalue_assets.lineage.lookup import (
     unusual_settings,
 )
 from fairvalue_assets.lineage.staleness import Staleness
-from fairvalue_assets.store.objects import TABLE
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.objects import TABLE
+from fairvalue_assets.orchestration.records import Ledger
 
 
 @click.command("show")

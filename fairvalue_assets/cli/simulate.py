@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from fairvalue_assets.orchestration.files import local_path
 from fairvalue_assets.simulation.release import write_release
-from fairvalue_assets.store.files import local_path
 
 
 @click.command("simulate")

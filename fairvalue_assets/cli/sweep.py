@@ -8,11 +8,11 @@ import click
 from fairvalue_assets.cli.options import IsoDate, format_option, names_in, parse_pairs, set_option
 from fairvalue_assets.cli.output import note, print_table
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.experiments.curve import specification_curve
-from fairvalue_assets.experiments.sweep import sweep
-from fairvalue_assets.store.files import local_path, write_bytes
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.plots import render
+from fairvalue_assets.lineage.experiments.curve import specification_curve
+from fairvalue_assets.lineage.experiments.sweep import sweep
+from fairvalue_assets.orchestration.files import local_path, write_bytes
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.plots import render
 
 
 @click.command("sweep")

@@ -11,12 +11,12 @@ from dotenv import dotenv_values
 
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.current import current_inputs
+from fairvalue_assets.lineage.defaults import current_inputs
+from fairvalue_assets.orchestration.files import write_bytes
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.links import FILES_PORT, serve_files
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.sources.releases import PINNED_DATE, load_release
-from fairvalue_assets.store.files import write_bytes
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.links import FILES_PORT, serve_files
-from fairvalue_assets.store.records import Ledger
 
 _WORKSPACE = (
     "load_from: [python_module: {module_name: fairvalue_assets.launchpad, location_name: fairvalue}]\n"
@@ -31,7 +31,7 @@ def command(port: int, source: str | None) -> None:
     """Start the Dagster UI and its daemon on this home, on loopback."""
     home = Home.open()
     if source is not None:
-        from fairvalue_assets.runs.inputs import take_inputs
+        from fairvalue_assets.orchestration.runs.inputs import take_inputs
 
         take_inputs(home, source)
     release = current_inputs(home).release

@@ -12,12 +12,12 @@ from fairvalue_assets.cli.options import (
 )
 from fairvalue_assets.cli.output import note, note_record, print_json, say
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.experiments import MAIN, experiment_names, open_ledger
+from fairvalue_assets.lineage.ledgers import MAIN, experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.lineage.wording import as_text
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.orchestration.records import Ledger, Record
 
 
 @click.command("why")
@@ -54,7 +54,7 @@ def command(
     rows = parse_pairs(where) | ({"player_id": _identify(ledger, after, player)} if player else {})
     explanation = explain(ledger, before or after, after, rows)
     if isolate:
-        from fairvalue_assets.experiments import isolate as exact
+        from fairvalue_assets.lineage.experiments import isolate as exact
 
         explanation.shares = exact.isolate(ledger, before or after, after, explanation.causes, rows)
     if format_ == "json":
@@ -74,6 +74,6 @@ def _other(ledger: Ledger, record: Record, against: str) -> Record:
 
 
 def _identify(ledger: Ledger, record: Record, words: str) -> str:
-    from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
+    from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 
     return str(ServedSnapshot(Results(ledger, record)).directory.identify(words)[0])

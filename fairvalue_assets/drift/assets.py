@@ -29,6 +29,7 @@ from fairvalue_assets.features.schemas import PlayerFeaturesSchema
 from fairvalue_assets.models.assets import ROWS, rows_in
 from fairvalue_assets.models.registry import MODELS, served_by_default
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
+from fairvalue_assets.orchestration.records import Numbers, Verdict
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
 from fairvalue_assets.population.football import YEAR
 from fairvalue_assets.population.schemas import PopulationSchema
@@ -40,7 +41,6 @@ from fairvalue_assets.settings import (
     WindowSettings,
 )
 from fairvalue_assets.sources.window import why_unusable
-from fairvalue_assets.store.records import Numbers, Verdict
 
 drift_settings = stage_settings("drift_settings", DriftSettings)
 

@@ -14,7 +14,7 @@ from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.metrics import LOG_RMSE, RESIDUAL
 from fairvalue_assets.models.model import Model
 from fairvalue_assets.models.rows import CURRENT, Rows, with_targets
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 _REPLICATES = 1000
 

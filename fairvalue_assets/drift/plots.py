@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from fairvalue_assets.store.plots import BLUE, ORANGE, SKY
+from fairvalue_assets.plots import BLUE, ORANGE, SKY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

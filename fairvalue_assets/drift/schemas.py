@@ -2,10 +2,10 @@
 
 from datetime import date
 
+from fairvalue_assets.contract import Table, column
 from fairvalue_assets.drift.coverage import LEFT_OUT
 from fairvalue_assets.drift.policy import DECISIONS
 from fairvalue_assets.models.schemas import ByModel
-from fairvalue_assets.store.contract import Table, column
 
 
 class LeaguesSchema(Table):

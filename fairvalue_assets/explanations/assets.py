@@ -13,10 +13,10 @@ from fairvalue_assets.models.model import SNAPSHOT, FeatureTables
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
+from fairvalue_assets.orchestration.records import Numbers
 from fairvalue_assets.settings import CounterfactualSettings
 from fairvalue_assets.sources.tags import BLIND
-from fairvalue_assets.store.records import Numbers
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 counterfactual_settings = stage_settings("counterfactual_settings", CounterfactualSettings)
 

@@ -9,7 +9,7 @@ from fairvalue_assets.models.boosted_network import BoostedNetwork
 from fairvalue_assets.models.model import FeatureTables
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.store.records import Verdict
+from fairvalue_assets.orchestration.records import Verdict
 
 _TOLERANCE = 1e-4
 _COMPARED = 20  # players

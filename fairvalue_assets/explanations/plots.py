@@ -7,8 +7,8 @@ import polars as pl
 
 from fairvalue_assets.explanations.importance import EVERYONE
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
+from fairvalue_assets.plots import BLUE, GREY, ORANGE, forest
 from fairvalue_assets.population.people import NON_UEFA, UEFA
-from fairvalue_assets.store.plots import BLUE, GREY, ORANGE, forest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

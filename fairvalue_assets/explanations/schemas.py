@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from fairvalue_assets.contract import column
 from fairvalue_assets.explanations.comparison import METRICS, STRATA
 from fairvalue_assets.explanations.counterfactuals import LOWER_TIERS
 from fairvalue_assets.explanations.importance import EVERYONE
 from fairvalue_assets.models.schemas import ByModel, PlayerRows
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA
-from fairvalue_assets.store.contract import column
 
 
 def _before() -> Any:

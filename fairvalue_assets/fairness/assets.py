@@ -33,11 +33,11 @@ from fairvalue_assets.models.assets import ROWS, rows_in
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.rows import CURRENT
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
+from fairvalue_assets.orchestration.records import Numbers, Verdict
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.settings import FairnessSettings
 from fairvalue_assets.sources.reader import column_name
-from fairvalue_assets.store.records import Numbers, Verdict
-from fairvalue_assets.store.run import Run
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 fairness_settings = stage_settings("fairness_settings", FairnessSettings)
 groups_file = dg.AssetSpec(

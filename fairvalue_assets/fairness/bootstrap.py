@@ -13,7 +13,7 @@ import polars as pl
 
 from fairvalue_assets.fairness.contrasts import group_sizes
 from fairvalue_assets.settings import FairnessSettings
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 _BATCH = 100  # replicates at a time, which bounds memory
 

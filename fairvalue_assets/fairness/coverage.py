@@ -6,8 +6,8 @@ import polars as pl
 
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.features.own import own_columns
+from fairvalue_assets.orchestration.records import Verdict
 from fairvalue_assets.settings import FairnessSettings
-from fairvalue_assets.store.records import Verdict
 
 _EVERYONE = Grouping("all", pl.lit("all"))
 _WIDEST_GAP = 0.2

@@ -13,9 +13,9 @@ from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.fairness.schemas import OUTCOMES, OutcomesSchema
 from fairvalue_assets.fairness.significance import with_significance
 from fairvalue_assets.fairness.valuations import VALUATION
+from fairvalue_assets.frames import sorted_by
 from fairvalue_assets.population.football import YEAR, club_appearances
 from fairvalue_assets.sources.vocabulary import POSITIONS
-from fairvalue_assets.store.frames import sorted_by
 
 _DAY = pl.col("valuation_date")
 _NEARLY = timedelta(days=120)  # values come in two or three waves a year

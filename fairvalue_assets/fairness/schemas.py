@@ -2,12 +2,12 @@
 
 from datetime import date
 
+from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.models.schemas import ByAlgorithm, ByModel, PlayerRows
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 from fairvalue_assets.population.schemas import PlayerTable
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.store.contract import Table, column, optional
 
 OUTCOMES = {
     "next_value": "the change in log value over the next year",

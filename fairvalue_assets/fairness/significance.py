@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.contract import Table
 from fairvalue_assets.fairness.contrasts import Row, margin_of
-from fairvalue_assets.store.contract import Table
 
 _POWER = 0.8
 

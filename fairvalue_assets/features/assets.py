@@ -28,6 +28,8 @@ from fairvalue_assets.features.schemas import (
 from fairvalue_assets.features.screening import FEWEST_PLAYERS, Valuations, screen
 from fairvalue_assets.features.squads import add_reputation
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
+from fairvalue_assets.orchestration.records import Verdict
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.population.eligibility import Tables
 from fairvalue_assets.settings import (
     HistorySettings,
@@ -37,8 +39,6 @@ from fairvalue_assets.settings import (
     WindowSettings,
 )
 from fairvalue_assets.sources.tags import DOOR
-from fairvalue_assets.store.records import Verdict
-from fairvalue_assets.store.run import Run
 
 fold_settings = stage_settings("fold_settings", SeedSettings)
 model_settings = stage_settings("model_settings", ModelSettings)

@@ -5,10 +5,10 @@ from datetime import date
 import polars as pl
 
 from fairvalue_assets.features.playing import Matches, describe_players
+from fairvalue_assets.orchestration.records import Verdict
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
 from fairvalue_assets.settings import HistorySettings, PopulationSettings, WindowSettings
 from fairvalue_assets.sources.window import describe, why_unusable, window_flags
-from fairvalue_assets.store.records import Verdict
 
 
 def earlier_dates(

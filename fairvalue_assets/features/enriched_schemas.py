@@ -3,10 +3,10 @@
 from datetime import date
 from typing import Any
 
+from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.features.career import HALF_LIVES
 from fairvalue_assets.features.guard import FeatureTable
 from fairvalue_assets.population.schemas import PopulationSchema
-from fairvalue_assets.store.contract import Table, column, optional
 
 
 def _at_each_half_life(family: str, **descriptions: str) -> Any:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 
 import dagster as dg
 
+from fairvalue_assets.contract import Table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.guard import FeatureTable, demographic_columns
 from fairvalue_assets.sources.tags import BLIND, DOOR
-from fairvalue_assets.store.contract import Table
 
 Contracts = Mapping[str, type[Table] | None]  # by asset
 _BLIND_GROUPS = ("features", "models")

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable
 
 import polars as pl
 
-from fairvalue_assets.store.contract import ContractError, Table
+from fairvalue_assets.contract import ContractError, Table
 
 _DEMOGRAPHIC = re.compile(
     r"citizen|nationalit|(^|_|inter)nation|passport|country|confederation|uefa|group"

@@ -2,9 +2,9 @@
 
 from datetime import date
 
+from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.features.guard import FeatureTable
 from fairvalue_assets.features.own import OWN
-from fairvalue_assets.store.contract import Table, column, optional
 
 
 class Observations(FeatureTable):

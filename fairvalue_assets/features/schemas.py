@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from fairvalue_assets.contract import column
 from fairvalue_assets.features.enriched_schemas import FAMILIES, EarlierRows
 from fairvalue_assets.features.folds import FOLDS
 from fairvalue_assets.features.guard import FeatureTable
 from fairvalue_assets.features.own_schemas import OwnColumns
 from fairvalue_assets.population.schemas import Attributes, PlayerTable
 from fairvalue_assets.sources.vocabulary import ALL_SUB_POSITIONS, FEET, POSITIONS
-from fairvalue_assets.store.contract import column
 
 _LEAGUE_CODE = "[A-Z]+[0-9][A-Z0-9]*"
 _CATEGORIES = {

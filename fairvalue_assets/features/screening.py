@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.contract import ContractError
 from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.features.explained import shares_explained
 from fairvalue_assets.features.own import OWN, known_on, own_columns
 from fairvalue_assets.league_names import LEAGUE_COUNTRIES
 from fairvalue_assets.population.people import UNKNOWN, groups_of
-from fairvalue_assets.store.contract import ContractError
 
 FEWEST_PLAYERS = 30
 _WIDE_BINS, _NARROW_BIN = 12, 10  # a count of bins, and a count of players

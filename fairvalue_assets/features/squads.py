@@ -3,8 +3,8 @@
 import polars as pl
 
 from fairvalue_assets.features.timeline import NEW_CLUB
+from fairvalue_assets.frames import sorted_by
 from fairvalue_assets.population.football import age_on, club_appearances
-from fairvalue_assets.store.frames import sorted_by
 
 _SIDE = ["game_id", "club_id"]
 _YOUNG = 23

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.store.frames import sorted_by
+from fairvalue_assets.frames import sorted_by
 
 NEW_CLUB = (pl.col("club_id") != pl.col("club_id").shift()).fill_null(True)
 _EPOCH = date(2020, 1, 1)  # any fixed day; a near one keeps the powers of two small

@@ -1,7 +1,7 @@
 """The tracker's allow-list: the only one that holds a player's earlier valuations."""
 
+from fairvalue_assets.contract import column, optional
 from fairvalue_assets.features.guard import FeatureTable
-from fairvalue_assets.store.contract import column, optional
 
 
 class EarlierValues(FeatureTable):

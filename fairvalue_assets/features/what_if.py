@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.features.career import CAUTION, HALF_LIVES, YOUTH_YEARS
-from fairvalue_assets.store.frames import from_matrix, updated
+from fairvalue_assets.frames import from_matrix, updated
 
 _LEAST = 90  # added to both sides of a ratio of minutes, so that it is defined at none
 _TYPICAL_TEAM_GOALS = 1.4

@@ -1,1 +1,1 @@
-"""What is stale, what changed, and why."""
+"""Which results belong together, what is stale, what changed, and why."""

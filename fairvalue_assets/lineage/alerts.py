@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.why import attribute, baseline
-from fairvalue_assets.store.records import Ledger, Record, Verdict
+from fairvalue_assets.orchestration.records import Ledger, Record, Verdict
 
 # By their names after `--fail-on`: the asset to build, and the check.
 ALERTS = {

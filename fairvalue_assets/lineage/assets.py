@@ -8,9 +8,9 @@ from fairvalue_assets.lineage.alerts import the_headline_is_within_its_noise
 from fairvalue_assets.lineage.lookup import spell_settings, unusual
 from fairvalue_assets.lineage.timeline import SummarySchema, across_snapshots, summarise
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table
+from fairvalue_assets.orchestration.records import Record
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.settings import PopulationSettings, PricingSettings, Settings
-from fairvalue_assets.store.records import Record
-from fairvalue_assets.store.run import Run
 
 _SHAPING = [
     name for name in Settings.model_fields if name == "seed" or name not in PricingSettings.model_fields

@@ -8,8 +8,8 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.lineage.differences import compare
+from fairvalue_assets.orchestration.records import Ledger, Link, Record
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.store.records import Ledger, Link, Record
 
 Cause = dict[str, Any]  # always with `kind`, `name` and `path`
 _KINDS = ("snapshot", "setting", "data", "code", "library")

@@ -3,7 +3,7 @@
 from datetime import date
 from functools import cached_property
 
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.orchestration.records import Ledger, Record
 
 
 class FinishedRuns:

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import Settings
-from fairvalue_assets.store.records import Ledger, Record
 
 SHORT_RUN = 8
 

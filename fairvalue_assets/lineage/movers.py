@@ -10,19 +10,19 @@ from fairvalue_assets.fairness.gaps import SNAPSHOT, Split
 from fairvalue_assets.fairness.groupings import PUBLISHED, PUBLISHED_PAIR, every_grouping
 from fairvalue_assets.fairness.headline import headline_rows
 from fairvalue_assets.fairness.schemas import GapsSchema
+from fairvalue_assets.fairness.stored_audit import StoredAudit
 from fairvalue_assets.fairness.valuations import POOLED_STRATA
 from fairvalue_assets.league_names import spellings
 from fairvalue_assets.lineage.attribution import gap, rmse, split_move
-from fairvalue_assets.lineage.stored_audit import StoredAudit
+from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.registry import MODELS
 
 _MOST_GAPS = 4
 
 
-def split_moves(
-    asset: str, versions: Sequence[StoredAudit], where: Mapping[str, str]
-) -> Iterator[dict[str, Any]]:
+def split_moves(asset: str, results: Sequence[Results], where: Mapping[str, str]) -> Iterator[dict[str, Any]]:
     """`where` picks rows of `group_gaps`, in place of the headline's."""
+    versions = [StoredAudit(one) for one in results]
     if asset == "group_gaps":
         for about in _gaps_asked(versions, where):
             yield split_move(gap(about), *(_rows_of_gap(version, about) for version in versions))
@@ -32,7 +32,7 @@ def split_moves(
             rows = [players.filter(model=model) for players in (before, after)]
             if asset != "fairness_metrics":
                 yield split_move(rmse(model), *rows)
-            elif all(f"signed_gap_{model}" in one.results.record.numbers for one in versions):  # not withheld
+            elif all(f"signed_gap_{model}" in one.record.numbers for one in results):  # not withheld
                 about = {"metric": "signed_gap", "model": model, "scope": SNAPSHOT, "within": "league"}
                 about |= dict(zip(("group", "reference"), PUBLISHED_PAIR, strict=True))
                 yield split_move(gap(about), *(one.filter(PUBLISHED.label.is_not_null()) for one in rows))

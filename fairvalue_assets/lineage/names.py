@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from fairvalue_assets.store.records import Ledger, Record
+from fairvalue_assets.orchestration.records import Ledger, Record
 
 
 def name_players(ledger: Ledger, lineage: Mapping[str, Record], changes: Sequence[dict[str, Any]]) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.stored_audit import StoredAudit
-from fairvalue_assets.models.cross_validation import Fitted
+from fairvalue_assets.lineage.results import Results
+from fairvalue_assets.models.fitted import Fitted
 from fairvalue_assets.models.registry import MODELS, by_preference
 
 
-def split_estimate(player_id: int, before: StoredAudit, after: StoredAudit) -> dict[str, Any]:
+def split_estimate(player_id: int, before: Results, after: Results) -> dict[str, Any]:
     """The old fit on his new inputs stands between the two estimates. The parts are in logs, and add up."""
     his = [
         version.table("oof_predictions").filter("selected", player_id=player_id)

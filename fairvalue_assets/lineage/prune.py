@@ -10,14 +10,14 @@ from pathlib import Path
 import dagster as dg
 
 from fairvalue_assets.errors import REPAIR, UserError
-from fairvalue_assets.lineage.current import ATTACHMENTS
-from fairvalue_assets.lineage.experiments import every_ledger
+from fairvalue_assets.lineage.defaults import ATTACHMENTS
 from fairvalue_assets.lineage.finished import FinishedRuns
+from fairvalue_assets.lineage.ledgers import every_ledger
 from fairvalue_assets.lineage.lookup import versions
+from fairvalue_assets.orchestration.files import PARTIAL
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.sources.releases import list_releases
-from fairvalue_assets.store.files import PARTIAL
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger, Record
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 _PAGE = 1000

@@ -9,13 +9,15 @@ from typing import Any, Self
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.experiments import remembered_settings
+from fairvalue_assets.fairness.attachment import GROUPS
+from fairvalue_assets.lineage.defaults import current_inputs
 from fairvalue_assets.lineage.finished import FinishedRuns
+from fairvalue_assets.lineage.ledgers import remembered_settings
 from fairvalue_assets.lineage.lookup import newest_record
 from fairvalue_assets.lineage.staleness import Staleness
+from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import Release, load_release
-from fairvalue_assets.store.records import Ledger, Record
 
 
 @dataclass
@@ -94,6 +96,12 @@ class Results:
     def archived(self, name: str) -> pl.DataFrame:
         """Return a raw table of the release."""
         return self.ledger.home.objects.table(self.release.tables[name])
+
+    def own_groups(self) -> pl.DataFrame | None:
+        """Return the file of groups that these results were built with, or else the home's."""
+        home, built = self.ledger.home, self.record_of("own_groups")
+        content_id = (built.choices if built else current_inputs(home).ids)[GROUPS.name]
+        return GROUPS.table(home, content_id, "groups") if content_id else None
 
     def stale_because(self, *other_assets: str) -> str | None:
         """Return why the first record, or one of these assets, is no longer what a run would build."""

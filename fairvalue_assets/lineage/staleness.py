@@ -4,12 +4,12 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from fairvalue_assets.lineage.current import ATTACHMENTS, current_inputs, default_choices
+from fairvalue_assets.lineage.defaults import ATTACHMENTS, current_inputs, default_choices
 from fairvalue_assets.lineage.finished import FinishedRuns
+from fairvalue_assets.orchestration.code import CodeOnDisk
+from fairvalue_assets.orchestration.records import Ledger, Link, Record
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.sources.releases import known_release
-from fairvalue_assets.store.code import CodeOnDisk
-from fairvalue_assets.store.records import Ledger, Link, Record
-from fairvalue_assets.store.run import Run
 
 
 class Staleness:

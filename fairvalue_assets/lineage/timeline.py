@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.fairness.audit import headline
-from fairvalue_assets.store.contract import Table, column, optional
-from fairvalue_assets.store.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
+from fairvalue_assets.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

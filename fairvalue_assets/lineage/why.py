@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 from pydantic import BaseModel
@@ -14,11 +14,8 @@ from fairvalue_assets.lineage.differences import compare
 from fairvalue_assets.lineage.lookup import label, spell_settings
 from fairvalue_assets.lineage.names import name_players
 from fairvalue_assets.lineage.results import Results
-from fairvalue_assets.store.objects import TABLE
-from fairvalue_assets.store.records import Ledger, Record
-
-if TYPE_CHECKING:
-    from fairvalue_assets.lineage.stored_audit import StoredAudit
+from fairvalue_assets.orchestration.objects import TABLE
+from fairvalue_assets.orchestration.records import Ledger, Record
 
 _MOST_CELLS = 100
 _LEADING = ("estimate_eur", "estimate", "predicted_log_value")  # their intervals only follow them
@@ -100,10 +97,10 @@ def attribute(
 ) -> list[dict[str, Any]]:
     from fairvalue_assets.lineage.movers import split_moves  # most commands never need the audit's code
 
-    if not (audits := _audits(ledger, before, after)):
+    if not (versions := _with_predictions(ledger, before, after)):
         return []
     try:
-        return list(split_moves(after.asset, audits, where))
+        return list(split_moves(after.asset, versions, where))
     except UserError:  # a table behind it has been pruned, or an earlier FairValue did not build it
         return []
 
@@ -111,20 +108,18 @@ def attribute(
 def _one_player(
     ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]
 ) -> dict[str, Any] | None:
-    if not ("player_id" in where and (audits := _audits(ledger, before, after))):
+    if not ("player_id" in where and (versions := _with_predictions(ledger, before, after))):
         return None
     from fairvalue_assets.lineage.one_player import split_estimate
 
-    return split_estimate(int(where["player_id"]), *audits)
+    return split_estimate(int(where["player_id"]), *versions)
 
 
-def _audits(ledger: Ledger, *records: Record) -> list["StoredAudit"]:
-    """Return one for each record, or none unless they all descend from predictions."""
-    from fairvalue_assets.lineage.stored_audit import StoredAudit
-
+def _with_predictions(ledger: Ledger, *records: Record) -> list[Results]:
+    """Return the results around each record, or none unless they all descend from predictions."""
     if not all("oof_predictions" in ledger.ancestors(record) for record in records):
         return []
-    return [StoredAudit(Results(ledger.of(record), record)) for record in records]
+    return [Results(ledger.of(record), record) for record in records]
 
 
 def picked(table: pl.DataFrame, where: Mapping[str, str]) -> pl.DataFrame:

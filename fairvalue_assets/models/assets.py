@@ -22,9 +22,9 @@ from fairvalue_assets.models.registry import CATALOGUE, MODELS
 from fairvalue_assets.models.rows import CURRENT, Rows, snapshot_of, with_targets
 from fairvalue_assets.models.served import refit
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_table, stage_settings
+from fairvalue_assets.orchestration.records import Numbers
 from fairvalue_assets.settings import ModelSettings, SeedSettings, TrainingSettings
-from fairvalue_assets.store.records import Numbers
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 training_settings = stage_settings("training_settings", TrainingSettings)
 
@@ -48,7 +48,7 @@ def _selected(fits: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
     return fits.join(results.filter("selected"), on=["model", "algorithm"], how="semi", maintain_order="left")
 
 
-@snapshot_table(schemas.InputsSchema, group_name="features")
+@snapshot_table(schemas.InputsSchema)
 def model_inputs(model_settings: ModelSettings) -> pl.DataFrame:
     """One row per table that a chosen model learns from. The others are left empty."""
     read = {asset for name in model_settings.models for asset in CATALOGUE[name].source.reads.values()}
@@ -63,7 +63,7 @@ def _assets_of(name: str) -> list[Asset]:
     is_fixed = model.algorithms and not any(own.search for own in model.algorithms)
     its_settings = {"settings": "fold_settings" if is_fixed else "training_settings"}
 
-    @snapshot_table(contract, name=f"training_rows_{name}", reads=model.source.reads, group_name="features")
+    @snapshot_table(contract, name=f"training_rows_{name}", reads=model.source.reads)
     def training_rows(
         population: pl.DataFrame,
         fold_assignments: pl.DataFrame,
@@ -86,7 +86,7 @@ def _assets_of(name: str) -> list[Asset]:
     if model.source.earlier:  # five encoded copies would be too large to keep
         return [training_rows, cv_models]
 
-    @snapshot_table(encoded, name=f"fold_features_{name}", reads=its_rows, group_name="features")
+    @snapshot_table(encoded, name=f"fold_features_{name}", reads=its_rows)
     def fold_features(table: pl.DataFrame) -> pl.DataFrame:
         """One row per player and fold, imputed and encoded as that fold's fits see him."""
         rows = model.rows(table)

@@ -2,43 +2,18 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 import polars as pl
 
-from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.features.folds import assign_club_folds
-from fairvalue_assets.models.algorithm import Regressor
+from fairvalue_assets.models.fitted import Fitted, Stored
 from fairvalue_assets.models.metrics import mean_fold_errors
-from fairvalue_assets.models.registry import ALGORITHMS, LOADERS, MODELS
+from fairvalue_assets.models.registry import ALGORITHMS, MODELS
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.settings import TrainingSettings
-from fairvalue_assets.store.threads import side_by_side
-
-Stored = Mapping[str, Any]  # a row of a `cv_models_` asset or of `served_models`
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A regressor with the encoder that was fitted on the same rows."""
-
-    encoder: Encoder
-    regressor: Regressor
-
-    @classmethod
-    def load(cls, stored: Stored) -> Self:
-        regressor = LOADERS[stored["algorithm"]](stored["regressor"])
-        return cls(Encoder.model_validate_json(stored["encoder"]), regressor)
-
-    def predict(self, players: pl.DataFrame) -> np.ndarray:
-        """The log of each row's value in euros."""
-        return self.regressor.predict(self.encoder.matrix(players))
-
-    def estimated(self, players: pl.DataFrame) -> pl.DataFrame:
-        return players.with_columns(predicted_log_value=self.predict(players))
+from fairvalue_assets.threads import side_by_side
 
 
 def fit(algorithm: str, rows: Rows, seed: int, parameters: Stored | None = None) -> Fitted:

@@ -15,7 +15,7 @@ from fairvalue_assets.models.margins import SEGMENTS, segments_of
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.models.tiers import with_probabilities
 from fairvalue_assets.models.uncertainty import ErrorModel
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 COVERAGE_SEGMENTS = ("all", *SEGMENTS, "actual_tier")
 _PARTS = 4

@@ -6,12 +6,12 @@ from typing import Literal
 
 import polars as pl
 
+from fairvalue_assets.contract import ContractError
 from fairvalue_assets.features.guard import FeatureTable, refuse_forbidden
 from fairvalue_assets.features.own import own_columns
 from fairvalue_assets.features.schemas import EnrichedFeaturesSchema, PlayerFeaturesSchema
 from fairvalue_assets.models.algorithm import Algorithm
 from fairvalue_assets.models.rows import CURRENT, Rows
-from fairvalue_assets.store.contract import ContractError
 
 Use = Literal["known players", "typed profiles"]
 

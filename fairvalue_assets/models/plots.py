@@ -7,8 +7,8 @@ import polars as pl
 
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
+from fairvalue_assets.plots import BLUE, GREY, SKY, forest, name_rows
 from fairvalue_assets.population.football import TIERS
-from fairvalue_assets.store.plots import BLUE, GREY, SKY, forest, name_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,12 +4,12 @@ from datetime import date
 
 import polars as pl
 
+from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.models.intervals import COVERAGE_SEGMENTS
 from fairvalue_assets.models.metrics import SEGMENTS
 from fairvalue_assets.models.uncertainty import LEVELS
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.settings import MODEL_NAMES
-from fairvalue_assets.store.contract import Table, column, optional
 
 
 class InputsSchema(Table):

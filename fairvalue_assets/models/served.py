@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.models.cross_validation import Fitted, Stored, train
+from fairvalue_assets.models.cross_validation import train
+from fairvalue_assets.models.fitted import Fitted, Stored
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.models.tiers import fit_classifier

@@ -1,1 +1,4 @@
-"""What joins plain functions to Dagster: the decorators and the IO manager. It knows nothing of football."""
+"""The home, versions, the decorators and the IO manager. It knows nothing of football.
+
+`runs/` launches the stages, so it alone may import them.
+"""

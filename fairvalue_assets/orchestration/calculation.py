@@ -9,16 +9,16 @@ from typing import Any
 
 import polars as pl
 
+from fairvalue_assets.contract import Table
+from fairvalue_assets.orchestration.code import Code, code_of
 from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.metadata import Shown, plain_numbers
+from fairvalue_assets.orchestration.objects import TABLE, digest
+from fairvalue_assets.orchestration.records import Ledger, Numbers, Origin, Record, Verdict
+from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.plots import Plot, as_png
 from fairvalue_assets.settings import Group
-from fairvalue_assets.store.code import Code, code_of
-from fairvalue_assets.store.contract import Table
-from fairvalue_assets.store.objects import TABLE, digest
-from fairvalue_assets.store.plots import Plot, as_png
-from fairvalue_assets.store.records import Ledger, Numbers, Origin, Record, Verdict
-from fairvalue_assets.store.run import Run
-from fairvalue_assets.store.threads import one_blas_thread
+from fairvalue_assets.threads import one_blas_thread
 
 # A claim, named by its function. It takes the output first, then any of the asset's parameters by name.
 # With nothing to compare it returns None, and has no result: neither a pass nor a warning.

@@ -17,16 +17,17 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
+from fairvalue_assets.contract import ContractError, SettingsSchema, Table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.calculation import Calculation
 from fairvalue_assets.orchestration.metadata import column_schema
 from fairvalue_assets.orchestration.partitions import snapshots
+from fairvalue_assets.orchestration.records import Verdict
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.settings import Group
-from fairvalue_assets.store.contract import ContractError, SettingsSchema, Table
-from fairvalue_assets.store.records import Verdict
-from fairvalue_assets.store.run import Run
 
 CALCULATIONS: dict[str, Calculation] = {}  # by asset, as Dagster's copies of an asset lose its class
+SETTINGS = "settings"  # the UI group of every stage's settings
 CONTRACT = "keeps_its_contract"
 _OUR_OPTIONS = {option.name for option in fields(Calculation)}
 _OP_OPTIONS = {"retry_policy", "op_tags", "pool", "hooks", "backfill_policy"}  # the rest describe the asset
@@ -66,7 +67,14 @@ def stage_settings(name: str, group: type[Group], table: Callable[..., Decorator
     names = tuple(group.model_fields)
     description = f"One row for each of these settings: {', '.join(names)}."
 
-    @table(SettingsSchema, name=name, description=description, origin="setting", choices=names)
+    @table(
+        SettingsSchema,
+        name=name,
+        description=description,
+        origin="setting",
+        choices=names,
+        group_name=SETTINGS,
+    )
     def settings(run: Run) -> pl.DataFrame:
         return settings_table({setting: run.choices[setting] for setting in names})
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import dagster as dg
 
+from fairvalue_assets.contract import Table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.calculation import Calculation
+from fairvalue_assets.orchestration.code import code_of
 from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.metadata import Shown, materialisation
 from fairvalue_assets.orchestration.partitions import are_snapshots, maps_to_all
 from fairvalue_assets.orchestration.plain_values import load_one, load_several, store
-from fairvalue_assets.store.code import code_of
-from fairvalue_assets.store.contract import Table
-from fairvalue_assets.store.records import Ledger, Record, parse_snapshot, split_key
-from fairvalue_assets.store.run import Run
+from fairvalue_assets.orchestration.records import Ledger, Record, parse_snapshot, split_key
+from fairvalue_assets.orchestration.run import Run
 
 
 @dataclass

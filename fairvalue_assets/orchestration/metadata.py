@@ -6,11 +6,11 @@ from typing import Any, Self
 import dagster as dg
 import polars as pl
 
+from fairvalue_assets.contract import Table
 from fairvalue_assets.league_names import in_words
-from fairvalue_assets.store.contract import Table
-from fairvalue_assets.store.links import link_to
-from fairvalue_assets.store.objects import TABLE
-from fairvalue_assets.store.records import LINEAGE, Ledger, Numbers, Output, Record
+from fairvalue_assets.orchestration.links import link_to
+from fairvalue_assets.orchestration.objects import TABLE
+from fairvalue_assets.orchestration.records import LINEAGE, Ledger, Numbers, Output, Record
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 14
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import dagster as dg
 
-from fairvalue_assets.store.records import SNAPSHOTS, is_date
+from fairvalue_assets.orchestration.records import SNAPSHOTS, is_date
 
 
 class _Dates(dg.DynamicPartitionsDefinition):

@@ -8,9 +8,9 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.metadata import Shown
-from fairvalue_assets.store.objects import TABLE, Objects
-from fairvalue_assets.store.records import Record
-from fairvalue_assets.store.run import Run
+from fairvalue_assets.orchestration.objects import TABLE, Objects
+from fairvalue_assets.orchestration.records import Record
+from fairvalue_assets.orchestration.run import Run
 
 
 def load_one(run: Run, record: Record, annotation: Any) -> Any:

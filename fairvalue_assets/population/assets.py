@@ -4,7 +4,9 @@ from datetime import date
 
 import polars as pl
 
-from fairvalue_assets.orchestration.decorators import release_table, settings_table, snapshot_table
+from fairvalue_assets.contract import SettingsSchema
+from fairvalue_assets.orchestration.decorators import SETTINGS, release_table, settings_table, snapshot_table
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.population.checks import (
     every_citizenship_is_mapped,
     is_published_snapshot,
@@ -23,8 +25,6 @@ from fairvalue_assets.population.schemas import (
 )
 from fairvalue_assets.settings import PopulationSettings
 from fairvalue_assets.sources.tags import DOOR
-from fairvalue_assets.store.contract import SettingsSchema
-from fairvalue_assets.store.run import Run
 
 
 @release_table(ProfilesSchema, tags=DOOR)
@@ -39,7 +39,9 @@ def audit_groups(raw_players: pl.DataFrame) -> pl.DataFrame:
     return groups_of(raw_players)
 
 
-@snapshot_table(SettingsSchema, origin="setting", choices=list(PopulationSettings.model_fields))
+@snapshot_table(
+    SettingsSchema, origin="setting", group_name=SETTINGS, choices=list(PopulationSettings.model_fields)
+)
 def population_settings(release: pl.DataFrame, snapshot: date, run: Run) -> pl.DataFrame:
     """One row for each of min_minutes and league_rule, with `auto` resolved."""
     chosen = {name: run.choices[name] for name in PopulationSettings.model_fields}

@@ -4,11 +4,11 @@ from datetime import date
 
 import polars as pl
 
+from fairvalue_assets.orchestration.records import Verdict
 from fairvalue_assets.population.eligibility import Tables, place
 from fairvalue_assets.population.people import UNKNOWN
 from fairvalue_assets.settings import PopulationSettings
 from fairvalue_assets.sources.releases import PINNED_DATE
-from fairvalue_assets.store.records import Verdict
 
 PUBLISHED_FUNNEL = [50_149, 19_364, 7_378, 5_820]
 PUBLISHED_SETTINGS = PopulationSettings(league_rule="recorded")

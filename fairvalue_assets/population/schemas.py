@@ -2,10 +2,10 @@
 
 from datetime import date
 
+from fairvalue_assets.contract import Table, column
 from fairvalue_assets.population.football import STEPS, TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 from fairvalue_assets.sources.vocabulary import ALL_SUB_POSITIONS, FEET, HEIGHTS_CM, POSITIONS
-from fairvalue_assets.store.contract import Table, column
 
 
 class PlayerTable(Table):

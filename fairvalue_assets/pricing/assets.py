@@ -3,7 +3,9 @@
 import dagster as dg
 import polars as pl
 
+from fairvalue_assets.contract import Table
 from fairvalue_assets.orchestration.decorators import release_table, stage_settings
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.pricing import checks, hypotheses, plots, schemas, summaries
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.pricing.contracts import contracts_in_releases
@@ -17,8 +19,6 @@ from fairvalue_assets.pricing.pruning import kept_features, pruning_log, study_r
 from fairvalue_assets.settings import PricingSettings
 from fairvalue_assets.sources.leagues import settle_games
 from fairvalue_assets.sources.tags import BLIND, DOOR
-from fairvalue_assets.store.contract import Table
-from fairvalue_assets.store.run import Run
 
 # The release decides whether these files count as simulated.
 _FILES = ("big_five", "release")

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from fairvalue_assets.orchestration.records import Verdict
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.pricing.losses import COLUMNS, ROWS, some
 from fairvalue_assets.pricing.matching import OTHER_SEASON, REGULAR_MINUTES
@@ -10,8 +12,6 @@ from fairvalue_assets.pricing.predictions import FEWEST_TEST_ROWS, FEWEST_TRAINI
 from fairvalue_assets.pricing.pruning import study_rows
 from fairvalue_assets.pricing.statistics import FEATURES, SEASON, season_label
 from fairvalue_assets.settings import PricingSettings
-from fairvalue_assets.store.records import Verdict
-from fairvalue_assets.store.run import Run
 
 _MOST_UNMATCHED = 0.01
 _LEAGUE = [SEASON, "league"]

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.pricing.statistics import SEASON
 from fairvalue_assets.sources.releases import load_release
-from fairvalue_assets.store.home import Home
 
 # Deals agreed in advance are dated on a few round days. Those already done fall on any day.
 _BUSY_DAYS, _BUSY_SPAN = 5, 14

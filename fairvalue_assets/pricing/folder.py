@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from fairvalue_assets.contract import Table, column
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.pricing.fbref import is_of_goalkeepers, parse_leagues, parse_seasons, read_fbref, tidy
 from fairvalue_assets.pricing.joining import KEY, join_tables
@@ -12,7 +13,6 @@ from fairvalue_assets.pricing.losses import ROWS, Losses
 from fairvalue_assets.pricing.statistics import FEATURES, SEASON, STATISTICS, season_label
 from fairvalue_assets.sources.reader import find_table, read_table
 from fairvalue_assets.sources.releases import table_of
-from fairvalue_assets.store.contract import Table, column
 
 _STANDARD = {"matches": "MP", "minutes": "Min", "goals": "Gls", "assists": "Ast"}
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from fairvalue_assets.plots import BLUE, GREY, forest
 from fairvalue_assets.pricing.statistics import SEASON, season_label
-from fairvalue_assets.store.plots import BLUE, GREY, forest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

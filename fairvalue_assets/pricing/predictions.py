@@ -9,7 +9,7 @@ from fairvalue_assets.pricing.design import Array, Mask, imputed
 from fairvalue_assets.pricing.features import KEY
 from fairvalue_assets.pricing.models import ALGORITHMS, Problem, player_folds
 from fairvalue_assets.pricing.statistics import SEASON
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 LEVEL = 0.9
 FEWEST_TRAINING_ROWS, FEWEST_TEST_ROWS = 100, 10

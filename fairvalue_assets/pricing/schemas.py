@@ -3,12 +3,12 @@
 from datetime import date
 from typing import Any
 
+from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.features.guard import FeatureTable
 from fairvalue_assets.features.own_schemas import Observations
 from fairvalue_assets.pricing.features import CONTEXT
 from fairvalue_assets.pricing.scale import PLAUSIBLE_EUR
 from fairvalue_assets.pricing.statistics import FEATURES, LEAGUES, POSITIONS, STATISTICS
-from fairvalue_assets.store.contract import Table, column, optional
 
 
 def _measures(name: str, descriptions: dict[str, str], base: type[Table]) -> Any:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from fairvalue_assets.store.records import Numbers
+from fairvalue_assets.orchestration.records import Numbers
 
 
 def of_matches(matches: pl.DataFrame) -> Numbers:

@@ -1,19 +1,19 @@
 """The report, the model cards and the data card."""
 
-from fairvalue_assets.current import assets as current
 from fairvalue_assets.drift import assets as drift
 from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
 from fairvalue_assets.features import assets as features
 from fairvalue_assets.models import assets as models
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_document
+from fairvalue_assets.orchestration.records import Record
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.population import assets as population
 from fairvalue_assets.pricing import assets as pricing
 from fairvalue_assets.report.pages import PageInputs, write_page
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources import assets as sources
-from fairvalue_assets.store.records import Record
-from fairvalue_assets.store.run import Run
+from fairvalue_assets.tracker import assets as tracker
 
 
 def _page(name: str, description: str, shown: list[Asset], previous: tuple[str, ...] = ()) -> Asset:
@@ -85,7 +85,7 @@ model_card = _page(
 tracker_card = _page(
     "tracker_card",
     "One HTML page on the tracker: its use, inputs, errors forward in time, and limits.",
-    [current.tracker_features, current.tracker_models, current.tracker_backtest, current.tracker_shap],
+    [tracker.tracker_features, tracker.tracker_models, tracker.tracker_backtest, tracker.tracker_shap],
 )
 data_card = _page(
     "data_card",

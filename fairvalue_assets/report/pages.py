@@ -19,15 +19,15 @@ from fairvalue_assets.lineage.why import Explanation, explain
 from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
 from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.decorators import Asset
+from fairvalue_assets.orchestration.objects import digest
+from fairvalue_assets.orchestration.records import Record
+from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.plots import render
 from fairvalue_assets.population.plots import STEP_LABELS
 from fairvalue_assets.report import conclusions, findings
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import Release, load_release
-from fairvalue_assets.store.export import as_csv
-from fairvalue_assets.store.objects import digest
-from fairvalue_assets.store.plots import render
-from fairvalue_assets.store.records import Record
-from fairvalue_assets.store.run import Run
+from fairvalue_assets.spreadsheets import as_csv
 
 _PUBLISHED_GAPS = {
     "signed_gap": "As published",

@@ -3,6 +3,8 @@
 import logging
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.code import code_of
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.sources.download import is_url
 from fairvalue_assets.sources.releases import (
     Release,
@@ -13,8 +15,6 @@ from fairvalue_assets.sources.releases import (
     record_taking,
     source_stamp,
 )
-from fairvalue_assets.store.code import code_of
-from fairvalue_assets.store.home import Home
 
 log = logging.getLogger("fairvalue")
 

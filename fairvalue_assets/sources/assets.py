@@ -7,6 +7,8 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.decorators import Asset, release_table, snapshot_table, stage_settings
+from fairvalue_assets.orchestration.records import Numbers, Verdict
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.settings import WindowSettings
 from fairvalue_assets.sources.health.findings import examine
 from fairvalue_assets.sources.health.views import RawTables
@@ -20,8 +22,6 @@ from fairvalue_assets.sources.schemas import (
 )
 from fairvalue_assets.sources.tags import DOOR
 from fairvalue_assets.sources.window import describe, describe_coverage, why_unusable, window_flags
-from fairvalue_assets.store.records import Numbers, Verdict
-from fairvalue_assets.store.run import Run
 
 _GRAINS = {
     "players": "player",

@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.store.code import code_of
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.objects import digest
+from fairvalue_assets.orchestration.code import code_of
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.objects import digest
 
 log = logging.getLogger("fairvalue")
 

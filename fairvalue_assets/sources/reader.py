@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 
 import polars as pl
 
+from fairvalue_assets.contract import Table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources.cells import ROW, File, Sheet, open_sheet, unpacked_checksum
 from fairvalue_assets.sources.columns import BLANKS, AmbiguousCell, dates_as, parse_dates, parse_numbers
 from fairvalue_assets.sources.releases import table_of
-from fairvalue_assets.store.contract import Table
 
 Folder = TypeVar("Folder", bound=File)
 log = logging.getLogger("fairvalue")

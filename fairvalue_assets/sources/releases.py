@@ -10,10 +10,10 @@ from uuid import uuid4
 from pydantic import BaseModel, model_validator
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.files import local_path
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.sources.download import is_url, published_versions
-from fairvalue_assets.store.files import local_path
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.objects import digest
 
 PUBLIC_BUCKET = "https://pub-e682421888d945d684bcae8890b0ec20.r2.dev/data"
 PINNED_DATE = date(2026, 6, 12)

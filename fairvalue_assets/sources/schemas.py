@@ -4,7 +4,7 @@ from datetime import date
 
 import polars as pl
 
-from fairvalue_assets.store.contract import Table, column, optional
+from fairvalue_assets.contract import Table, column, optional
 
 
 class PlayersSchema(Table):

@@ -10,6 +10,9 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.files import PARTIAL
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.simulation.mark import SIMULATED_MARK
 from fairvalue_assets.sources.cells import File, open_sheet
 from fairvalue_assets.sources.download import download, has_pinned_checksums, is_url
@@ -20,9 +23,6 @@ from fairvalue_assets.sources.releases import (
     table_of,
 )
 from fairvalue_assets.sources.schemas import RAW_SCHEMAS
-from fairvalue_assets.store.files import PARTIAL
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.objects import digest
 
 _OPTIONAL = ("current_club_id", "player_club_domestic_competition_id", "country_of_birth")
 _MAY_BE_EMPTY = ("transfers", "game_events", "clubs")

@@ -8,9 +8,9 @@ import polars as pl
 
 from fairvalue_assets.cli.options import IsoDate
 from fairvalue_assets.cli.output import print_table
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
-from fairvalue_assets.store.home import Home
 from fairvalue_tests.benchmarks import (
     api,
     bootstrap,

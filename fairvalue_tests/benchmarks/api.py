@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from fairvalue_assets.notebook import load
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
-from fairvalue_tests.studio.server import server_process
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_tests.serving.server import server_process
 
 _WARM_UP, _CLIENTS, _BATCH = 20, 20, 10_000
 _TYPED = ("age", "position", "league", "minutes", "goals_per90", "assists_per90")

@@ -9,13 +9,13 @@ import time
 
 import numpy as np
 
-from fairvalue_assets.estimates.served_snapshot import ServedSnapshot
 from fairvalue_assets.explanations import dice  # noqa: F401  imported before any timing starts
 from fairvalue_assets.explanations.counterfactuals import ask_dice
 from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 from fairvalue_assets.settings import CounterfactualSettings
-from fairvalue_assets.store.records import Ledger
 
 MINUTES_STEP = 45
 

@@ -16,7 +16,7 @@ from fairvalue_assets.models.metrics import LOG_RMSE
 from fairvalue_assets.models.rows import CURRENT
 from fairvalue_assets.models.tiers import fit_classifier, score_tiers, with_probabilities
 from fairvalue_assets.notebook import load
-from fairvalue_assets.store.threads import side_by_side
+from fairvalue_assets.threads import side_by_side
 
 
 def held_out_error(train, test, seed):

@@ -6,13 +6,13 @@ import httpx
 import polars as pl
 
 from fairvalue_assets.notebook import load
-from fairvalue_assets.store.home import Home
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_tests.benchmarks.questions import Released
 from fairvalue_tests.benchmarks.timing import Timed, command, python, row
 from fairvalue_tests.benchmarks.upstream_size import write_upstream_sized
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for
 
-_OPEN_INSTANCE = "from fairvalue_assets.store.home import Home; Home.open().instance.get_runs_count()"
+_OPEN_INSTANCE = "from fairvalue_assets.orchestration.home import Home; Home.open().instance.get_runs_count()"
 _LAUNCH = """mutation($tags: [ExecutionTag!]) {
   launchRun(executionParams: {
     selector: {repositoryLocationName: "fairvalue", repositoryName: "__repository__",

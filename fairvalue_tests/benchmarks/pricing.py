@@ -8,7 +8,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from fairvalue_assets.pricing.design import PROTECTED, held_on_both_sides, imputed, linear_features
 from fairvalue_assets.pricing.pruning import independent_columns, prune, study_rows
-from fairvalue_assets.store.threads import one_blas_thread
+from fairvalue_assets.threads import one_blas_thread
 from fairvalue_tests.benchmarks.timing import stopwatch
 from fairvalue_tests.pricing.study import Study
 

@@ -11,10 +11,10 @@ import polars as pl
 from fairvalue_assets.fairness.contrasts import NO_GROUP
 from fairvalue_assets.fairness.gaps import POOLED, Split
 from fairvalue_assets.fairness.groupings import ORIGIN
+from fairvalue_assets.fairness.stored_audit import StoredAudit
 from fairvalue_assets.lineage.results import Results
-from fairvalue_assets.lineage.stored_audit import StoredAudit
 from fairvalue_assets.notebook import load
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.benchmarks.timing import command, row, stopwatch
 from fairvalue_tests.released import FORMATS, unpack
 

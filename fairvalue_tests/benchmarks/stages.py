@@ -6,8 +6,8 @@ from fairvalue_assets.models.cross_validation import predict_held_out, train_fol
 from fairvalue_assets.models.metrics import LOG_RMSE
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.notebook import load
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.settings import TrainingSettings
-from fairvalue_assets.store.home import Home
 from fairvalue_tests.benchmarks import plain_pandas, plain_recipe
 from fairvalue_tests.benchmarks.timing import Timed, call, command, row, stopwatch
 from fairvalue_tests.tables import population_and_features, raw_tables

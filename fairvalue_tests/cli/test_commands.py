@@ -5,10 +5,10 @@ import pytest
 
 from fairvalue_assets.cli import demo
 from fairvalue_assets.notebook import load
-from fairvalue_assets.runs import inputs
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs import inputs
 from fairvalue_assets.sources.releases import list_releases
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.graph import NODES
 from fairvalue_tests.processes import free_port

@@ -9,7 +9,7 @@ import httpx
 import pytest
 from dotenv import dotenv_values
 
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for
 

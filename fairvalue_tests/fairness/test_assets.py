@@ -6,8 +6,8 @@ import pytest
 from fairvalue_assets.fairness import assets
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.plots import render
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
-from fairvalue_assets.store.plots import render
 from fairvalue_tests.fairness.rebuild import rebuild
 from fairvalue_tests.graph import ancestors
 

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from fairvalue_assets.contract import ContractError
 from fairvalue_assets.features import assets
 from fairvalue_assets.features.career import describe_leagues
 from fairvalue_assets.features.earlier import earlier_dates
@@ -23,7 +24,6 @@ from fairvalue_assets.features.what_if import follow
 from fairvalue_assets.population.eligibility import Tables, assess, select_eligible
 from fairvalue_assets.settings import HistorySettings, PopulationSettings, WindowSettings
 from fairvalue_assets.sources.window import why_unusable
-from fairvalue_assets.store.contract import ContractError
 
 LEAGUES = pl.DataFrame({"competition_id": ["GB1", "ES1"], "type": "domestic_league"})
 

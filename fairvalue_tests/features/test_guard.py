@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets import definitions
+from fairvalue_assets.contract import ContractError
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features import assets
@@ -15,10 +16,9 @@ from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.features.tracker_schemas import TrackerFeatures
 from fairvalue_assets.models.model import HISTORY, Model
 from fairvalue_assets.models.registry import CATALOGUE, TRACKER
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs.resources import settings_resource
 from fairvalue_assets.population import assets as population_assets
-from fairvalue_assets.runs.resources import settings_resource
-from fairvalue_assets.store.contract import ContractError
-from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import QUICK, fairvalue
 from fairvalue_tests.tables import edited_release
 

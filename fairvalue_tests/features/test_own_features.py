@@ -11,9 +11,9 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.own import known_on
 from fairvalue_assets.features.own_file import read_features
 from fairvalue_assets.features.screening import Valuations, screen
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
-from fairvalue_assets.store.threads import one_blas_thread
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.threads import one_blas_thread
 from fairvalue_tests.commands import as_json, fairvalue
 
 LONG_AGO = date(2000, 1, 1)

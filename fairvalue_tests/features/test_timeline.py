@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from fairvalue_assets.features.timeline import Timeline
+from fairvalue_assets.frames import sorted_by
 from fairvalue_assets.sources.line_ups import with_came_on
-from fairvalue_assets.store.frames import sorted_by
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 OWNERS, DAYS = st.integers(1, 4), st.integers(0, 30).map(lambda days: date(2021, 1, 1) + timedelta(days))

@@ -13,9 +13,9 @@ import pytest
 
 from fairvalue_assets import notebook
 from fairvalue_assets.errors import UserError, machine_fault
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.instance import open_instance
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.instance import open_instance
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.processes import fairvalue_process
 

@@ -6,8 +6,8 @@ import subprocess
 import dagster as dg
 
 from fairvalue_assets.cli.execution import resolved_job
-from fairvalue_assets.store.objects import content_hash
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.objects import content_hash
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import LIGHT, fairvalue
 from fairvalue_tests.processes import fairvalue_process
 

@@ -12,9 +12,9 @@ from fairvalue_assets.definitions import defs
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models import assets
-from fairvalue_assets.runs import remarks
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs import remarks
 from fairvalue_assets.sources.releases import list_releases
-from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.tables import edited_release
 

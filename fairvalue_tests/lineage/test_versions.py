@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.notebook import load
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import LIGHT, as_json, fairvalue
 from fairvalue_tests.tables import edited_release
 

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 import fairvalue_assets
-from fairvalue_assets.store import code
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration import code
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.processes import fairvalue_process
 from fairvalue_tests.tables import edited_release

@@ -10,7 +10,7 @@ from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.rows import LOG_VALUE
 from fairvalue_assets.notebook import load
 from fairvalue_assets.settings import ModelSettings
-from fairvalue_assets.store.threads import one_blas_thread
+from fairvalue_assets.threads import one_blas_thread
 from fairvalue_tests.commands import as_json, fairvalue
 
 

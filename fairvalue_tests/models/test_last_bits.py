@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fairvalue_assets.current import slopes
 from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.network import Network
 from fairvalue_assets.models.rows import Rows
-from fairvalue_assets.store.threads import one_blas_thread
+from fairvalue_assets.threads import one_blas_thread
+from fairvalue_assets.tracker import slopes
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,8 @@ import pytest
 
 from fairvalue_assets.models.algorithms import xgboost_tuned
 from fairvalue_assets.models.catalogue import enriched
-from fairvalue_assets.models.cross_validation import Fitted, fit, train
+from fairvalue_assets.models.cross_validation import fit, train
+from fairvalue_assets.models.fitted import Fitted
 from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.settings import TrainingSettings
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.neural_network import MLPRegressor
 
 from fairvalue_assets.models.network import Network, Terms
-from fairvalue_assets.store.threads import one_blas_thread
+from fairvalue_assets.threads import one_blas_thread
 
 PARAMETERS = {"members": 3, "units": 20, "effort": 12, "penalty": 0.3, "rate": 0.015}
 

@@ -12,12 +12,13 @@ from polars.testing import assert_frame_equal
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models import assets, cross_validation, registry
-from fairvalue_assets.models.cross_validation import Fitted, predict_unseen_clubs, train_folds
+from fairvalue_assets.models.cross_validation import predict_unseen_clubs, train_folds
+from fairvalue_assets.models.fitted import Fitted
 from fairvalue_assets.models.model import Model
 from fairvalue_assets.models.registry import ALGORITHMS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.settings import ALGORITHM_NAMES, CATALOGUE_NAMES, MODEL_NAMES, TrainingSettings
-from fairvalue_assets.store.threads import one_blas_thread
+from fairvalue_assets.threads import one_blas_thread
 
 QUICK = TrainingSettings(trials=3)
 every_model = pytest.mark.parametrize("model", MODELS)

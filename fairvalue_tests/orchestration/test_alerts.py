@@ -19,8 +19,8 @@ from dagster._utils.error import serializable_error_info_from_exc_info
 
 from fairvalue_assets.definitions import defs
 from fairvalue_assets.drift.assets import no_retraining_is_called_for
-from fairvalue_assets.runs.webhook import WEBHOOK, alerts_posted
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs.webhook import WEBHOOK, alerts_posted
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.processes import free_port
 from fairvalue_tests.tables import edited_release

@@ -12,9 +12,9 @@ from dagster._core.definitions.data_version import CachingStaleStatusResolver  #
 from dagster._core.loader import LoadingContextForTest
 
 from fairvalue_assets.definitions import defs
-from fairvalue_assets.runs.automation import files_observed, monthly_snapshot, source_changed
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs.automation import files_observed, monthly_snapshot, source_changed
 from fairvalue_tests.commands import QUICK, as_json, fairvalue
 from fairvalue_tests.processes import running, wait_for
 from fairvalue_tests.tables import edited_release

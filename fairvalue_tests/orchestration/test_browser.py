@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.links import FILES_PORT
-from fairvalue_assets.store.records import SNAPSHOTS
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.links import FILES_PORT
+from fairvalue_assets.orchestration.records import SNAPSHOTS
 from fairvalue_tests.browser import chromium, expect
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import dagster as dg
 import pytest
 
-from fairvalue_assets.store.home import Home
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import QUICK, fairvalue
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, kill, running, wait_for
 

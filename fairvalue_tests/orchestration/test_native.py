@@ -13,11 +13,11 @@ import pytest
 
 from fairvalue_assets.definitions import defs, snapshots, with_settings
 from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshot_table
+from fairvalue_assets.orchestration.links import FILES_PORT, serve_files
 from fairvalue_assets.orchestration.metadata import Shown
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs.resources import settings_resource
 from fairvalue_assets.population.schemas import PlayerTable
-from fairvalue_assets.runs.resources import settings_resource
-from fairvalue_assets.store.links import FILES_PORT, serve_files
-from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.reference import ROOT
 

@@ -4,11 +4,11 @@ from hashlib import sha256
 
 import polars as pl
 
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population import checks
 from fairvalue_assets.settings import PopulationSettings
 from fairvalue_assets.sources import download
 from fairvalue_assets.sources.releases import PINNED_DATE, TABLES
-from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.pricing.archive import BIG_FIVE
-from fairvalue_assets.store.home import Home
 from fairvalue_tests.pricing.study import Study
 
 

@@ -3,11 +3,11 @@
 import inspect
 
 from fairvalue_assets.definitions import CALCULATIONS
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.settings import PricingSettings
 from fairvalue_assets.sources.archive import take_release
-from fairvalue_assets.store.records import Ledger
-from fairvalue_assets.store.run import Run
 
 
 class Study(dict):

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from fairvalue_assets.store.home import Home
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_tests.benchmarks.pricing import score_matches
 from fairvalue_tests.pricing.study import Study
 

@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.pricing import checks
 from fairvalue_assets.pricing.archive import BIG_FIVE
-from fairvalue_assets.store.records import Ledger
-from fairvalue_assets.store.run import Run
 from fairvalue_tests.commands import fairvalue
 
 STANDARD = """\

@@ -13,7 +13,7 @@ from fairvalue_tests.graph import in_group
 from fairvalue_tests.pricing.study import Study
 
 IN_TEST = pl.col("season_end_year") == 2024
-TABLES = [name for name in in_group("pricing") if name != "pricing_settings"]
+TABLES = in_group("pricing")
 
 
 @pytest.mark.parametrize("seed", range(3))

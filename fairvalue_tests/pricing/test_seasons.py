@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from fairvalue_assets.contract import ContractError
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.pricing.contracts import observed_contracts, with_contract_years, with_days_injured
 from fairvalue_assets.pricing.schemas import PlayerSeasonsSchema
 from fairvalue_assets.settings import PricingSettings
-from fairvalue_assets.store.contract import ContractError
 
 VALUED = date(2024, 6, 1)
 SEASONS = pl.DataFrame(

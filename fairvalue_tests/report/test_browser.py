@@ -7,7 +7,7 @@ import pytest
 
 from fairvalue_assets.fairness.headline import finding, headline_rows
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.store.records import Ledger
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.browser import chromium, expect
 
 pytestmark = pytest.mark.browser

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from fairvalue_assets.fairness.headline import finding, percent
 from fairvalue_assets.lineage.timeline import across_snapshots
 from fairvalue_assets.lineage.why import explain
+from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.report.conclusions import changes
-from fairvalue_assets.store.records import Ledger
 from fairvalue_tests.commands import fairvalue
 
 

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_assets.sources.releases import TABLES
-from fairvalue_assets.store.home import Home
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ from datetime import date
 import polars as pl
 import pytest
 
+from fairvalue_assets.contract import Table, column
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.sources import cells
 from fairvalue_assets.sources.columns import AmbiguousCell, parse_dates, parse_integers, parse_numbers
 from fairvalue_assets.sources.reader import find_table, read_cells, read_table
 from fairvalue_assets.sources.unpacking import read_raw
-from fairvalue_assets.store.contract import Table, column
 
 
 class Fees(Table):

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import polars as pl
 
+from fairvalue_assets.frames import sorted_by
 from fairvalue_assets.sources.countries import with_countries
 from fairvalue_assets.sources.leagues import (
     league_ids,
@@ -19,7 +20,6 @@ from fairvalue_assets.sources.leagues import (
 )
 from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import NATIONAL_TEAM_COMPETITIONS
-from fairvalue_assets.store.frames import sorted_by
 
 _DATE = pl.col("date")
 _WHERE = ("league", "season", "date")

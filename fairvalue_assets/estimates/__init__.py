@@ -1,1 +1,0 @@
-"""Asking the served models: look-up, what-ifs and typed profiles."""

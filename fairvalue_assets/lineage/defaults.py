@@ -1,0 +1,50 @@
+"""What a run on this home would be given, if it asked for nothing else."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from fairvalue_assets.fairness.attachment import GROUPS
+from fairvalue_assets.features.attachment import FEATURES
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.pricing.archive import BIG_FIVE
+from fairvalue_assets.sources.releases import list_releases
+
+ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE, GROUPS, FEATURES)}
+
+
+class Archived(BaseModel, frozen=True, extra="allow"):
+    """Input files: where they were taken from, and the ids that they were archived under.
+
+    Each attachment adds two fields: NAME for its id, and NAME_source for its path.
+    """
+
+    __pydantic_extra__: dict[str, str | None] = Field(init=False)
+    source: str | None = None  # the demo's release has none, so that no run falls back to it
+    release: str | None = None
+
+    @property
+    def ids(self) -> dict[str, str | None]:
+        return {name: getattr(self, name, None) for name in ("release", *ATTACHMENTS)}
+
+    def path_of(self, option: str) -> str | None:
+        return getattr(self, f"{option}_source" if option in ATTACHMENTS else option, None)
+
+
+def current_inputs(home: Home) -> Archived:
+    return home.recall("inputs", Archived) or Archived()
+
+
+def is_demo(home: Home) -> bool:
+    inputs = current_inputs(home)
+    return bool(inputs.release and not inputs.source)
+
+
+def input_choices(home: Home, inputs: Archived) -> dict[str, Any]:
+    simulated = {release.id: release.simulated for release in list_releases(home)}
+    alike = [id_ for id_, flag in simulated.items() if flag == simulated.get(inputs.release or "")]
+    return inputs.ids | {"archived_releases": sorted(alike)}
+
+
+def default_choices(home: Home) -> dict[str, Any]:
+    return home.settings().model_dump() | input_choices(home, current_inputs(home))

@@ -1,0 +1,127 @@
+"""Every combination of some settings and dates, as one table."""
+
+import math
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import product
+from typing import Any
+
+import dagster as dg
+import polars as pl
+
+from fairvalue_assets.definitions import CALCULATIONS
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.installation import own_files, require_unchanged
+from fairvalue_assets.lineage.defaults import Archived
+from fairvalue_assets.lineage.experiments.curve import specification_curve
+from fairvalue_assets.lineage.experiments.variations import Built, Variation, build_all
+from fairvalue_assets.lineage.lookup import newest_snapshot, spell
+from fairvalue_assets.orchestration.code import code_of
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.metadata import Shown, materialisation
+from fairvalue_assets.orchestration.objects import digest
+from fairvalue_assets.orchestration.records import Ledger, Record
+from fairvalue_assets.orchestration.runs.inputs import describe_run, refresh_inputs
+from fairvalue_assets.plots import as_png
+from fairvalue_assets.settings import typed_setting
+from fairvalue_assets.sources.releases import load_release
+
+SWEEP = "sweep"  # the asset that keeps the tables
+HEADLINES = ("model_metrics", "group_gaps", "fairness_metrics")
+MOST_CELLS = 200
+
+
+def sweep(
+    home: Home,
+    vary: Mapping[str, Sequence[Any]],
+    fixed: Mapping[str, Any],
+    snapshots: Sequence[date] = (),
+    assets: Sequence[str] = (),
+    source: str | None = None,
+) -> Record:
+    """One row a cell, with the key numbers of `assets`. A cell that cannot be built says why in `refused`."""
+    sizes = [*map(len, vary.values()), len(set(snapshots)) or 1]
+    if (size := math.prod(sizes)) > MOST_CELLS:
+        raise UserError(
+            f"That is {' × '.join(map(str, sizes))} = {size:,} cells, and a sweep may have {MOST_CELLS}."
+        )
+    for name in sorted(vary.keys() & fixed.keys()):
+        raise UserError(f"{name} is both varied and set. Give it once.")
+    for name in (name for name, values in vary.items() if not values):
+        raise UserError(f"{name} has no values to vary over.")
+    for name in sorted(set(assets) - {name for name, found in CALCULATIONS.items() if found.numbers}):
+        raise UserError(f"{name} is no asset with key numbers. `fairvalue history ASSET` shows an asset's.")
+
+    # Two spellings of one value are one cell.
+    typed = {
+        name: {spell(one): one for one in (typed_setting(name, value) for value in values)}
+        for name, values in vary.items()
+    }
+    require_unchanged(own_files())  # or each cell would be refused alone
+    inputs = refresh_inputs(home, source)
+    days = sorted(set(snapshots)) or [
+        newest_snapshot(Ledger(home)) or load_release(home, inputs.release or "").last_valuation
+    ]
+    cells = _cells(
+        home,
+        inputs,
+        {name: [*values.values()] for name, values in typed.items()},
+        fixed,
+        days,
+        ["population", *(assets or HEADLINES)],
+    )
+    built = iter(build_all(home, [cell for _, cell in cells if isinstance(cell, Variation)], "Sweep"))
+    rows = [labels | _numbers(cell if isinstance(cell, str) else next(built)) for labels, cell in cells]
+    table = pl.DataFrame(rows, infer_schema_length=None).select(
+        pl.exclude("refused"), pl.col("refused").cast(pl.String)
+    )
+    if table["refused"].null_count() == 0:
+        raise UserError("No cell could be built.", *table["refused"].unique(maintain_order=True))
+    return _keep(home, inputs, fixed, table, [*vary, "snapshot"])
+
+
+def _cells(
+    home: Home,
+    inputs: Archived,
+    vary: Mapping[str, Sequence[Any]],
+    fixed: Mapping[str, Any],
+    days: Sequence[date],
+    assets: Sequence[str],
+) -> list[tuple[dict[str, Any], Variation | str]]:
+    """Each one's labels, and what to build or why not."""
+    cells: list[tuple[dict[str, Any], Variation | str]] = []
+    for *values, day in product(*vary.values(), days):
+        varied = dict(zip(vary, values, strict=True))
+        labels = {name: spell(value) if isinstance(value, list) else value for name, value in varied.items()}
+        try:
+            run = describe_run(home, inputs, home.settings({**fixed, **varied}), day)
+            cell: Variation | str = Variation(
+                assets=assets, snapshot=day, choices=run.choices, simulated=run.simulated
+            )
+        except UserError as error:
+            cell = str(error)
+        cells.append((labels | {"snapshot": day}, cell))
+    return cells
+
+
+def _numbers(built: Built) -> dict[str, Any]:
+    if isinstance(built, str):
+        return {"refused": built}
+    numbers = {name: value for record in built.values() for name, value in record.numbers.items()}
+    return {name: value for name, value in numbers.items() if name not in ("finding", "evidence")} | {
+        "refused": None
+    }
+
+
+def _keep(
+    home: Home, inputs: Archived, fixed: Mapping[str, Any], table: pl.DataFrame, key: list[str]
+) -> Record:
+    """As an asset outside the graph, so that `show sweep`, `history`, `export` and the UI have it."""
+    run = describe_run(home, inputs, home.settings(fixed), None, id_=digest(table.to_dicts()))
+    png = as_png(specification_curve, table, simulated=run.simulated)
+    shown = Shown.of(table, version=home.objects.put_table(table), key_columns=key, png=png)
+    facts = {"asset": SWEEP, "code": code_of(sweep), "inputs": [], "simulated": run.simulated}
+    record = run.record(shown, [], sorted(run.choices.keys() - {*key, "archived_releases"}), **facts)
+    metadata = materialisation(record, shown, run.ledger, None, {})
+    home.instance.report_runless_asset_event(dg.AssetMaterialization(SWEEP, metadata=metadata))
+    return record

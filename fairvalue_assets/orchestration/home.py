@@ -1,0 +1,131 @@
+"""The home: the one folder that the command line, the UI and notebooks share."""
+
+import json
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import TypeAdapter
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.installation import AT_IMPORT, CodeChanged, own_files, require_unchanged
+from fairvalue_assets.orchestration.files import local_path, write_bytes
+from fairvalue_assets.orchestration.instance import open_instance, reachable
+from fairvalue_assets.orchestration.objects import Objects, digest
+from fairvalue_assets.settings import Settings, parse_settings, read_settings_file
+
+if TYPE_CHECKING:
+    import dagster as dg
+    from filelock import ReadWriteLock
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+    running_on: "dg.DagsterInstance | None" = None  # inside a run, the instance that launched it
+
+    @classmethod
+    def open(cls, folder: Path | str | None = None, running_on: "dg.DagsterInstance | None" = None) -> Self:
+        """The home at `folder`, else at FAIRVALUE_HOME, else at ./data; made if it is new."""
+        home = cls(local_path(folder or os.environ.get("FAIRVALUE_HOME") or "data"), running_on)
+        found = home.recall("format", int)
+        if found is None:
+            home.remember("format", FORMAT_VERSION)
+        elif found > FORMAT_VERSION:
+            raise UserError(
+                f"The home {home.folder} has format version {found}, and this FairValue reads up to "
+                f"{FORMAT_VERSION}. Upgrade FairValue, or set FAIRVALUE_HOME to another folder."
+            )
+        return home
+
+    @property
+    def objects(self) -> Objects:
+        return Objects(self.folder / "objects", self.folder / "memo" / "verified")
+
+    @cached_property
+    def dagster_folder(self) -> Path:
+        """What DAGSTER_HOME must be, for as long as this process lives."""
+        return reachable(self.folder / "dagster")
+
+    def recall(self, name: str, kind: Any = Any) -> Any:
+        """A small note that `remember` left, as a `kind`, or None. A name may hold a slash."""
+        path = self.folder / f"{name}.json"
+        try:
+            return _adapter(kind).validate_json(path.read_bytes()) if path.exists() else None
+        except ValueError:
+            raise UserError(f"{path} is damaged. Restore it, or delete it and run again.") from None
+
+    def remember(self, name: str, value: Any) -> None:
+        write_bytes(self.folder / f"{name}.json", json.dumps(value, indent=1).encode())
+
+    def cached(self, name: str) -> Any:
+        """A note that `cache` left. It only saves time, so a damaged one counts as none."""
+        with suppress(UserError):
+            value, seal = self.recall(name, tuple[Any, str]) or (None, "")
+            return value if digest(value) == seal else None
+        return None
+
+    def cache(self, name: str, value: Any) -> None:
+        self.remember(name, [value, digest(value)])
+
+    def memoised(self, key: Any, compute: Callable[[], Any]) -> Any:
+        """What only `key` and the installed code decide, kept so that a command need not import that code."""
+        name = f"memo/{digest([key, AT_IMPORT])}"
+        if (value := self.cached(name)) is None:
+            value = compute()
+            with suppress(OSError, CodeChanged):  # a read-only home, or code of two versions
+                require_unchanged(own_files())
+                self.cache(name, value)
+        return value
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Held by every run, so that `prune` cannot pull files from under it."""
+        with self._lock().read_lock():
+            yield
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Waits for the runs in flight. It polls, as a queued writer would block a run's own workers."""
+        lock = self._lock()
+        for attempt in count():
+            with suppress(TimeoutError):
+                held = lock.acquire_write(blocking=False)
+                break
+            if attempt == 0:
+                logging.getLogger("fairvalue").warning("Waiting for the runs on this home to finish.")
+            time.sleep(0.5)
+        with held:
+            yield
+
+    def only_one(self, key: str) -> AbstractContextManager[Any]:
+        """Held by one process at a time. The system frees it if that one dies."""
+        from filelock import FileLock
+
+        return FileLock(self.folder / "memo" / "locks" / key)
+
+    def _lock(self) -> "ReadWriteLock":
+        from filelock import ReadWriteLock
+
+        return ReadWriteLock(self.folder / "runs.lock", is_singleton=False)
+
+    def settings(self, overrides: Mapping[str, Any] | None = None) -> Settings:
+        """The defaults, under the home's settings file, under one run's overrides."""
+        path = self.folder / "settings.toml"
+        return parse_settings({**(read_settings_file(path) if path.exists() else {}), **(overrides or {})})
+
+    @cached_property
+    def instance(self) -> "dg.DagsterInstance":
+        return self.running_on or open_instance(self.dagster_folder)
+
+
+_adapter = cache(TypeAdapter)

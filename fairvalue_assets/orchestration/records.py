@@ -1,0 +1,251 @@
+"""What each materialisation says about itself, and how to find it in Dagster's event log."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import polars as pl
+from pydantic import BaseModel
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.code import Code
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.objects import TABLE
+
+if TYPE_CHECKING:
+    import dagster as dg
+
+LINEAGE = "lineage"
+SNAPSHOTS = "snapshot"
+EXPERIMENTS = "experiments"  # the first part of their assets' keys
+
+# Data and settings are where a change starts; everything else is derived from them.
+Origin = Literal["data", "setting", "derived"]
+Numbers = Mapping[str, float | int | str | None]
+
+
+class Verdict(BaseModel):
+    passed: bool
+    message: str = ""
+
+
+class Output(BaseModel):
+    """A stored table or document, and what was said of it when it was made."""
+
+    version: str
+    suffix: str = TABLE
+    key_columns: list[str] = []
+    numbers: Numbers = {}
+    checks: dict[str, Verdict] = {}
+
+
+class Place(BaseModel):
+    """An asset, and which of its partitions."""
+
+    asset: str
+    snapshot: date | None
+    partition: str | None = None  # of a user's asset that is partitioned by something else
+    experiment: str | None = None
+
+    @property
+    def partition_key(self) -> str | None:
+        return str(self.snapshot) if self.snapshot else self.partition
+
+
+class Link(Place):
+    """The materialisation that a step really read."""
+
+    version: str
+    event: int
+    previous: bool = False
+
+
+class Record(Output, Place):
+    run_id: str
+    reused: bool = False
+    origin: Origin = "derived"
+    reads_snapshot: bool = False
+    code: Code
+    inputs: list[Link]
+    stacks: list[str] | None = None  # the inputs that it read every partition of; see `stacked_assets`
+    choices: dict[str, Any]  # the release and settings that it descends from
+    overrides: list[str]  # those of them that its run was given, against the home's defaults
+    simulated: bool
+    event: int = sys.maxsize  # its place in the log; after everything, until it is written there
+    time: datetime | None = None
+
+    def differences(self, choices: Mapping[str, Any]) -> list[str]:
+        return [name for name, value in self.choices.items() if choices.get(name, value) != value]
+
+    def stacked_assets(self) -> set[str]:
+        """Return the inputs that it read every partition of. By default, an asset without a date does so."""
+        if self.stacks is not None:
+            return set(self.stacks)
+        return {link.asset for link in self.inputs if link.snapshot and not self.snapshot}
+
+    def link(self, *, previous: bool = False) -> Link:
+        return Link(
+            asset=self.asset,
+            snapshot=self.snapshot,
+            partition=self.partition,
+            version=self.version,
+            event=self.event,
+            previous=previous,
+            experiment=self.experiment,
+        )
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The main results, or one experiment's."""
+
+    home: Home
+    experiment: str | None = None
+    # An event never changes and is slow to fetch, so links lead to those that have been read already.
+    _read: dict[tuple[int, str], Record] = field(default_factory=dict, compare=False, repr=False)
+
+    def of(self, found: Record | Link) -> "Ledger":
+        return replace(self, experiment=found.experiment)
+
+    def key(self, asset: str) -> "dg.AssetKey":
+        import dagster as dg
+
+        return dg.AssetKey([*prefix_of(self.experiment), *asset.split("/")])
+
+    def snapshots(self) -> list[date]:
+        return sorted(date.fromisoformat(key) for key in self._partitions() if is_date(key))
+
+    def add_snapshot(self, snapshot: date) -> None:
+        if snapshot.isoformat() not in self._partitions():
+            self.home.instance.add_dynamic_partitions(SNAPSHOTS, [snapshot.isoformat()])
+
+    def drop_snapshot(self, snapshot: date) -> None:
+        self.home.instance.delete_dynamic_partition(SNAPSHOTS, snapshot.isoformat())
+
+    def newest(self) -> dict[str, Record]:
+        """Each built asset's last record, of whichever snapshot, in one query."""
+        events = (
+            found.asset_entry.last_materialization_record for found in self.home.instance.get_asset_records()
+        )
+        records = map(self._parse, filter(None, events))
+        return {record.asset: record for record in records if record and record.experiment == self.experiment}
+
+    def assets(self) -> list[str]:
+        return sorted(self.newest())
+
+    def records(self, asset: str, partition: date | str | None = None) -> Iterator[Record]:
+        """Newest first; of every partition if none is given."""
+        partitions = [str(partition)] if partition else None
+        cursor, page_size = None, 1  # most callers want the first alone
+        while True:
+            page = self._fetch(asset, page_size, cursor, asset_partitions=partitions)
+            yield from filter(None, map(self._parse, page.records))
+            if not page.has_more:
+                return
+            cursor, page_size = page.cursor, 20
+
+    def latest(self, asset: str, partition: date | str | None = None) -> Record | None:
+        return next(self.records(asset, partition), None)
+
+    def latest_by_snapshot(self, asset: str, *, simulated: bool) -> list[Record]:
+        """Oldest snapshot first. Real and simulated results are never set side by side."""
+        found = (
+            next((record for record in self.records(asset, day) if record.simulated == simulated), None)
+            for day in self.snapshots()
+        )
+        return [record for record in found if record and self.kept(record)]
+
+    def latest_by_partition(self, asset: str) -> list[Record]:
+        """Return the latest record of each partition of a user's own, in the order of their keys."""
+        oldest_first = reversed(list(self.records(asset)))
+        latest = {record.partition: record for record in oldest_first if record.partition}
+        return [latest[key] for key in sorted(latest)]
+
+    def previous(self, record: Record) -> Record | None:
+        """The last version before this one that differs from it."""
+        return next((old for old in self.before(record) if old.version != record.version), None)
+
+    def before(self, record: Record) -> Iterator[Record]:
+        """Newest first, and real if it is."""
+        records = self.of(record).records(record.asset, record.partition_key)
+        earlier = (old for old in records if old.event < record.event)
+        return (old for old in earlier if old.simulated == record.simulated)
+
+    def follow(self, link: Link) -> Record | None:
+        """The record behind a link, unless its run has been deleted."""
+        if known := self._read.get((link.event, link.version)):
+            return known
+        found = self.of(link)._fetch(link.asset, 1, None, storage_ids=[link.event]).records
+        record = self._parse(found[0]) if found else None
+        return record if record and record.version == link.version else None  # a deleted event's id is reused
+
+    def ancestors(self, *records: Record) -> dict[str, Record]:
+        """By asset, these records and the very versions that they descend from, at their own date."""
+        found = {record.asset: record for record in records}
+        dates = {record.snapshot for record in records if record.snapshot}
+        pending = [link for record in records for link in record.inputs]
+        for link in pending:
+            is_of_another_date = link.snapshot and dates and link.snapshot not in dates
+            if link.asset in found or link.previous or is_of_another_date:
+                continue
+            if parent := self.follow(link):
+                found[link.asset] = parent
+                pending += parent.inputs
+        return found
+
+    def path(self, output: Output) -> Path:
+        return self.home.objects.path(output.version, output.suffix)
+
+    def kept(self, output: Output) -> bool:
+        """Whether its file is there, and undamaged."""
+        return self.home.objects.intact(output.version, output.suffix)
+
+    def table(self, output: Output | Link) -> pl.DataFrame:
+        return self.home.objects.table(output.version)
+
+    def _partitions(self) -> list[str]:
+        return list(self.home.instance.get_dynamic_partitions(SNAPSHOTS))
+
+    def _fetch(self, asset: str, limit: int, cursor: str | None, **filters: Any) -> Any:
+        import dagster as dg
+
+        wanted = dg.AssetRecordsFilter(asset_key=self.key(asset), **filters)
+        return self.home.instance.fetch_materializations(wanted, limit=limit, cursor=cursor)
+
+    def _parse(self, event: Any) -> Record | None:
+        """None for an event that a user reported by hand, which has no stored output."""
+        if not (entry := event.asset_materialization.metadata.get(LINEAGE)):
+            return None
+        time = datetime.fromtimestamp(event.timestamp, UTC)
+        record = Record(**{**entry.value, "event": event.storage_id, "time": time})
+        self._read[record.event, record.version] = record
+        return record
+
+
+def prefix_of(experiment: str | None) -> list[str]:
+    return [EXPERIMENTS, experiment] if experiment else []
+
+
+def split_key(key: "dg.AssetKey") -> tuple[str | None, str]:
+    """The experiment, if any, and the asset."""
+    first, *rest = key.path
+    return (
+        (rest[0], "/".join(rest[1:])) if first == EXPERIMENTS and rest[1:] else (None, key.to_user_string())
+    )
+
+
+def parse_snapshot(key: str) -> date:
+    if not is_date(key):
+        raise UserError(f"The partition {key!r} is not a snapshot date. Name partitions like 2024-06-12.")
+    return date.fromisoformat(key)
+
+
+def is_date(key: str) -> bool:
+    """The UI accepts any text as a partition's name."""
+    try:
+        return date.fromisoformat(key).isoformat() == key
+    except ValueError:
+        return False

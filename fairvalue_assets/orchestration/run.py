@@ -1,0 +1,96 @@
+"""One run's view of the home: the stored versions that it reads, and the records that it leaves."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.records import Ledger, Output, Record
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run at one snapshot. An asset that takes it must list in `choices` what it looks up there."""
+
+    ledger: Ledger
+    id: str
+    snapshot: date | None
+    choices: Mapping[str, Any]  # every setting, and the ids of the archived inputs
+    overrides: Sequence[str] = ()
+    simulated: bool = False
+    force: bool = False
+    partition: str | None = None  # in place of a snapshot, for a user's asset with other partitions
+
+    def find(self, asset: str, *, partitioned: bool) -> list[Record]:
+        """The newest version made with this run's release and settings, whatever other runs are in flight.
+
+        A run without a partition gets one record for each built partition of a partitioned asset.
+        """
+        if partitioned and not self._partition_key:
+            by_snapshot = self.ledger.latest_by_snapshot(asset, simulated=self.simulated)
+            return by_snapshot or self.ledger.latest_by_partition(asset)
+        records = self.ledger.records(asset, self._partition_key if partitioned else None)
+        return list(islice((record for record in records if not record.differences(self.choices)), 1))
+
+    def require(self, asset: str, *, partitioned: bool) -> list[Record]:
+        if found := self.find(asset, partitioned=partitioned):
+            return found
+        latest = self.ledger.latest(asset, self._partition_key if partitioned else None)
+        differing = latest.differences(self.choices) if latest else []
+        if differing:
+            problem = f"was built with another {', '.join(differing)}"
+        elif partitioned and self._partition_key:
+            problem = f"has not been built for {self._partition_key}"
+        else:
+            problem = "has not been built"
+        raise UserError(
+            f"{asset} {problem}. Materialise {asset} and its upstream assets with this run's settings."
+        )
+
+    def of_newest_snapshot(self, record: Record) -> Record:
+        """Return the same asset at the newest date that has it, if it is kept by date."""
+        newer_dates = [day for day in self.ledger.snapshots() if record.snapshot and day > record.snapshot]
+        for day in reversed(newer_dates):
+            if found := replace(self, snapshot=day).find(record.asset, partitioned=True):
+                return found[0]
+        return record
+
+    def stacked(self, records: Sequence[Record]) -> pl.DataFrame:
+        """Return several partitions' tables as one, with a column that says which each row is from.
+
+        It is `snapshot`. For other partitions, or if the table has a `snapshot` already, it is `partition`.
+        """
+        tables = []
+        for record in records:
+            table = self.ledger.table(record)
+            if record.snapshot and "snapshot" not in table:
+                tables.append(table.with_columns(snapshot=record.snapshot))
+            else:
+                tables.append(table.with_columns(partition=pl.lit(record.partition_key)))
+        return pl.concat(tables, how="diagonal_relaxed", rechunk=True) if tables else pl.DataFrame()
+
+    def record(self, output: Output, parents: Sequence[Record], reads: Sequence[str], **facts: Any) -> Record:
+        """It rests on the choices that it `reads`, and on those of the parents that it does not stack."""
+        stacks = facts.get("stacks")
+        if stacks is None:
+            stacks = [parent.asset for parent in parents if parent.snapshot and not self.snapshot]
+        inherited = (parent.choices for parent in parents if parent.asset not in stacks)
+        names = sorted(set(reads).union(*inherited))
+        return Record(
+            **output.model_dump(include=set(Output.model_fields)),
+            snapshot=self.snapshot,
+            partition=self.partition,
+            run_id=self.id,
+            experiment=self.ledger.experiment,
+            choices={name: self.choices[name] for name in names},
+            overrides=[name for name in names if name in self.overrides],
+            **facts,
+        )
+
+    @property
+    def _partition_key(self) -> date | str | None:
+        return self.snapshot or self.partition

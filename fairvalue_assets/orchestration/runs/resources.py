@@ -1,0 +1,133 @@
+"""What the Launchpad offers: the settings and the input files. And the IO manager, which goes by both."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from functools import cache
+from typing import Any, get_args
+
+import dagster as dg
+from pydantic import Field, create_model
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.defaults import ATTACHMENTS, Archived, current_inputs
+from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.io_manager import HomeIOManager
+from fairvalue_assets.orchestration.records import SNAPSHOTS, parse_snapshot
+from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.orchestration.runs.inputs import describe_run, refresh_inputs
+from fairvalue_assets.orchestration.runs.remarks import remarks_on
+from fairvalue_assets.settings import Settings
+from fairvalue_assets.sources.releases import load_release
+
+# By the node that stands for some input files, the assets that open them.
+DOORS = {"source_files": ("release",)} | {kind.node: kind.readers for kind in ATTACHMENTS.values()}
+_AT_THE_DOOR = {dg.AssetKey(reader) for readers in DOORS.values() for reader in readers}
+
+
+def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
+    """Its config is checked as a run is planned, so a bad value is refused before there is a run to fail."""
+
+    @dg.resource(config_schema=dg.Permissive())
+    def settings(context: dg.InitResourceContext) -> dict[str, Any]:
+        return context.resource_config
+
+    def checked(overrides: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return Home.open().settings(overrides).model_dump()
+        except UserError as error:
+            raise _refusal(f"{error} Nothing was launched.") from None
+
+    fields = {
+        name: dg.Field(
+            [type(field.default[0])] if isinstance(field.default, list) else _scalar(field),
+            is_required=False,
+            description=f"{field.description} Default: {spell(field.default)}.",
+            **({"default_value": shown[name]} if name in shown else {}),
+        )
+        for name, field in Settings.model_fields.items()
+    }
+    description = (
+        "The studies' settings. One left out comes from the home's settings.toml, or else its default."
+    )
+    return settings.configured(checked, fields, description)
+
+
+def _scalar(field: Any) -> type:
+    """Dagster's config has no literals; `Settings` checks the values."""
+    return str if get_args(field.annotation) else field.annotation
+
+
+class _Inputs(dg.ConfigurableResource):
+    """Where the input files come from. Left empty, they are the home's; what is given holds for one run."""
+
+    source: str | None = Field(default=None, description="A folder, zip or URL of Transfermarkt's tables.")
+    release: str | None = Field(default=None, description="An archived release's id, instead of a source.")
+    force: bool = Field(default=False, description="Recompute even what is current.")
+
+    def resolve(self, home: Home, *, refresh: bool) -> Archived:
+        if self.release:
+            ids = {name: getattr(self, f"{name}_id") for name in ATTACHMENTS}
+            return Archived(release=load_release(home, self.release).id, **ids)
+        attached = self.model_dump(include=set(ATTACHMENTS))
+        if refresh or self.source or any(attached.values()):
+            return refresh_inputs(home, self.source, **attached)
+        return current_inputs(home)
+
+
+_ATTACHED: dict[str, Any] = {
+    name: (str | None, Field(default=None, description=says))
+    for kind in ATTACHMENTS.values()
+    for name, says in [
+        (kind.name, kind.description),
+        (f"{kind.name}_id", f"Archived {kind.title}, to go with `release`."),
+    ]
+}
+InputsResource = create_model("InputsResource", __base__=_Inputs, __doc__=_Inputs.__doc__, **_ATTACHED)
+
+
+@dg.io_manager(required_resource_keys={"settings", "inputs"})  # type: ignore[arg-type]  # it may be a generator
+def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
+    """Keeps tables in the FairValue home, and reads those made with the run's release and settings."""
+    launched = context.run  # None under `load_asset_value`
+    home = Home.open(running_on=context.instance if launched else None)
+    given = context.resources.inputs
+    if partition := launched.tags.get("dagster/partition") if launched else None:
+        _refuse_a_snapshot_that_is_no_date(home, partition)
+
+    @cache  # once a run, so that an edit to a file cannot change it halfway
+    def run() -> Run:
+        # Only a run that builds the first assets looks at the files; others use what those archived.
+        refresh = launched is not None and not _AT_THE_DOOR.isdisjoint(
+            launched.asset_selection or _AT_THE_DOOR
+        )
+        inputs, settings = given.resolve(home, refresh=refresh), Settings(**context.resources.settings)
+        run_id = launched.run_id if launched else ""
+        return describe_run(home, inputs, settings, None, id_=run_id, force=given.force)
+
+    with home.in_use() if launched else nullcontext():
+        yield HomeIOManager(run, remarks_on)
+
+
+def _refuse_a_snapshot_that_is_no_date(home: Home, partition: str) -> None:
+    """The UI takes any text as a partition, and would count one that is no date as failed for ever."""
+    if not home.instance.has_dynamic_partition(SNAPSHOTS, partition):  # it may be one of a user's own
+        return
+    try:
+        parse_snapshot(partition)
+    except UserError as error:
+        home.instance.delete_dynamic_partition(SNAPSHOTS, partition)
+        raise _refusal(f"{error} It has been removed, and there is nothing else to clear up.") from None
+
+
+def _refusal(message: str) -> dg.DagsterError:
+    """The UI leads with one of Dagster's own errors, and puts any other below a stack trace."""
+    return dg.DagsterInvalidConfigError(message, [], None)
+
+
+def run_config(run: Run) -> dict[str, Any]:
+    """Config that spells out every choice, so that the run launched is the run planned."""
+    settings = {name: run.choices[name] for name in Settings.model_fields}
+    inputs = {"release": run.choices["release"], "force": run.force}
+    inputs |= {f"{name}_id": run.choices[name] for name in ATTACHMENTS}
+    return {"resources": {"settings": {"config": settings}, "inputs": {"config": inputs}}}

@@ -1,0 +1,170 @@
+"""One snapshot's served models, and what the command line, the notebook and the API ask of them."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from math import exp
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.explanations.output import COUNTS
+from fairvalue_assets.league_names import LEAGUE_NAMES
+from fairvalue_assets.lineage.lookup import SHORT_RUN, unusual
+from fairvalue_assets.lineage.results import Results
+from fairvalue_assets.models.model import Use
+from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
+from fairvalue_assets.models.served import ServedModel
+from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.population.football import tiers
+from fairvalue_assets.serving.answers import (
+    About,
+    Comparable,
+    CurrentEstimate,
+    Estimate,
+    History,
+    Input,
+    Interval,
+    Origin,
+    Player,
+)
+from fairvalue_assets.serving.cases import CaseBuilder
+from fairvalue_assets.serving.directory import PlayerDirectory
+from fairvalue_assets.serving.estimator import Estimator
+from fairvalue_assets.serving.history import history_of
+from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Changes, Given
+from fairvalue_assets.serving.squads import NOT_BUILT, today
+from fairvalue_assets.serving.words import label_of
+
+_COMPARABLES = 5
+_OUTSIDE = "He is playing now but is outside the study's population, so his inputs are as of the snapshot."
+_NOT_PLAYING = (
+    "At the snapshot he is no longer playing enough in a covered league to be estimated as of that day."
+)
+_EUROS = pl.col("^.*_eur$")
+
+
+@dataclass
+class ServedSnapshot:
+    results: Results
+    _estimators: dict[str, Estimator] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, ledger: Ledger, snapshot: date | None = None) -> Self:
+        return cls(Results.open(ledger, "served_models", snapshot))
+
+    @cached_property
+    def directory(self) -> PlayerDirectory:
+        return PlayerDirectory(self.results)
+
+    @cached_property
+    def models(self) -> list[str]:
+        """The default first."""
+        return by_preference(self.results.table("served_models")["model"], "known players")
+
+    @cached_property
+    def origin(self) -> Origin:
+        return self.origin_now()
+
+    def origin_now(self) -> Origin:
+        """Return what the answers rest on. Settings, files and the calendar move on while a server runs."""
+        record = self.results.record
+        return Origin(
+            snapshot=record.snapshot,
+            release=record.choices.get("release"),
+            run=record.run_id[:SHORT_RUN],
+            simulated=record.simulated,
+            experiment=record.experiment,
+            settings=unusual(self.results.choices),
+            stale=self.results.stale_because("current_estimates", "prediction_intervals"),
+            release_age=self.results.release.age_in_words(date.today()),
+        )
+
+    def estimator(self, model: str | None, use: Use = "known players") -> Estimator:
+        model = model or by_preference(self.models, use)[0]
+        if model not in self.models:
+            raise UserError(f"No model {model!r} is served here, only {', '.join(self.models)}.")
+        if model not in self._estimators:
+            stored = self.results.table("served_models").filter(model=model).row(0, named=True)
+            features = self.results.table(MODELS[model].source.asset)
+            current = self.results.optional("current_features")
+            others = features.clear() if current is None else current.select(features.columns)
+            others = others.join(features, on="player_id", how="anti")
+            cases = CaseBuilder(ServedModel.load(stored), features, self.directory.players, others)
+            self._estimators[model] = Estimator(cases, self.results.record.choices["seed"])
+        return self._estimators[model]
+
+    def about(self) -> About:
+        features = self.results.table("player_features").with_columns(**COUNTS)
+        described = Changes.model_fields
+        inputs = {name: _input(features[name], described[name].description) for name in (*PUBLISHED, *TOTALS)}
+        return About(
+            origin=self.origin,
+            models={name: MODEL_LABELS[name] for name in self.models},
+            meanings={name: MODELS[name].meaning for name in self.models},
+            leagues={code: LEAGUE_NAMES.get(code, code) for code in inputs["league"].choices or ()},
+            inputs=[inputs[name] for name in PUBLISHED if name not in COMPUTED],
+            totals={rate: inputs[total] for total, rate in TOTALS.items()},
+        )
+
+    def player(self, player_id: int, model: str | None, given: Given | None = None) -> Player:
+        listed, estimator = self.directory.estimated(player_id), self.estimator(model)
+        model, outside = estimator.model.name, listed["excluded_at"]
+        now = [] if self._today is None else self._today.filter(player_id=player_id).to_dicts()
+        return Player(
+            **listed,
+            origin=self.origin,
+            today=CurrentEstimate(**now[0]) if now else None,
+            held_out=None if outside else self._held_out(player_id, model),
+            served=estimator.what_ifs([(player_id, {})], route=True)[0],
+            what_if=estimator.what_ifs([(player_id, given)], route=True)[0] if given else None,
+            comparables=self._described(estimator.cases.most_like(player_id, _COMPARABLES), model),
+            note=NOT_BUILT if self._today is None else _OUTSIDE if outside else None if now else _NOT_PLAYING,
+        )
+
+    def comparables(self, profile: Given, model: str) -> list[Comparable]:
+        return self._described(self.estimator(model).cases.like(profile, _COMPARABLES), model)
+
+    def history(self, player_id: int) -> History:
+        return history_of(self.directory, player_id, self.origin)
+
+    def marked(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A table of estimates travels with its limits."""
+        return table.with_columns(simulated=self.origin.simulated, use=pl.lit(self.origin.use))
+
+    @cached_property
+    def _today(self) -> pl.DataFrame | None:
+        return today(self.directory)
+
+    def _described(self, alike: pl.DataFrame, model: str) -> list[Comparable]:
+        return [
+            Comparable(**self.directory.listed(id_), age=age, held_out=self._held_out(id_, model))
+            for id_, age in alike.select("player_id", "age").rows()
+        ]
+
+    def _held_out(self, player_id: int, model: str) -> Estimate:
+        his = {"player_id": player_id, "model": model}
+        log = self.results.table("oof_predictions").filter("selected", **his)["predicted_log_value"].item()
+        stored = self.results.optional("prediction_intervals")
+        rows = [] if stored is None else stored.filter(**his).with_columns(_EUROS.round()).to_dicts()
+        return Estimate(
+            model=model,
+            log_value=log,
+            value_eur=round(exp(log)),
+            tier=tiers(np.array([log]))[0],
+            intervals=[Interval(**row) for row in rows],
+        )
+
+
+def _input(values: pl.Series, description: str) -> Input:
+    seen = values.drop_nulls().unique().sort().to_list()
+    ends = dict(zip(("low", "high"), seen[:1] + seen[-1:], strict=False))
+    return Input(
+        name=values.name,
+        label=label_of(values.name),
+        description=description,
+        whole=values.dtype.is_integer(),
+        **({"choices": seen} if values.dtype == pl.String else ends),
+    )
