@@ -13,6 +13,7 @@ from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger, Record
 
 TOLERANCE = 1e-6  # of a decimal number's size, or absolute under 1
+_DECIMAL = r"-?\d+(\.\d+(e[+-]?\d+)?|e[+-]?\d+)"
 MATCHING = ("identical", "within rounding")
 _VERDICTS = {"asset": pl.String, "result": pl.String, "reason": pl.String}
 _FILE_FAULTS = {
@@ -49,12 +50,23 @@ def compare_tables(
 
 
 def _nearly_equal(exported: pl.DataFrame, rebuilt: pl.DataFrame) -> bool:
-    binary = pl.selectors.binary()
     try:
-        assert_frame_equal(exported.drop(binary), rebuilt.drop(binary), rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+        assert_frame_equal(_comparable(exported), _comparable(rebuilt), rel_tol=TOLERANCE, abs_tol=TOLERANCE)
     except AssertionError:
         return False
     return True
+
+
+def _comparable(table: pl.DataFrame) -> pl.DataFrame:
+    """Return it without its fitted models' bytes, and with the decimals inside its JSON as numbers."""
+    table = table.drop(pl.selectors.binary())
+    for column in table.select(pl.selectors.string()):
+        if column.str.contains(r"^[\[{]").any():
+            decimals = column.str.extract_all(_DECIMAL).cast(pl.List(pl.Float64))
+            table = table.with_columns(
+                column.str.replace_all(_DECIMAL, "#"), decimals.alias(f"decimals of {column.name}")
+            )
+    return table
 
 
 def _reason(asset: str, manifest: Manifest, folder: Path, rebuilt: Mapping[str, Record]) -> str:

@@ -12,7 +12,7 @@ from fairvalue_assets.lineage.experiments.export import requirements
 from fairvalue_assets.lineage.experiments.folder import write_export
 from fairvalue_assets.lineage.experiments.latex import as_latex, document
 from fairvalue_assets.lineage.experiments.manifest import checksum, read_manifest
-from fairvalue_assets.lineage.experiments.reproduce import compare_tables
+from fairvalue_assets.lineage.experiments.reproduce import _nearly_equal, compare_tables
 from fairvalue_assets.lineage.experiments.verify import file_states
 from fairvalue_assets.orchestration.files import write_bytes
 from fairvalue_assets.orchestration.objects import content_hash
@@ -290,3 +290,17 @@ def test_an_export_without_checksums_is_checked_by_its_tables_and_replaced_witho
     assert "figures/model_metrics.svg" in fairvalue(audited_once, "export", small).stderr
     assert (small / "earlier-export" / "figures" / "model_metrics.svg").read_text() == "mine"
     assert faults(small) == {}
+
+
+@pytest.mark.parametrize(
+    ("other", "is_rounding"),
+    [
+        ('{"a": [0.10000000000000003, 1.1e-16], "b": 3}', True),
+        ('{"a": [0.1001, 0.0], "b": 3}', False),
+        ('{"a": [0.1, 0.0], "b": 4}', False),
+        ('{"a": [0.1], "b": 3}', False),
+    ],
+)
+def test_another_processors_rounding_is_forgiven_inside_json_too(other, is_rounding):
+    tables = (pl.DataFrame({"margins": [text]}) for text in ('{"a": [0.1, 0.0], "b": 3}', other))
+    assert _nearly_equal(*tables) == is_rounding
