@@ -4,7 +4,8 @@ from collections.abc import Container, Iterator, Sequence
 from math import exp, expm1
 
 from fairvalue_assets.features.own import OWN
-from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
+from fairvalue_assets.models.labels import MODEL_LABELS
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.serving.answers import (
     CurrentEstimate,
     Estimate,

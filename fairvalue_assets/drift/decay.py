@@ -46,7 +46,7 @@ class TwoYears:
 
 def decay_of_one_year(model: Model, years: TwoYears, seed: int) -> dict[str, Any]:
     """As published: cross-validated in the reference year, then refitted on all of it."""
-    rows = model.rows(years.reference).dealt(assign_folds(years.reference, seed))
+    rows = model.rows(years.reference).with_folds(assign_folds(years.reference, seed))
     splits = [(rows, years.current), *((rows.without(fold), rows.held_out(fold)) for fold in rows.folds)]
     a_year_on, *held_out = _estimates(model, splits, seed)
     return _compare(model, pl.concat(held_out), a_year_on, seed)

@@ -8,7 +8,7 @@ import polars as pl
 from fairvalue_assets.drift.coverage import describe_left_out
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
 from fairvalue_assets.models.catalogue.context import CONTEXT
-from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.settings import DriftSettings
 
 RETRAIN, WARN, NO_ACTION, NOT_ASSESSED = DECISIONS = ("RETRAIN", "WARN", "NO ACTION", "NOT ASSESSED")

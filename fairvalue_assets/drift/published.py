@@ -8,7 +8,7 @@ import polars as pl
 
 from fairvalue_assets.drift.coverage import describe_scope
 from fairvalue_assets.drift.psi import MONITORED
-from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.orchestration.decorators import settings_table
 from fairvalue_assets.population.checks import PUBLISHED_FUNNEL, PUBLISHED_SETTINGS, is_published_snapshot
 from fairvalue_assets.population.football import STEPS, TIERS

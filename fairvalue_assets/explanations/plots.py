@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.explanations.importance import EVERYONE
-from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
+from fairvalue_assets.models.labels import MODEL_LABELS
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.plots import BLUE, GREY, ORANGE, forest
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 

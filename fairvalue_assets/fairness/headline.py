@@ -7,7 +7,8 @@ import polars as pl
 
 from fairvalue_assets.fairness.contrasts import Row
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
-from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
+from fairvalue_assets.models.labels import MODEL_LABELS
+from fairvalue_assets.models.registry import by_preference
 
 
 def percent(log_points: float, digits: int = 1) -> str:

@@ -8,8 +8,8 @@ import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.use import USE
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import LOG_RMSE, RESIDUAL
-from fairvalue_assets.models.registry import MODEL_LABELS
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 

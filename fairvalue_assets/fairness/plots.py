@@ -9,7 +9,7 @@ from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.fairness.headline import leading
 from fairvalue_assets.fairness.measures import SIGNED_GAP
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.plots import GREY, forest
 
 if TYPE_CHECKING:

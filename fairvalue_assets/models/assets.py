@@ -76,7 +76,9 @@ def _assets_of(name: str) -> list[Asset]:
             return contract.no_rows()
         earlier = [with_targets(read["earlier"], read["populations"])] if model.source.earlier else []
         stacked = pl.concat([with_targets(read["features"], population), *earlier], how="diagonal")
-        return model.rows(stacked).dealt(extend_folds(fold_assignments, stacked, fold_settings.seed)).table
+        return (
+            model.rows(stacked).with_folds(extend_folds(fold_assignments, stacked, fold_settings.seed)).table
+        )
 
     @snapshot_table(schemas.CvModelsSchema, name=f"cv_models_{name}", reads=its_rows | its_settings)
     def cv_models(table: pl.DataFrame, settings: TrainingSettings) -> pl.DataFrame:

@@ -76,7 +76,8 @@ def mark_selected(predictions: pl.DataFrame) -> pl.DataFrame:
 def predict_unseen_clubs(cv_models: pl.DataFrame, rows: Mapping[str, Rows], seed: int) -> pl.DataFrame:
     """Refit, parameters unchanged, without the held-out clubs' players wherever and whenever they played."""
     by_club = {
-        model: its.dealt(assign_club_folds(its.table.filter(CURRENT), seed)) for model, its in rows.items()
+        model: its.with_folds(assign_club_folds(its.table.filter(CURRENT), seed))
+        for model, its in rows.items()
     }
 
     def refit(job: tuple[str, int]) -> pl.DataFrame:

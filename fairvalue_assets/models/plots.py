@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
+from fairvalue_assets.models.labels import MODEL_LABELS
+from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.plots import BLUE, GREY, SKY, forest, name_rows
 from fairvalue_assets.population.football import TIERS
 

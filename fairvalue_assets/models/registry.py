@@ -31,7 +31,6 @@ def _imported(kind: Any, files: Sequence[str]) -> dict[str, Any]:
 CATALOGUE: dict[str, Model] = _imported(Model, CATALOGUE_NAMES)
 # Those that are cross-validated, audited, watched and served. A held-out player is no secret to the tracker.
 MODELS = {name: model for name, model in CATALOGUE.items() if model.blind}
-MODEL_LABELS = {name: model.label for name, model in CATALOGUE.items()}
 ALGORITHMS: dict[str, Algorithm] = _imported(Algorithm, ALGORITHM_NAMES)
 ALGORITHMS |= {own.name: own for model in MODELS.values() for own in model.algorithms}
 # By the name that a fit is stored under. Homes of format 1 hold the enriched model as trees alone.

@@ -35,7 +35,7 @@ class Rows:
     table: pl.DataFrame  # as a `training_rows_` asset
     features: Sequence[str]  # all that a fit is shown of it
 
-    def dealt(self, folds: pl.DataFrame) -> Self:
+    def with_folds(self, folds: pl.DataFrame) -> Self:
         """A player's fold holds out every row of his."""
         undealt = self.table.drop("fold", strict=False)
         return replace(self, table=undealt.join(folds, on="player_id", how="left", maintain_order="left"))

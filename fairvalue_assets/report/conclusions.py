@@ -10,9 +10,10 @@ from fairvalue_assets.fairness.headline import leading, with_interval
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.lineage.why import Explanation
 from fairvalue_assets.lineage.wording import cause_in_words
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.models.plots import headline_model
-from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
+from fairvalue_assets.models.registry import by_preference
 
 _CLEAR = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
 

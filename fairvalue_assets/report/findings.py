@@ -8,7 +8,8 @@ from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.groupings import ORIGIN
 from fairvalue_assets.fairness.headline import leading, premiums_by_origin, with_interval
 from fairvalue_assets.fairness.plots import OUTCOME_UNITS
-from fairvalue_assets.models.registry import MODEL_LABELS, MODELS
+from fairvalue_assets.models.labels import MODEL_LABELS
+from fairvalue_assets.models.registry import MODELS
 
 
 def published_gap(fairness: pl.DataFrame) -> dict[str, Any]:

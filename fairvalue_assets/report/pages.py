@@ -16,7 +16,8 @@ from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import Explanation, explain
-from fairvalue_assets.models.registry import MODEL_LABELS, by_preference
+from fairvalue_assets.models.labels import MODEL_LABELS
+from fairvalue_assets.models.registry import by_preference
 from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.decorators import Asset
 from fairvalue_assets.orchestration.objects import digest

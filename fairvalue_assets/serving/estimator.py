@@ -10,7 +10,7 @@ import polars as pl
 
 from fairvalue_assets.explanations.contributions import Shap
 from fairvalue_assets.explanations.questions import Questions
-from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.population.football import TIERS, tier_ranks
 from fairvalue_assets.serving.answers import Contribution, Explanation, Interval, Route

@@ -14,8 +14,9 @@ from fairvalue_assets.explanations.output import COUNTS
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.lineage.lookup import SHORT_RUN, unusual
 from fairvalue_assets.lineage.results import Results
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.model import Use
-from fairvalue_assets.models.registry import MODEL_LABELS, MODELS, by_preference
+from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.football import tiers

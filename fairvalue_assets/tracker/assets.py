@@ -12,7 +12,8 @@ from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.features.since import describe_since, valuations_above_zero, with_earlier_values
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.models.assets import FITS, ROWS
-from fairvalue_assets.models.registry import MODELS, TRACKER, by_preference
+from fairvalue_assets.models.catalogue.tracker import TRACKER
+from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.orchestration.decorators import snapshot_table
 from fairvalue_assets.orchestration.records import Numbers
 from fairvalue_assets.population.eligibility import Tables, now_playing

@@ -67,7 +67,7 @@ def estimated(players, premiums, algorithm="xgboost"):
     """With a premium on each origin named, and every row estimated with its player held out."""
     premium = pl.col("origin").replace_strict(premiums, default=0.0) if premiums else pl.lit(0.0)
     paid = players.with_columns(pl.col("market_value_eur") * premium.exp()).with_columns(LOG_VALUE)
-    rows = Rows(paid, FEATURES).dealt(assign_folds(players.filter(CURRENT), 0))
+    rows = Rows(paid, FEATURES).with_folds(assign_folds(players.filter(CURRENT), 0))
     fitted = pl.DataFrame(train_folds("context", rows, TrainingSettings(algorithms=[algorithm])))
     return predict_panel(fitted, rows).sort("player_id", "valuation_date")
 

@@ -14,8 +14,9 @@ from fairvalue_assets.features import assets
 from fairvalue_assets.features.guard import FeatureTable, refuse_forbidden
 from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.features.tracker_schemas import TrackerFeatures
+from fairvalue_assets.models.catalogue.tracker import TRACKER
 from fairvalue_assets.models.model import HISTORY, Model
-from fairvalue_assets.models.registry import CATALOGUE, TRACKER
+from fairvalue_assets.models.registry import CATALOGUE
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.resources import settings_resource
 from fairvalue_assets.population import assets as population_assets

@@ -22,7 +22,7 @@ def rows(table):
 def real_rows(real_tables):
     """Model A's, on six leagues."""
     population, features = population_and_features(real_tables, date(2024, 6, 12))
-    return MODELS["context"].rows(with_targets(features, population)).dealt(assign_folds(population, 0))
+    return MODELS["context"].rows(with_targets(features, population)).with_folds(assign_folds(population, 0))
 
 
 @pytest.fixture(scope="session")

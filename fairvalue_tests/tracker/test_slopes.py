@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from fairvalue_assets.models.registry import TRACKER
+from fairvalue_assets.models.catalogue.tracker import TRACKER
 from fairvalue_assets.tracker.slopes import Slopes
 
 

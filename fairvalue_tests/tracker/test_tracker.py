@@ -14,7 +14,8 @@ from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.assets import club_ratings
 from fairvalue_assets.features.playing import Matches
-from fairvalue_assets.models.registry import CATALOGUE, MODELS, TRACKER, by_preference
+from fairvalue_assets.models.catalogue.tracker import TRACKER
+from fairvalue_assets.models.registry import CATALOGUE, MODELS, by_preference
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.eligibility import select_eligible

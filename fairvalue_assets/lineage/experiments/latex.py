@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from fairvalue_assets.models.registry import MODEL_LABELS
+from fairvalue_assets.models.labels import MODEL_LABELS
 
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
