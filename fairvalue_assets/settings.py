@@ -6,7 +6,6 @@ Each stage reads only its own group, so a change rebuilds only what it can affec
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -22,6 +21,7 @@ from pydantic import (
 )
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.formatting import no_such
 
 
 def _files_in(folder: str) -> tuple[str, ...]:
@@ -176,9 +176,8 @@ def typed_setting(name: str, value: Any) -> Any:
 
 @contextmanager
 def _explaining(names: Iterable[str]) -> Iterator[None]:
-    for name in sorted(set(names) - Settings.model_fields.keys()):
-        known = get_close_matches(name, Settings.model_fields) or sorted(Settings.model_fields)
-        raise UserError(f"There is no setting {name!r}. Try: {', '.join(known)}.")
+    if unknown := set(names) - Settings.model_fields.keys():
+        raise UserError(no_such("setting", min(unknown), sorted(Settings.model_fields)))
     try:
         yield
     except ValidationError as error:

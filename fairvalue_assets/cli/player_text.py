@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from math import exp, expm1
 
 from fairvalue_assets.features.own import OWN
+from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.serving.answers import (
@@ -97,7 +98,7 @@ def _today(today: CurrentEstimate, origin: Origin) -> Iterator[str]:
         yield origin.release_age
     yield f"Blind estimate     {_with_ranges(today, 'blind')}"
     if today.tracker_eur:
-        move = f"{percent(today.move_percent)} on his last value"
+        move = f"{whole_percent(today.move_percent)} on his last value"
         yield f"Tracker            {_with_ranges(today, 'tracker')}; {move}"
     yield from [BLIND, TRACKER] if today.tracker_eur else [BLIND]
 
@@ -118,7 +119,7 @@ def _what_if(served: Explanation, changed: Explanation) -> Iterator[str]:
     for name, value in changed.inputs.items():
         if spell(value) != spell(served.inputs[name]):
             yield f"  {label_of(name):<32}{spell(served.inputs[name])} → {spell(value)}"
-    move = percent(100 * expm1(changed.log_value - served.log_value))
+    move = whole_percent(100 * expm1(changed.log_value - served.log_value))
     yield f"What-if estimate   {_estimate(changed)}; {move}"
     yield from changed.notes
 
@@ -151,13 +152,3 @@ def _estimate(estimate: Estimate) -> str:
 def _ranges(intervals: list[Interval]) -> str:
     ranges = [f"{one.level:.0%}: {euros(one.low_eur)} to {euros(one.high_eur)}" for one in intervals]
     return f" ({'; '.join(ranges)})" if ranges else ""
-
-
-def percent(change: float | None) -> str:
-    return "" if change is None else f"{round(change):+}%".replace("+0%", "0%")
-
-
-def euros(value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"€{value / 1e6:,.{1 if value >= 1e7 else 2}f}M" if value >= 999_500 else f"€{value / 1e3:.0f}k"

@@ -8,7 +8,8 @@ import polars as pl
 
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results, print_table, say
-from fairvalue_assets.cli.player_text import BLIND, TRACKER, columns, euros, percent
+from fairvalue_assets.cli.player_text import BLIND, TRACKER, columns
+from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.serving.answers import Origin
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
@@ -77,7 +78,7 @@ def _at_a_glance(players: pl.DataFrame, origin: Origin) -> Iterator[str]:
             _range(one["blind_low_80_eur"], one["blind_high_80_eur"]),
             euros(one["tracker_eur"]),
             _range(one["tracker_low_80_eur"], one["tracker_high_80_eur"]),
-            percent(one["move_percent"]),
+            whole_percent(one["move_percent"]),
         )
         for one in players.to_dicts()
     ]

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.explanations.importance import EVERYONE
+from fairvalue_assets.formatting import INTERVAL_COLUMNS
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.plots import BLUE, GREY, ORANGE, forest
@@ -37,5 +38,5 @@ def found_rate_gaps(comparison: pl.DataFrame, axes: "Axes") -> None:
     rates = comparison.filter(metric="found_rate").drop_nulls("estimate")
     tier = pl.col("stratum").replace(EVERYONE, "all tiers")
     labelled = rates.with_columns(label=pl.col("model").replace(MODEL_LABELS) + ", " + tier)
-    forest(axes, labelled.with_columns(pl.col("estimate", "ci_low", "ci_high") * 100), "label")
+    forest(axes, labelled.with_columns(pl.col(INTERVAL_COLUMNS) * 100), "label")
     axes.set_xlabel("With a route up, in 100: non-UEFA less UEFA")

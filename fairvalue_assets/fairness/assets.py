@@ -1,6 +1,7 @@
 """Where held-out predictions meet the players' groups."""
 
 from datetime import date
+from typing import Any
 
 import dagster as dg
 import polars as pl
@@ -29,6 +30,7 @@ from fairvalue_assets.fairness.schemas import (
 )
 from fairvalue_assets.fairness.valuations import VALUATION, People, describe_valuations
 from fairvalue_assets.features.own import own_columns
+from fairvalue_assets.formatting import interval_numbers
 from fairvalue_assets.models.assets import ROWS, rows_in
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.rows import CURRENT
@@ -74,15 +76,15 @@ def _leading_gaps(gaps: pl.DataFrame) -> pl.DataFrame:
 
 
 def _premiums(gaps: pl.DataFrame) -> Numbers:
-    lead, ends = leading(gaps), {"": "estimate", "_ci_low": "ci_low", "_ci_high": "ci_high"}
+    lead = leading(gaps)
     rows = premiums_by_origin(gaps).filter(
         model=lead["model"], within=lead["within"], reference=ORIGIN.reference
     )
-    return {"finding": finding(gaps), "evidence": " ".join(evidence(gaps))} | {
-        f"{'pooled_' * (row['scope'] == 'pooled')}premium_{column_name(row['group'])}{end}": row[name]
-        for row in rows.sort("scope", descending=True, maintain_order=True).to_dicts()
-        for end, name in ends.items()
-    }
+    numbers: dict[str, Any] = {"finding": finding(gaps), "evidence": " ".join(evidence(gaps))}
+    for row in rows.sort("scope", descending=True, maintain_order=True).to_dicts():
+        prefix = "pooled_premium" if row["scope"] == "pooled" else "premium"
+        numbers |= interval_numbers(f"{prefix}_{column_name(row['group'])}", row)
+    return numbers
 
 
 @snapshot_table(GapsSchema, numbers=_premiums, plot=plots.groups_and_years, preview=_leading_gaps, reads=ROWS)
@@ -160,9 +162,10 @@ def own_coverage(
 
 
 def _signed_gaps(metrics: pl.DataFrame) -> Numbers:
-    ends = {"": "estimate", "_ci_low": "ci_low", "_ci_high": "ci_high"}
-    rows = metrics.filter("selected", metric=SIGNED_GAP, stratum="all").to_dicts()
-    return {f"signed_gap_{row['model']}{end}": row[name] for row in rows for end, name in ends.items()}
+    numbers: dict[str, Any] = {}
+    for row in metrics.filter("selected", metric=SIGNED_GAP, stratum="all").to_dicts():
+        numbers |= interval_numbers(f"signed_gap_{row['model']}", row)
+    return numbers
 
 
 @snapshot_table(

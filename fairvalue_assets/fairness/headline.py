@@ -7,19 +7,9 @@ import polars as pl
 
 from fairvalue_assets.fairness.contrasts import Row
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
+from fairvalue_assets.formatting import with_interval
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import by_preference
-
-
-def percent(log_points: float, digits: int = 1) -> str:
-    share = round(math.expm1(log_points), digits + 2)
-    return f"{share:{'+' if share else ''}z.{digits}%}"
-
-
-def with_interval(row: Row, digits: int = 0) -> str:
-    return "{} (95% interval {} to {})".format(
-        *(percent(row[end], digits) for end in ("estimate", "ci_low", "ci_high"))
-    )
 
 
 def premiums_by_origin(gaps: pl.DataFrame) -> pl.DataFrame:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import expm1
 
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.use import USE
+from fairvalue_assets.formatting import millions, percent
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import LOG_RMSE, RESIDUAL
 from fairvalue_assets.population.football import TIERS
@@ -55,8 +55,8 @@ def _of_population(players: pl.DataFrame, funnel: pl.DataFrame) -> Iterator[Limi
             "selection",
             medians[NON_UEFA] / medians[UEFA],
             f"The groups reach these leagues by different routes. The median value is "
-            f"€{medians[NON_UEFA] / 1e6:.1f}M for non-UEFA players "
-            f"and €{medians[UEFA] / 1e6:.1f}M for UEFA players.",
+            f"{millions(medians[NON_UEFA])} for non-UEFA players "
+            f"and {millions(medians[UEFA])} for UEFA players.",
         )
     elite, best = (players.filter(group=NON_UEFA, tier=tier).height for tier in TIERS[-2:])
     yield (
@@ -81,8 +81,8 @@ def _of_model(study: Study) -> Iterator[Limit]:
         yield (
             "defensive_data",
             back,
-            f"The data hold no tackles or saves. {label}'s error is {expm1(back):.0%} for goalkeepers and "
-            f"defenders, and {expm1(front):.0%} for the rest.",
+            f"The data hold no tackles or saves. {label}'s error is {percent(back)} for goalkeepers and "
+            f"defenders, and {percent(front)} for the rest.",
         )
     by_value = scored.sort("log_value", "player_id").select(RESIDUAL).to_series().to_numpy()
     tenth = len(by_value) // 10
@@ -90,8 +90,8 @@ def _of_model(study: Study) -> Iterator[Limit]:
     yield (
         "pull_to_the_middle",
         high,
-        f"Estimates are pulled towards the middle. Against {label}'s, values are {expm1(high):+.0%} in "
-        f"the most valued tenth and {expm1(low):+.0%} in the least.",
+        f"Estimates are pulled towards the middle. Against {label}'s, values are {percent(high, '+.0%')} in "
+        f"the most valued tenth and {percent(low, '+.0%')} in the least.",
     )
     for auc in audited.filter(metric="proxy_auc")["estimate"].drop_nulls():
         yield (

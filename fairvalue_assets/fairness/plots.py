@@ -8,6 +8,7 @@ from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.fairness.headline import leading
 from fairvalue_assets.fairness.measures import SIGNED_GAP
+from fairvalue_assets.formatting import INTERVAL_COLUMNS
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.plots import GREY, forest
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-_ENDS = pl.col("estimate", "ci_low", "ci_high")
+_ENDS = pl.col(INTERVAL_COLUMNS)
 _AS_PERCENT = (_ENDS.exp() - 1) * 100
 _MOST_GROUPS = 16
 _SHORT = {

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date
-from difflib import get_close_matches
 from itertools import groupby
 from typing import Any
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.formatting import close_names
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import Settings
 
@@ -17,7 +17,7 @@ def find_record(ledger: Ledger, asset: str, snapshot: date | None = None, run: s
     """The latest version, or one run's. With no date, of whichever snapshot was built last."""
     latest = ledger.latest(asset)
     if latest is None:
-        close = get_close_matches(asset, ledger.assets(), cutoff=0.75)
+        close = close_names(asset, ledger.assets(), cutoff=0.75)
         advice = (
             f"Did you mean {' or '.join(close)}?" if close else "`fairvalue run` or `demo` builds assets."
         )

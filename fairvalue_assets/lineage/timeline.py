@@ -8,6 +8,7 @@ import polars as pl
 
 from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.fairness.audit import headline
+from fairvalue_assets.formatting import interval_names
 from fairvalue_assets.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 if TYPE_CHECKING:
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 
 _BASIS = ("league_rule", "min_minutes", "model", "algorithm", "settings")
 _PANELS = {
-    "Premium,\nnon-UEFA": [f"premium_non_uefa{end}" for end in ("", "_ci_low", "_ci_high")],
-    "Premium,\nUEFA foreign": [f"premium_uefa_foreign{end}" for end in ("", "_ci_low", "_ci_high")],
+    "Premium,\nnon-UEFA": interval_names("premium_non_uefa"),
+    "Premium,\nUEFA foreign": interval_names("premium_uefa_foreign"),
     "Published\nsigned gap": ["signed_gap", "gap_ci_low", "gap_ci_high"],
     "Log RMSE": ["log_rmse"],
     "Largest PSI": ["largest_psi"],

@@ -6,6 +6,7 @@ from itertools import groupby
 from textwrap import shorten
 from typing import Any
 
+from fairvalue_assets.formatting import INTERVAL_SUFFIXES, percent
 from fairvalue_assets.league_names import LEAGUE_NAMES, in_words
 from fairvalue_assets.lineage.causes import Cause
 from fairvalue_assets.lineage.lookup import spell
@@ -57,7 +58,7 @@ def _moves(explanation: Explanation) -> Iterator[str]:
 
 def _is_shown(number: str) -> bool:
     """Of the key numbers, JSON alone has the sentences and the ends of intervals."""
-    return not number.endswith(("_ci_low", "_ci_high", "finding", "evidence"))
+    return not number.endswith((*INTERVAL_SUFFIXES, "finding", "evidence"))
 
 
 def _shares(shares: list[dict[str, Any]]) -> Iterator[str]:
@@ -167,7 +168,7 @@ def _move(before: Any, after: Any, name: str = "") -> str:
 
 
 def _percent(log_points: float) -> str:
-    return f"{math.expm1(log_points):+z.1%}"
+    return percent(log_points, "+z.1%")
 
 
 def _digits(change: float) -> int:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from fairvalue_assets.formatting import INTERVAL_COLUMNS
 from fairvalue_assets.plots import BLUE, GREY, forest
 from fairvalue_assets.pricing.statistics import SEASON, season_label
 
@@ -73,7 +74,7 @@ def fees(table: pl.DataFrame, axes: "Axes") -> None:
     forest(
         axes,
         table.drop_nulls("estimate").with_columns(
-            pl.col("estimate", "ci_low", "ci_high") * 100,
+            pl.col(INTERVAL_COLUMNS) * 100,
             label=pl.format("{}\nheld equal: {}", "algorithm", "controls"),
         ),
         "label",

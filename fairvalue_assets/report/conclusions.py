@@ -1,12 +1,11 @@
 """What to conclude from each chart, written from its table so that it stays true."""
 
-import math
-
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
-from fairvalue_assets.fairness.headline import leading, with_interval
+from fairvalue_assets.fairness.headline import leading
+from fairvalue_assets.formatting import percent, with_interval
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.lineage.why import Explanation
 from fairvalue_assets.lineage.wording import cause_in_words
@@ -32,12 +31,12 @@ def default_model(table: pl.DataFrame) -> str:
 
 def typical_miss(predictions: pl.DataFrame, model: str) -> str:
     miss = predictions.filter("selected", model=model).select(RESIDUAL.abs().median()).item()
-    return f"{math.expm1(miss):.0%}"
+    return percent(miss)
 
 
 def best_fit(metrics: pl.DataFrame) -> str:
     best = metrics.sort("log_rmse").row(0, named=True)
-    return f"{MODEL_LABELS[best['model']]} errs least, at {math.expm1(best['log_rmse']):.0%}."
+    return f"{MODEL_LABELS[best['model']]} errs least, at {percent(best['log_rmse'])}."
 
 
 def tiers(confusions: pl.DataFrame) -> str:
@@ -165,7 +164,7 @@ def changes(explanations: list[Explanation]) -> list[str]:
         sign, subject = "", f"{MODEL_LABELS[split['model']]}'s error"
         if "group" in split:
             sign, subject = "+", f"The premium for {ORIGIN_WORDS[split['group']]}"
-        before, after = (f"{math.expm1(split[end]):{sign}z.1%}" for end in ("before", "after"))
+        before, after = (percent(split[end], f"{sign}z.1%") for end in ("before", "after"))
         move = f"went from {before} to {after}" if before != after else f"stayed at {after}"
         lines.append(
             f"{subject} {move}: {'more' if split['beyond_noise'] else 'no more'} than chance would give."

@@ -6,8 +6,9 @@ import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.groupings import ORIGIN
-from fairvalue_assets.fairness.headline import leading, premiums_by_origin, with_interval
+from fairvalue_assets.fairness.headline import leading, premiums_by_origin
 from fairvalue_assets.fairness.plots import OUTCOME_UNITS
+from fairvalue_assets.formatting import with_interval
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import MODELS
 

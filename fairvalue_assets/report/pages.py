@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 from fairvalue_assets import __version__
 from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
+from fairvalue_assets.formatting import signed_percent, with_interval
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import Explanation, explain
 from fairvalue_assets.models.labels import MODEL_LABELS
@@ -132,6 +133,7 @@ def write_page(name: str, results: PageInputs) -> str:
         "is_published_gap": pl.col("metric").is_in([*_PUBLISHED_GAPS]),
         "labels": MODEL_LABELS,
         "audit": audit,
+        "with_interval": with_interval,
         "use": USE,
         "no_cause": NO_CAUSE,
     }
@@ -149,7 +151,7 @@ def _cell(value: Any, style: str = "") -> str:
     if style == "p":
         return "under 0.001" if value < 0.001 else f"{value:.3f}"
     if style == "percent":
-        return audit.percent(value)
+        return signed_percent(value)
     return re.sub(r"^[+-](?=[0.]+%?$)", "", format(value, style))  # zero has no sign
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.enriched_schemas import ClubStanding, Squad
 from fairvalue_assets.features.what_if import follow, transfer
+from fairvalue_assets.formatting import millions
 from fairvalue_assets.frames import updated
 from fairvalue_assets.league_names import in_words
 from fairvalue_assets.models.served import ServedModel
@@ -222,7 +223,7 @@ class CaseBuilder:
     def _like_nobody(self) -> str:
         return (
             "Together these inputs are outside what the model has seen: they would lift him beyond "
-            f"the dearest real player, at €{self.dearest / 1e6:,.3g}M."
+            f"the dearest real player, at {millions(self.dearest, ',.3g')}."
         )
 
     def _as_typed(self, peers: pl.DataFrame, table: pl.DataFrame, profiles: Sequence[Given]) -> pl.DataFrame:

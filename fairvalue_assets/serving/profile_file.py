@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.guard import reason_to_refuse
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
+from fairvalue_assets.formatting import close_names
 from fairvalue_assets.serving.batch import score
 from fairvalue_assets.serving.profiles import (
     PUBLISHED,
@@ -61,7 +61,7 @@ def _columns(path: Path) -> dict[str, pl.DataType]:
     for name in named_columns(path, REQUIRED):
         if name in _KINDS or _LABEL.fullmatch(name):
             kinds[name] = _KINDS.get(name, pl.String())
-        elif reason_to_refuse(name) or get_close_matches(name, _KINDS, cutoff=_MISSPELT):
+        elif reason_to_refuse(name) or close_names(name, _KINDS, cutoff=_MISSPELT):
             raise UserError(f"{path.name}: {why_unknown(name, _KINDS)}")
         else:
             log.warning("%s: column %s is no input, and is not read.", path.name, name)

@@ -1,7 +1,6 @@
 """What a user may type about a player. The fields and their bounds are those of `player_features`."""
 
 from collections.abc import Collection, Iterable, Mapping
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
@@ -20,6 +19,7 @@ from pydantic import (
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.guard import reason_to_refuse
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
+from fairvalue_assets.formatting import no_such
 from fairvalue_assets.serving.words import league_code
 from fairvalue_assets.sources.vocabulary import POSITION_OF
 
@@ -88,8 +88,7 @@ class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whit
 
 
 def why_unknown(name: str, known: Collection[str]) -> str:
-    unknown = f"There is no input {name!r}. Try: {', '.join(get_close_matches(name, known) or known)}."
-    return reason_to_refuse(name if name.isprintable() else "") or unknown
+    return reason_to_refuse(name if name.isprintable() else "") or no_such("input", name, known)
 
 
 def _category(values: tuple[str, ...]) -> Any:

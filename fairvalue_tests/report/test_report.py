@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
-from fairvalue_assets.fairness.headline import finding, percent
+from fairvalue_assets.fairness.headline import finding
+from fairvalue_assets.formatting import signed_percent
 from fairvalue_assets.lineage.timeline import across_snapshots
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.orchestration.records import Ledger
@@ -30,7 +31,7 @@ def test_a_page_is_self_contained_and_marked_as_simulated(built, name):
 def test_the_report_quotes_the_tables_and_draws_every_chart(built, table):
     html = page(built, "report")
     gap = table("fairness_metrics").filter("selected", model="context", metric="signed_gap", stratum="all")
-    assert percent(gap["estimate"].item()) in html
+    assert signed_percent(gap["estimate"].item()) in html
     assert f"<h1>{finding(table('group_gaps'))}</h1>" in html
     assert f"{table('model_metrics').filter('selected', model='enriched')['log_rmse'].item():.3f}" in html
     assert html.count("<img") == 13 + bool(table("fee_test")["estimate"].count())

@@ -1,10 +1,10 @@
 """Which assets a run has to launch, read off Dagster's graph."""
 
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.formatting import no_such
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.orchestration.run import Run
@@ -48,9 +48,8 @@ def with_ancestors(nodes: Sequence[Node], selection: Iterable[str]) -> list[Node
     """Everything, if nothing is selected."""
     names = [node.name for node in nodes]
     wanted = set(selection) or set(names)
-    for name in sorted(wanted.difference(names)):
-        close = get_close_matches(name, names)
-        raise UserError(f"There is no asset {name!r}." + (f" Try: {', '.join(close)}." if close else ""))
+    if unknown := wanted.difference(names):
+        raise UserError(no_such("asset", min(unknown), names, or_list_all=False))
     for node in reversed(nodes):
         wanted.update(node.parents if node.name in wanted else ())
     return [node for node in nodes if node.name in wanted]
