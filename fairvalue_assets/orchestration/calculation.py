@@ -12,7 +12,7 @@ import polars as pl
 from fairvalue_assets.contract import Table
 from fairvalue_assets.orchestration.code import Code, code_of
 from fairvalue_assets.orchestration.commentary import as_commentary
-from fairvalue_assets.orchestration.metadata import Shown, plain_numbers
+from fairvalue_assets.orchestration.metadata import OutputPreview, plain_numbers
 from fairvalue_assets.orchestration.objects import TABLE, digest
 from fairvalue_assets.orchestration.records import Ledger, Numbers, Origin, Record, Verdict
 from fairvalue_assets.orchestration.run import Run
@@ -63,7 +63,7 @@ class Calculation:
         plain = {name: name for name in named if name not in ("snapshot", "run", *self.bundles)}
         return plain | dict(self.reads)
 
-    def build(self, asset: str, inputs: Inputs, run: Run) -> tuple[Record, Shown]:
+    def build(self, asset: str, inputs: Inputs, run: Run) -> tuple[Record, OutputPreview]:
         self.code.require_unchanged()
         home = run.ledger.home
         parents = [record for records in inputs.values() for record in records]
@@ -83,7 +83,7 @@ class Calculation:
         )
         with home.only_one(key):  # another run at the same step waits, and then finds it made
             memo = None if run.force else home.cached(f"memo/{key}")
-            shown = Shown(**memo) if memo else None
+            shown = OutputPreview(**memo) if memo else None
             reused = shown is not None and run.ledger.kept(shown)
             if shown is None or not reused:
                 shown = self._compute(self._arguments(inputs, run), run, simulated)
@@ -112,12 +112,12 @@ class Calculation:
             return wanted(**{name: json.loads(value) for name, value in table.iter_rows()})
         return table
 
-    def _compute(self, arguments: dict[str, Any], run: Run, simulated: bool) -> Shown:
+    def _compute(self, arguments: dict[str, Any], run: Run, simulated: bool) -> OutputPreview:
         objects = run.ledger.home.objects
         with one_blas_thread():
             result = self.function(**arguments)
         if self.contract is None:
-            return Shown(version=objects.put_document(result, self.suffix), suffix=self.suffix)
+            return OutputPreview(version=objects.put_document(result, self.suffix), suffix=self.suffix)
         table = self.contract.conform(result)
         verdicts = {
             check.__name__: check(
@@ -125,7 +125,7 @@ class Calculation:
             )
             for check in self.checks
         }
-        return Shown.of(
+        return OutputPreview.of(
             table,
             self.preview(table) if self.preview else None,
             version=objects.put_table(table),

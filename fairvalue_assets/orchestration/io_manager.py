@@ -12,7 +12,7 @@ from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.calculation import Calculation
 from fairvalue_assets.orchestration.code import code_of
 from fairvalue_assets.orchestration.commentary import as_commentary
-from fairvalue_assets.orchestration.metadata import Shown, materialisation
+from fairvalue_assets.orchestration.metadata import OutputPreview, materialisation
 from fairvalue_assets.orchestration.partitions import are_snapshots, maps_to_all
 from fairvalue_assets.orchestration.plain_values import load_one, load_several, store
 from fairvalue_assets.orchestration.records import Ledger, Record, parse_snapshot, split_key
@@ -102,7 +102,7 @@ class HomeIOManager(dg.IOManager):
             yield from run.find(name, partitioned=True)
 
     def _metadata(
-        self, run: Run, record: Record, shown: Shown, contract: type[Table] | None
+        self, run: Run, record: Record, shown: OutputPreview, contract: type[Table] | None
     ) -> dict[str, Any]:
         return materialisation(record, shown, run.ledger, contract, self.remarks(run.ledger, record))
 

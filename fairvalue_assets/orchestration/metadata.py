@@ -15,7 +15,7 @@ from fairvalue_assets.orchestration.records import LINEAGE, Ledger, Numbers, Out
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 14
 
 
-class Shown(Output):
+class OutputPreview(Output):
     """An output with what the UI shows of it, so that reuse opens no table."""
 
     rows: int | None = None
@@ -68,7 +68,11 @@ def column_schema(contract: type[Table] | None, found: dict[str, str] | None = N
 
 
 def materialisation(
-    record: Record, shown: Shown, ledger: Ledger, contract: type[Table] | None, remarks: dict[str, Any]
+    record: Record,
+    shown: OutputPreview,
+    ledger: Ledger,
+    contract: type[Table] | None,
+    remarks: dict[str, Any],
 ) -> dict[str, Any]:
     links = ("csv", "parquet") if record.suffix == TABLE else (record.suffix.rpartition(".")[2],)
     entries = {
@@ -95,14 +99,14 @@ def materialisation(
     return {name: value for name, value in entries.items() if value is not None}
 
 
-def _preview(shown: Shown) -> dg.MetadataValue | None:
+def _preview(shown: OutputPreview) -> dg.MetadataValue | None:
     if not shown.preview:
         return None
     columns = dg.TableSchema([dg.TableColumn(name) for name in shown.preview[0]])
     return dg.MetadataValue.table([dg.TableRecord(row) for row in shown.preview], schema=columns)
 
 
-def _extent(shown: Shown) -> str | None:
+def _extent(shown: OutputPreview) -> str | None:
     if not shown.preview:
         return None
     rows, columns = len(shown.preview), len(shown.preview[0])

@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.orchestration.metadata import Shown
+from fairvalue_assets.orchestration.metadata import OutputPreview
 from fairvalue_assets.orchestration.objects import TABLE, Objects
 from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.orchestration.run import Run
@@ -29,7 +29,7 @@ def load_several(run: Run, records: Sequence[Record], annotation: Any) -> Any:
     return _as_annotated(run.stacked(records), annotation)
 
 
-def store(value: Any, objects: Objects) -> Shown:
+def store(value: Any, objects: Objects) -> OutputPreview:
     """Store it as Parquet or JSON, so that loading it runs no code."""
     if _is_pandas(type(value)):
         value = pl.from_pandas(value, include_index=True)
@@ -37,9 +37,9 @@ def store(value: Any, objects: Objects) -> Shown:
         table = value.lazy().collect()
         by_player = "player_id" in table and table["player_id"].is_unique().all()
         key_columns = ["player_id"] if by_player else []
-        return Shown.of(table, version=objects.put_table(table), key_columns=key_columns)
+        return OutputPreview.of(table, version=objects.put_table(table), key_columns=key_columns)
     try:
-        return Shown(version=objects.put_document(json.dumps(value), ".json"), suffix=".json")
+        return OutputPreview(version=objects.put_document(json.dumps(value), ".json"), suffix=".json")
     except TypeError as error:
         raise UserError(
             f"The home stores frames, and values that JSON can hold ({error}). "

@@ -41,7 +41,7 @@ class Estimated:
 
 
 @dataclass(frozen=True)
-class Cases(Estimated):
+class ScoredInputs(Estimated):
     given: Sequence[Given]
     # For typed profiles: PEERS rows each, which agree on what was typed and differ in what was not.
     alternatives: Estimated | None = None
@@ -87,7 +87,7 @@ class CaseBuilder:
     def like(self, given: Given, count: int) -> pl.DataFrame:
         return self.features[self._comparables.nearest([_comparable(given)], count)[0]]
 
-    def changed(self, what_ifs: Sequence[WhatIf]) -> Cases:
+    def changed(self, what_ifs: Sequence[WhatIf]) -> ScoredInputs:
         real = [self._his(player_id) for player_id, _ in what_ifs]
         given = [its for _, its in what_ifs]
         starts, inputs, clubs = zip(*map(self._edited, real, given), strict=True)
@@ -103,16 +103,16 @@ class CaseBuilder:
         if any(self._too_dear(logs[[place]], his) for place, his in enumerate(real)):
             raise UserError(self._like_nobody)
         new_clubs = {place: club for place, club in enumerate(clubs) if club}
-        return Cases(self.model, after, logs, given, new_clubs=new_clubs)
+        return ScoredInputs(self.model, after, logs, given, new_clubs=new_clubs)
 
-    def profiles(self, profiles: Sequence[Given]) -> Cases:
+    def profiles(self, profiles: Sequence[Given]) -> ScoredInputs:
         """As `typed`, but one that cannot be refuses them all."""
         cases = self.typed(profiles)
         for reason in cases.refusals.values():
             raise UserError(reason)
         return cases
 
-    def typed(self, profiles: Sequence[Given]) -> Cases:
+    def typed(self, profiles: Sequence[Given]) -> ScoredInputs:
         """Each is a comparable player changed to have what was typed: the one whose estimate is middling."""
         refusals: dict[int, str] = {}
         rows = self._comparables.nearest([_comparable(given) for given in profiles], PEERS)
@@ -138,7 +138,7 @@ class CaseBuilder:
         for place in self._too_dear(logs, self._most_esteemed):
             if not self._real(profiles[place]):
                 refusals.setdefault(place, self._like_nobody)
-        return Cases(
+        return ScoredInputs(
             self.model, table, logs, profiles, Estimated(self.model, alternatives, others.ravel()), refusals
         )
 

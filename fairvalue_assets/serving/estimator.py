@@ -14,7 +14,7 @@ from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.population.football import TIERS, tier_ranks
 from fairvalue_assets.serving.answers import Contribution, Explanation, Interval, Route
-from fairvalue_assets.serving.cases import PEERS, CaseBuilder, Cases, WhatIf
+from fairvalue_assets.serving.cases import PEERS, CaseBuilder, ScoredInputs, WhatIf
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, Given, inputs_in, totals_of
 from fairvalue_assets.serving.routes import find_route
 from fairvalue_assets.serving.waterfall import spell, steps_of
@@ -47,7 +47,7 @@ class Estimator:
     def profiles(self, asked: Sequence[Given], *, route: bool = False) -> list[Explanation]:
         return self._explain(self.cases.profiles(asked), route)
 
-    def _explain(self, cases: Cases, route: bool) -> list[Explanation]:
+    def _explain(self, cases: ScoredInputs, route: bool) -> list[Explanation]:
         (shap, base), intervals = self._shap.values(cases.table, cases.logs), cases.intervals()
         chances, explanations = self._chances(cases).tolist(), []
         for row, inputs in enumerate(cases.table.to_dicts()):
@@ -79,7 +79,7 @@ class Estimator:
             explanations.append(explanation)
         return explanations
 
-    def _chances(self, cases: Cases) -> np.ndarray:
+    def _chances(self, cases: ScoredInputs) -> np.ndarray:
         """Of each tier; for a typed profile, the mean over its alternatives."""
         rows = cases.alternatives or cases
         if self.model.classifier:
@@ -92,7 +92,7 @@ class Estimator:
     def _shap(self) -> Shap:
         return Shap(self.model, self.cases.features)
 
-    def _route(self, cases: Cases, row: int) -> Route:
+    def _route(self, cases: ScoredInputs, row: int) -> Route:
         def estimate(given: Given) -> np.ndarray:
             if cases.alternatives:
                 return self.cases.profiles([given]).logs
@@ -101,7 +101,7 @@ class Estimator:
         questions = Questions(self.model, cases.table[row], self.cases.features)
         return find_route(questions, cases.given[row], estimate, self.seed)
 
-    def _notes(self, cases: Cases, row: int, inputs: Given, filled: list[str]) -> Iterator[str]:
+    def _notes(self, cases: ScoredInputs, row: int, inputs: Given, filled: list[str]) -> Iterator[str]:
         given = cases.given[row]
         if club := cases.new_clubs.get(row):
             yield f"He joins {club}, the club nearest in points. His past games stay as they were."

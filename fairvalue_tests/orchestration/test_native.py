@@ -14,7 +14,7 @@ import pytest
 from fairvalue_assets.definitions import defs, snapshots, with_settings
 from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshot_table
 from fairvalue_assets.orchestration.links import FILES_PORT, serve_files
-from fairvalue_assets.orchestration.metadata import Shown
+from fairvalue_assets.orchestration.metadata import OutputPreview
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.resources import settings_resource
 from fairvalue_assets.population.schemas import PlayerTable
@@ -112,7 +112,7 @@ def test_the_launchpad_opens_filled_in_and_a_bad_value_never_becomes_a_run(audit
 
 def test_a_preview_names_leagues_and_rounds_no_number_to_zero():
     table = pl.DataFrame({"league": "L1", "p_value": 1.234e-9, "share": 0.123456, "error_eur": 1335133.3333})
-    assert Shown.of(table, version="").preview == [
+    assert OutputPreview.of(table, version="").preview == [
         {"league": "Bundesliga", "p_value": "1.2e-09", "share": "0.1235", "error_eur": "1335133.0"}
     ]
 

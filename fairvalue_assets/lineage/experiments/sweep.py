@@ -18,7 +18,7 @@ from fairvalue_assets.lineage.experiments.variations import Built, Variation, bu
 from fairvalue_assets.lineage.lookup import newest_snapshot, spell
 from fairvalue_assets.orchestration.code import code_of
 from fairvalue_assets.orchestration.home import Home
-from fairvalue_assets.orchestration.metadata import Shown, materialisation
+from fairvalue_assets.orchestration.metadata import OutputPreview, materialisation
 from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.orchestration.runs.inputs import describe_run, refresh_inputs
@@ -119,7 +119,7 @@ def _keep(
     """As an asset outside the graph, so that `show sweep`, `history`, `export` and the UI have it."""
     run = describe_run(home, inputs, home.settings(fixed), None, id_=digest(table.to_dicts()))
     png = as_png(specification_curve, table, simulated=run.simulated)
-    shown = Shown.of(table, version=home.objects.put_table(table), key_columns=key, png=png)
+    shown = OutputPreview.of(table, version=home.objects.put_table(table), key_columns=key, png=png)
     facts = {"asset": SWEEP, "code": code_of(sweep), "inputs": [], "simulated": run.simulated}
     record = run.record(shown, [], sorted(run.choices.keys() - {*key, "archived_releases"}), **facts)
     metadata = materialisation(record, shown, run.ledger, None, {})

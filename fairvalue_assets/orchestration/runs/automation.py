@@ -17,7 +17,7 @@ from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.orchestration.runs.inputs import describe_run, refresh_inputs
 from fairvalue_assets.orchestration.runs.plan import assets_of_a_snapshot, nodes_of, pending_assets
-from fairvalue_assets.orchestration.runs.resources import DOORS, run_config
+from fairvalue_assets.orchestration.runs.resources import INPUT_READERS, run_config
 from fairvalue_assets.sources.releases import load_release
 
 
@@ -31,7 +31,7 @@ class _SnapshotAssets(dg.AssetSelection):
 snapshot_job = dg.define_asset_job(
     "build_snapshot", _SnapshotAssets(), description="Everything, for one snapshot date."
 )
-_ERRAND = "fairvalue/errand"
+_CHANGE_TAG = "fairvalue/errand"
 _PROMPT_ATTEMPTS, _PAUSE = 3, timedelta(days=1)  # a snapshot that keeps failing must not fill the log
 
 
@@ -54,7 +54,7 @@ def monthly_snapshot(context: dg.ScheduleEvaluationContext) -> list[dg.RunReques
     return requests or dg.SkipReason(f"Every snapshot up to {last} is current on release {inputs.release}.")
 
 
-class Errand(BaseModel):
+class SensorCursor(BaseModel):
     """The sensor's cursor: the snapshots that one change of the source has still to reach."""
 
     content: str
@@ -64,8 +64,8 @@ class Errand(BaseModel):
     @classmethod
     def in_cursor(cls, cursor: str | None, content: str) -> Self | None:
         with suppress(ValidationError):  # the UI lets anyone edit it
-            errand = cls.model_validate_json(cursor or "")
-            return errand if errand.content == content else None
+            progress = cls.model_validate_json(cursor or "")
+            return progress if progress.content == content else None
         return None
 
 
@@ -84,28 +84,30 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
     except UserError as error:  # it may be halfway through being copied
         return dg.SkipReason(str(error))
     content = digest(inputs.ids)
-    known = Errand.in_cursor(context.cursor, content)
+    known = SensorCursor.in_cursor(context.cursor, content)
     built = Ledger(home).latest("release")
     if not context.cursor and built and built.choices["release"] == inputs.release:
-        known = Errand(content=content, noticed=datetime.now(UTC), waiting=[])
+        known = SensorCursor(content=content, noticed=datetime.now(UTC), waiting=[])
         context.update_cursor(known.model_dump_json())
     if known and not known.waiting:
         return dg.SkipReason(f"The source still holds release {inputs.release}.")
 
-    errand = Errand(content=content, noticed=known.noticed if known else datetime.now(UTC), waiting=[])
+    progress = SensorCursor(
+        content=content, noticed=known.noticed if known else datetime.now(UTC), waiting=[]
+    )
     requests = []
     for run in _out_of_date(context, home, inputs):
-        day, name = str(run.snapshot), digest([content, errand.noticed, run.snapshot])
-        tried = context.instance.get_run_records(dg.RunsFilter(tags={_ERRAND: name}))  # newest first
+        day, name = str(run.snapshot), digest([content, progress.noticed, run.snapshot])
+        tried = context.instance.get_run_records(dg.RunsFilter(tags={_CHANGE_TAG: name}))  # newest first
         if (known and day not in known.waiting) or any(one.dagster_run.is_success for one in tried):
             continue
-        errand.waiting.append(day)
+        progress.waiting.append(day)
         rests = len(tried) >= _PROMPT_ATTEMPTS and datetime.now(UTC) - tried[0].create_timestamp < _PAUSE
         if not rests and all(one.dagster_run.is_finished for one in tried):
-            requests.append(_request(run, f"{name}-{len(tried)}", {_ERRAND: name}))
-    context.update_cursor(errand.model_dump_json())
-    waiting = f"Waiting on runs for {', '.join(errand.waiting)}."
-    return requests or dg.SkipReason(waiting if errand.waiting else f"Release {inputs.release} is built.")
+            requests.append(_request(run, f"{name}-{len(tried)}", {_CHANGE_TAG: name}))
+    context.update_cursor(progress.model_dump_json())
+    waiting = f"Waiting on runs for {', '.join(progress.waiting)}."
+    return requests or dg.SkipReason(waiting if progress.waiting else f"Release {inputs.release} is built.")
 
 
 @dg.sensor(
@@ -116,7 +118,7 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
 def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     staleness = Staleness(Ledger(Home.open(running_on=context.instance)))
     sightings = []
-    for files, (reader, *_) in DOORS.items():
+    for files, (reader, *_) in INPUT_READERS.items():
         record = staleness.finished.latest(reader, None)
         event = context.instance.get_latest_materialization_event(dg.AssetKey(reader))
         if record and event and event.asset_materialization:

@@ -21,8 +21,8 @@ from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
 
 # By the node that stands for some input files, the assets that open them.
-DOORS = {"source_files": ("release",)} | {kind.node: kind.readers for kind in ATTACHMENTS.values()}
-_AT_THE_DOOR = {dg.AssetKey(reader) for readers in DOORS.values() for reader in readers}
+INPUT_READERS = {"source_files": ("release",)} | {kind.node: kind.readers for kind in ATTACHMENTS.values()}
+INPUT_ASSETS = {dg.AssetKey(reader) for readers in INPUT_READERS.values() for reader in readers}
 
 
 def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
@@ -98,8 +98,8 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
     @cache  # once a run, so that an edit to a file cannot change it halfway
     def run() -> Run:
         # Only a run that builds the first assets looks at the files; others use what those archived.
-        refresh = launched is not None and not _AT_THE_DOOR.isdisjoint(
-            launched.asset_selection or _AT_THE_DOOR
+        refresh = launched is not None and not INPUT_ASSETS.isdisjoint(
+            launched.asset_selection or INPUT_ASSETS
         )
         inputs, settings = given.resolve(home, refresh=refresh), Settings(**context.resources.settings)
         run_id = launched.run_id if launched else ""
