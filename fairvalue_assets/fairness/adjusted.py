@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.contrasts import NO_GROUP, Estimate, Row, Sample, margin_of
+from fairvalue_assets.fairness.contrasts import NO_GROUP, Estimate, RegressionData, Row, margin_of
 from fairvalue_assets.fairness.groupings import PUBLISHED_PAIR
 from fairvalue_assets.fairness.proxies import Proxies
 from fairvalue_assets.models.metrics import RESIDUAL
@@ -15,10 +15,10 @@ METRICS = ("signed_gap_club_refit", "proxy_auc", "adjusted_premium", "unseen_qua
 _PAIR = (1, 0)  # the group and the reference, as `_sample` codes them
 
 
-def _sample(players: pl.DataFrame, outcome: pl.Expr, controls: list[str]) -> Sample:
+def _sample(players: pl.DataFrame, outcome: pl.Expr, controls: list[str]) -> RegressionData:
     places = {name: place for place, name in zip(_PAIR, PUBLISHED_PAIR, strict=True)}
     group = players["group"].replace_strict(places, default=NO_GROUP).to_numpy()
-    return Sample.of(players, outcome, controls, ["league"]).grouped(group)
+    return RegressionData.of(players, outcome, controls, ["league"]).with_groups(group)
 
 
 def published_proxies(players: pl.DataFrame, features: list[str]) -> pl.DataFrame | None:
@@ -44,13 +44,13 @@ def adjusted_measures(players: pl.DataFrame, settings: FairnessSettings) -> list
         return [{"metric": metric, "stratum": "all", **shared} for metric in METRICS]
 
     def tested(estimate: Estimate | None) -> Row:
-        return sample.with_error(estimate, shared["freedom"])
+        return sample.with_error(estimate, shared["dof"])
 
     # A refit absorbs a player's value as far as his features predict his weight in the gap (Newey 1994).
     gap, influence = sample.signed_gap(*_PAIR)
     refitted = Estimate(gap, influence - known["expected_weight"].to_numpy() * sample.outcome)
-    auc, premium = tested(_proxy_auc(known, sample.group == 1)), tested(sample.adjusted(*_PAIR))
-    low, high = auc["estimate"] + np.array([-1, 1]) * margin_of(auc["standard_error"], auc["freedom"])
+    auc, premium = tested(_proxy_auc(known, sample.group == 1)), tested(sample.adjusted_premium(*_PAIR))
+    low, high = auc["estimate"] + np.array([-1, 1]) * margin_of(auc["standard_error"], auc["dof"])
     bounded = {"estimate": auc["estimate"], "ci_low": max(low, 0), "ci_high": min(high, 1)}
     rows = [tested(refitted), bounded, premium, *_sensitivity(premium, sample)]
     return [
@@ -69,7 +69,7 @@ def _proxy_auc(players: pl.DataFrame, in_group: np.ndarray) -> Estimate:
     return Estimate(place[in_group].mean(), (place - place[in_group].mean()) / size)
 
 
-def _sensitivity(premium: Row, sample: Sample) -> list[Row]:
+def _sensitivity(premium: Row, sample: RegressionData) -> list[Row]:
     """What unseen quality would undo the premium."""
     if "reason" in premium or (rest := sample.unexplained.std()) < 1e-9:
         return [{"reason": premium.get("reason", "The model leaves no value unexplained.")}] * 2
@@ -85,7 +85,7 @@ def _sensitivity(premium: Row, sample: Sample) -> list[Row]:
 
 def _of_size(premium: Row, rising: Callable[[float], float]) -> Row:
     """A rising function of the premium's size, whatever its sign, with the interval carried through."""
-    size, margin = abs(premium["estimate"]), margin_of(premium["standard_error"], premium["freedom"])
+    size, margin = abs(premium["estimate"]), margin_of(premium["standard_error"], premium["dof"])
     return {
         "estimate": rising(size),
         "ci_low": rising(max(size - margin, 0)),

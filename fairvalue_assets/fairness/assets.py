@@ -12,12 +12,12 @@ from fairvalue_assets.fairness.attachment import GROUPS
 from fairvalue_assets.fairness.audit import AuditTables, audit
 from fairvalue_assets.fairness.coverage import coverage_by_group, groups_are_covered_alike
 from fairvalue_assets.fairness.estimates import list_estimates
-from fairvalue_assets.fairness.gaps import measure_gaps, scored_by_model
+from fairvalue_assets.fairness.gaps import held_out_by_model, measure_gaps
 from fairvalue_assets.fairness.groupings import ORIGIN, every_grouping
 from fairvalue_assets.fairness.headline import evidence, finding, leading, premiums_by_origin
 from fairvalue_assets.fairness.limits import Study, list_limits
 from fairvalue_assets.fairness.measures import SIGNED_GAP
-from fairvalue_assets.fairness.outcomes import Afterwards, compare_outcomes, follow_up
+from fairvalue_assets.fairness.outcomes import FollowUpTables, compare_outcomes, follow_up
 from fairvalue_assets.fairness.schemas import (
     EstimatesSchema,
     FairnessSchema,
@@ -98,10 +98,10 @@ def group_gaps(
 ) -> pl.DataFrame:
     """One row per pair of groups, model, measure, scope and stratum: how far one is valued higher."""
     rows = {model: its.table for model, its in rows_in(tables).items()}
-    scored = scored_by_model(oof_predictions, panel_residuals, rows, describe_valuations(people))
+    held_out = held_out_by_model(oof_predictions, panel_residuals, rows, describe_valuations(people))
     groupings, fewest = every_grouping(own_groups), fairness_settings.min_group_size
     return pl.concat(
-        [GapsSchema.no_rows(), *side_by_side(lambda one: measure_gaps(one, groupings, fewest), scored)]
+        [GapsSchema.no_rows(), *side_by_side(lambda one: measure_gaps(one, groupings, fewest), held_out)]
     )
 
 
@@ -118,7 +118,7 @@ def _by_origin(tests: pl.DataFrame) -> Numbers:
 )
 def outcome_tests(
     people: People,
-    later: Afterwards,
+    later: FollowUpTables,
     own_groups: pl.DataFrame,
     snapshot: date,
     fairness_settings: FairnessSettings,

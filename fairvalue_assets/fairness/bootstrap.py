@@ -57,7 +57,7 @@ def compare_groups(
             row |= {
                 "value": group[index],
                 "reference_value": reference[index],
-                "freedom": sizes[:, index].min() - 1.0,
+                "dof": sizes[:, index].min() - 1.0,
             }
             row |= {"estimate": group[index] - reference[index], **_percentile_interval(gaps[:, index])}
         rows.append(row)

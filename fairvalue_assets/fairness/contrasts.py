@@ -35,7 +35,7 @@ def code_groups(labels: pl.Series) -> tuple[list[str], np.ndarray]:
 
 
 @dataclass(frozen=True)
-class Sample:
+class RegressionData:
     """Every array has one entry a row, on its last axis. All but the first two hold codes."""
 
     outcome: np.ndarray
@@ -57,7 +57,7 @@ class Sample:
             *(codes_of(rows, *key) for key in (cells, ["player_id"], ["club_id"], ["player_id", "club_id"])),
         )
 
-    def grouped(self, group: np.ndarray, *more_controls: np.ndarray) -> Self:
+    def with_groups(self, group: np.ndarray, *more_controls: np.ndarray) -> Self:
         return replace(self, group=group, controls=np.vstack([self.controls, *more_controls]))
 
     def where(self, kept: np.ndarray) -> Self:
@@ -82,7 +82,7 @@ class Sample:
         gap = (weights * above).sum()
         return Estimate(gap, weights * (above - gap * ~is_reference))
 
-    def adjusted(self, group: int, reference: int) -> Estimate | None:
+    def adjusted_premium(self, group: int, reference: int) -> Estimate | None:
         """The difference of two groups' coefficients, when the outcome is regressed on groups and controls.
 
         None if the cells and controls all but give the groups away.
@@ -117,7 +117,7 @@ class Sample:
         return groups, design, kept / sizes[sizes > 1e-10] @ kept.T
 
     def sizes(self, group: int, reference: int, fewest: int) -> Row:
-        """Who can be compared, with the degrees of `freedom`, or the `reason` that they are too few."""
+        """Who can be compared, with the degrees of `dof`, or the `reason` that they are too few."""
         sides = self.sides(group, reference)
         one, other = (int(np.count_nonzero(np.bincount(self.player[side]))) for side in sides)
         row = group_sizes(one, other, fewest)
@@ -128,7 +128,7 @@ class Sample:
             return row | {
                 "reason": f"Team-mates share errors, so a group must spread over {_FEWEST_CLUBS} clubs."
             }
-        return row | {"freedom": clubs - 1}
+        return row | {"dof": clubs - 1}
 
     def compare(self, group: int, reference: int, fewest: int, measures: Mapping[str, Any]) -> dict[str, Row]:
         """A row for each measure, which is one of this class's methods."""
@@ -136,11 +136,11 @@ class Sample:
         return {
             name: row
             if "reason" in row
-            else row | self.with_error(measure(self, group, reference), row["freedom"])
+            else row | self.with_error(measure(self, group, reference), row["dof"])
             for name, measure in measures.items()
         }
 
-    def with_error(self, estimate: Estimate | None, freedom: float) -> Row:
+    def with_error(self, estimate: Estimate | None, dof: float) -> Row:
         """Clustered two ways (Cameron, Gelbach and Miller 2011), and never less than by club alone."""
         if estimate is None:
             return {"reason": "What is held fixed gives the group away, so it cannot be told apart."}
@@ -148,8 +148,8 @@ class Sample:
             (np.bincount(codes, estimate.influence) ** 2).sum()
             for codes in (self.club, self.player, self.spell)
         )
-        variance = (by_club + max(by_player - by_spell, 0)) * (freedom + 1) / freedom
-        return {"estimate": estimate.value, "standard_error": np.sqrt(variance), "freedom": freedom}
+        variance = (by_club + max(by_player - by_spell, 0)) * (dof + 1) / dof
+        return {"estimate": estimate.value, "standard_error": np.sqrt(variance), "dof": dof}
 
 
 def group_sizes(players: int, reference_players: int, fewest: int) -> Row:
@@ -163,11 +163,11 @@ def group_sizes(players: int, reference_players: int, fewest: int) -> Row:
     return sizes
 
 
-def margin_of(standard_error: Any, freedom: Any) -> Any:
+def margin_of(standard_error: Any, dof: Any) -> Any:
     """Half of a 95% interval."""
     from scipy.special import stdtrit
 
-    return stdtrit(freedom, 0.975) * standard_error
+    return stdtrit(dof, 0.975) * standard_error
 
 
 def _means(values: np.ndarray, cell: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:

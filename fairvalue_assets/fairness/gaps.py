@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.contrasts import NO_GROUP, Row, Sample, code_groups
+from fairvalue_assets.fairness.contrasts import NO_GROUP, RegressionData, Row, code_groups
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.fairness.proxies import Proxies
 from fairvalue_assets.fairness.schemas import GapsSchema
@@ -21,12 +21,12 @@ from fairvalue_assets.models.rows import CURRENT
 
 SNAPSHOT, POOLED = "snapshot", "pooled"
 WITHIN = {"league": "league", "club": "club_id"}
-MEASURES = {"adjusted_premium": Sample.adjusted, "signed_gap": Sample.signed_gap}
+MEASURES = {"adjusted_premium": RegressionData.adjusted_premium, "signed_gap": RegressionData.signed_gap}
 _ALL_PAIRS_UP_TO = 6  # groups
 
 
 @dataclass(frozen=True)
-class Scored:
+class HeldOutPredictions:
     """One model's held-out estimates of the valuations of one scope."""
 
     model: str
@@ -57,18 +57,18 @@ class Scored:
     def proxies(self) -> Proxies:
         return Proxies(self.inputs, self.inputs.drop("fold").columns)
 
-    def sample(self, within: str) -> Sample:
-        return sample_of(self.rows, self.scope, within)
+    def regression_data(self, within: str) -> RegressionData:
+        return regression_data(self.rows, self.scope, within)
 
 
-def sample_of(rows: pl.DataFrame, scope: str, within: str) -> Sample:
+def regression_data(rows: pl.DataFrame, scope: str, within: str) -> RegressionData:
     """Plain residuals would not do: a model pulls towards the middle, so its estimate is a control."""
     cells = [WITHIN[within], *["valuation_date"] * (scope == POOLED)]
-    return Sample.of(rows, RESIDUAL, ["predicted_log_value"], cells)
+    return RegressionData.of(rows, RESIDUAL, ["predicted_log_value"], cells)
 
 
 @dataclass(frozen=True)
-class Split:
+class CodedGroups:
     """A grouping, applied to some rows."""
 
     grouping: Grouping
@@ -124,24 +124,24 @@ class Split:
         ]
 
 
-def scored_by_model(
+def held_out_by_model(
     oof_predictions: pl.DataFrame,
     panel_residuals: pl.DataFrame,
     training_rows: Mapping[str, pl.DataFrame],
     valuations: pl.DataFrame,
-) -> Iterator[Scored]:
+) -> Iterator[HeldOutPredictions]:
     """Each audited model at the snapshot, and pooled if it has earlier rows."""
     for model, rows in training_rows.items():
         if MODELS[model].audited:
-            yield Scored.of(
+            yield HeldOutPredictions.of(
                 model, SNAPSHOT, oof_predictions.filter("selected", model=model), rows, valuations
             )
             if (panel := panel_residuals.filter(model=model)).height > rows.filter(CURRENT).height:
-                yield Scored.of(model, POOLED, panel, rows, valuations)
+                yield HeldOutPredictions.of(model, POOLED, panel, rows, valuations)
 
 
 def measure_gaps(
-    scored: Scored,
+    held_out: HeldOutPredictions,
     groupings: Sequence[Grouping],
     fewest: int,
     withins: Sequence[str] = (*WITHIN,),
@@ -150,23 +150,23 @@ def measure_gaps(
     every_pair: bool = True,
 ) -> pl.DataFrame:
     """Rows of `group_gaps`. With `every_pair`, the other groups are also set against each other."""
-    samples = {within: scored.sample(within) for within in withins}
-    usual = POOLED_STRATA if scored.scope == POOLED else STRATA
-    labels = scored.rows.select(**(usual if strata is None else strata))
-    parts = {"all": np.ones(scored.rows.height, dtype=bool)} | {
+    samples = {within: held_out.regression_data(within) for within in withins}
+    usual = POOLED_STRATA if held_out.scope == POOLED else STRATA
+    labels = held_out.rows.select(**(usual if strata is None else strata))
+    parts = {"all": np.ones(held_out.rows.height, dtype=bool)} | {
         f"{column.name}={value}": (column == value).fill_null(False).to_numpy()
         for column in labels
         for value in column.drop_nulls().unique()
     }
 
-    def rows_of(split: Split) -> Iterator[Row]:
+    def rows_of(split: CodedGroups) -> Iterator[Row]:
         for row, within, measure in product(split.withheld(), withins, MEASURES):
             yield row | {"within": within, "stratum": "all", "measure": measure}
         if not split.pairs:
             return
-        proxies, has_group = scored.proxies.probabilities(split.codes), split.codes != NO_GROUP
+        proxies, has_group = held_out.proxies.probabilities(split.codes), split.codes != NO_GROUP
         for within, ungrouped in samples.items():
-            grouped = ungrouped.grouped(split.codes, proxies)
+            grouped = ungrouped.with_groups(split.codes, proxies)
             for stratum, inside in parts.items():
                 if not (inside & has_group).any():
                     continue
@@ -175,6 +175,8 @@ def measure_gaps(
                     for measure, row in sample.compare(*pair, fewest, MEASURES).items():
                         yield split.named(*pair) | place | row | {"measure": measure}
 
-    of_model = {"model": scored.model, "scope": scored.scope}
-    rows = [row | of_model for one in groupings for row in rows_of(Split.of(one, scored.rows, fewest))]
+    of_model = {"model": held_out.model, "scope": held_out.scope}
+    rows = [
+        row | of_model for one in groupings for row in rows_of(CodedGroups.of(one, held_out.rows, fewest))
+    ]
     return with_significance(GapsSchema, rows, ["measure", "within", pl.col("stratum") == "all"])

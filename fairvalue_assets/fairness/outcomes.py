@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from fairvalue_assets.fairness.contrasts import NO_GROUP, Row, Sample
-from fairvalue_assets.fairness.gaps import Split
+from fairvalue_assets.fairness.contrasts import NO_GROUP, RegressionData, Row
+from fairvalue_assets.fairness.gaps import CodedGroups
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.fairness.schemas import OUTCOMES, OutcomesSchema
 from fairvalue_assets.fairness.significance import with_significance
@@ -30,13 +30,13 @@ _EQUAL = [
 
 
 @dataclass(frozen=True)
-class Afterwards:
+class FollowUpTables:
     raw_player_valuations: pl.DataFrame
     raw_appearances: pl.DataFrame
     raw_transfers: pl.DataFrame
 
 
-def follow_up(valuations: pl.DataFrame, later: Afterwards, snapshot: date) -> pl.DataFrame:
+def follow_up(valuations: pl.DataFrame, later: FollowUpTables, snapshot: date) -> pl.DataFrame:
     """The valuations whose year has ended by the snapshot, each with its OUTCOMES, or null where unseen."""
     rows = valuations.filter(snapshot >= _DAY + YEAR).with_columns(year_on=_DAY + YEAR)
     values = later.raw_player_valuations.filter(pl.col("date") <= snapshot, pl.col("market_value_in_eur") > 0)
@@ -73,21 +73,25 @@ def follow_up(valuations: pl.DataFrame, later: Afterwards, snapshot: date) -> pl
 def compare_outcomes(followed: pl.DataFrame, groupings: Sequence[Grouping], fewest: int) -> pl.DataFrame:
     """Rows of `outcome_tests`."""
     samples = {
-        name: Sample.of(followed, pl.col(name), _EQUAL, ["league", "valuation_date"]) for name in OUTCOMES
+        name: RegressionData.of(followed, pl.col(name), _EQUAL, ["league", "valuation_date"])
+        for name in OUTCOMES
     }
 
-    def rows_of(split: Split) -> Iterator[Row]:
+    def rows_of(split: CodedGroups) -> Iterator[Row]:
         for outcome, everyone in samples.items():
             yield from (row | {"outcome": outcome} for row in split.withheld())
             seen = followed[outcome].is_not_null().to_numpy()
-            sample = everyone.grouped(split.codes).where(seen & (split.codes != NO_GROUP))
+            sample = everyone.with_groups(split.codes).where(seen & (split.codes != NO_GROUP))
             for pair in split.pairs + split.other_pairs:
-                row = split.named(*pair) | sample.compare(*pair, fewest, {outcome: Sample.adjusted})[outcome]
+                row = (
+                    split.named(*pair)
+                    | sample.compare(*pair, fewest, {outcome: RegressionData.adjusted_premium})[outcome]
+                )
                 for side, code in zip(("", "reference_"), pair, strict=True):
                     row[f"{side}unseen_share"] = 1 - seen[split.codes == code].mean()
                     outcomes = sample.outcome[sample.group == code]
                     row[f"{side}mean"] = outcomes.mean() if outcomes.size else None
                 yield row | {"outcome": outcome}
 
-    rows = [row for one in groupings for row in rows_of(Split.of(one, followed, fewest))]
+    rows = [row for one in groupings for row in rows_of(CodedGroups.of(one, followed, fewest))]
     return with_significance(OutcomesSchema, rows, [])

@@ -10,7 +10,7 @@ from typing import Protocol
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, Scored, measure_gaps
+from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, HeldOutPredictions, measure_gaps
 from fairvalue_assets.fairness.groupings import ORIGIN, Grouping, every_grouping, own_groupings
 from fairvalue_assets.fairness.own_files import (
     count_matches,
@@ -43,7 +43,9 @@ class StoredAudit:
     """One version of `oof_predictions`, with the tables that go with it."""
 
     results: StoredResults
-    _scored: dict[tuple[str, str], Scored] = field(default_factory=dict)  # their proxies are slow to fit
+    _held_out: dict[tuple[str, str], HeldOutPredictions] = field(
+        default_factory=dict
+    )  # their proxies are slow to fit
 
     def table(self, asset: str) -> pl.DataFrame:
         if asset == "audit_groups":  # no ancestor of a prediction, so it may not have been built
@@ -54,18 +56,20 @@ class StoredAudit:
     def valuations(self) -> pl.DataFrame:
         return describe_valuations(People(**{part.name: self.table(part.name) for part in fields(People)}))
 
-    def scored(self, model: str, scope: str) -> Scored:
-        if (model, scope) not in self._scored:
+    def held_out(self, model: str, scope: str) -> HeldOutPredictions:
+        if (model, scope) not in self._held_out:
             stored = (
                 self.table("panel_residuals")
                 if scope == POOLED
                 else self.table("oof_predictions").filter("selected")
             )
-            self._scored[model, scope] = self.scored_with(model, scope, stored.filter(model=model))
-        return self._scored[model, scope]
+            self._held_out[model, scope] = self.held_out_from(model, scope, stored.filter(model=model))
+        return self._held_out[model, scope]
 
-    def scored_with(self, model: str, scope: str, predictions: pl.DataFrame) -> Scored:
-        return Scored.of(model, scope, predictions, self.table(f"training_rows_{model}"), self.valuations)
+    def held_out_from(self, model: str, scope: str, predictions: pl.DataFrame) -> HeldOutPredictions:
+        return HeldOutPredictions.of(
+            model, scope, predictions, self.table(f"training_rows_{model}"), self.valuations
+        )
 
     def ask(
         self,
@@ -91,18 +95,18 @@ class StoredAudit:
         theirs = read_predictions(predictions) if predictions else None
         groupings = self._groupings([column_name(name) for name in by], own)
         model, scope = self._model(model, pooled), POOLED if pooled else SNAPSHOT
-        scored = self.scored(model, scope) if theirs is None else self.scored_with(model, scope, theirs)
+        held_out = self.held_out(model, scope) if theirs is None else self.held_out_from(model, scope, theirs)
         if predictions and theirs is not None:
             count_matches(predictions.name, theirs, self.table("population"), 2 * fewest)
-            refuse_impossible(predictions.name, scored.rows)
-            scored = replace(scored, model=predictions.name.partition(".")[0])
+            refuse_impossible(predictions.name, held_out.rows)
+            held_out = replace(held_out, model=predictions.name.partition(".")[0])
         if groups and own is not None:
-            count_matches(groups.name, own, scored.rows, 2 * fewest)
+            count_matches(groups.name, own, held_out.rows, 2 * fewest)
         if reference is not None:
-            groupings = _against(reference, groupings, scored.rows)
+            groupings = _against(reference, groupings, held_out.rows)
         strata: dict[str, pl.Expr] | None = None if by_stratum else {}
         return GapsSchema.conform(
-            measure_gaps(scored, groupings, fewest, [within], strata=strata, every_pair=False)
+            measure_gaps(held_out, groupings, fewest, [within], strata=strata, every_pair=False)
         )
 
     def _groupings(self, names: Sequence[str], own: pl.DataFrame | None) -> list[Grouping]:

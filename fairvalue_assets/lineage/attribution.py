@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.fairness.contrasts import Estimate, Row, code_groups
-from fairvalue_assets.fairness.gaps import MEASURES, POOLED, WITHIN, sample_of
+from fairvalue_assets.fairness.gaps import MEASURES, POOLED, WITHIN, regression_data
 from fairvalue_assets.fairness.valuations import VALUATION
 from fairvalue_assets.models.metrics import RESIDUAL
 
@@ -47,9 +47,9 @@ def gap(about: Row) -> Measure:
     def estimate(rows: pl.DataFrame) -> Estimate:
         groups, codes = code_groups(rows["group"])
         proxies = [rows["proxies"].to_numpy().T] if "proxies" in rows else []
-        sample = sample_of(rows, about["scope"], about["within"]).grouped(codes, *proxies)
+        data = regression_data(rows, about["scope"], about["within"]).with_groups(codes, *proxies)
         pair = [groups.index(about[side]) for side in ("group", "reference") if about[side] in groups]
-        found = MEASURES[about["metric"]](sample, *pair) if len(pair) == 2 else None
+        found = MEASURES[about["metric"]](data, *pair) if len(pair) == 2 else None
         return found or Estimate(0.0, np.zeros(rows.height))
 
     def terms(rows: pl.DataFrame, found: Estimate, *_: float) -> np.ndarray:

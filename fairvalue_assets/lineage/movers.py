@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.fairness.contrasts import NO_GROUP, Row
-from fairvalue_assets.fairness.gaps import SNAPSHOT, Split
+from fairvalue_assets.fairness.gaps import SNAPSHOT, CodedGroups
 from fairvalue_assets.fairness.groupings import PUBLISHED, PUBLISHED_PAIR, every_grouping
 from fairvalue_assets.fairness.headline import headline_rows
 from fairvalue_assets.fairness.schemas import GapsSchema
@@ -71,15 +71,15 @@ def _gaps_asked(versions: Sequence[StoredAudit], where: Mapping[str, str]) -> li
 def _rows_of_gap(version: StoredAudit, about: Row) -> pl.DataFrame:
     known = every_grouping(version.table("own_groups"))
     grouping = next(one for one in known if one.name == about["grouping"])
-    scored = version.scored(about["model"], about["scope"])
-    split = Split.of(grouping, scored.rows, version.results.settings.min_group_size)
+    held_out = version.held_out(about["model"], about["scope"])
+    coded = CodedGroups.of(grouping, held_out.rows, version.results.settings.min_group_size)
     algorithm = version.table("oof_predictions").filter("selected", model=about["model"])["algorithm"][0]
-    rows = scored.rows.with_columns(
-        scored.inputs["fold"],
+    rows = held_out.rows.with_columns(
+        held_out.inputs["fold"],
         group=grouping.label,
-        proxies=pl.Series(scored.proxies.probabilities(split.codes).T),
+        proxies=pl.Series(held_out.proxies.probabilities(coded.codes).T),
         algorithm=pl.lit(algorithm),
-    ).filter(split.codes != NO_GROUP)
+    ).filter(coded.codes != NO_GROUP)
     stratum, _, value = about["stratum"].partition("=")
     inside = rows.filter(POOLED_STRATA[stratum].cast(pl.String) == value) if value else rows
     return inside.join(

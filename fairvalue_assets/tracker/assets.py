@@ -22,7 +22,7 @@ from fairvalue_assets.sources.tags import BLIND
 from fairvalue_assets.tracker import schemas, tracking
 from fairvalue_assets.tracker.backtest import score_cuts
 from fairvalue_assets.tracker.blind import estimate_blind
-from fairvalue_assets.tracker.questions import pose
+from fairvalue_assets.tracker.rows import tracker_rows
 
 _TODAY = pl.col("valuation_date").is_null()
 
@@ -95,7 +95,9 @@ def tracker_features(
     )
     if (
         TRACKER.source.asset not in model_inputs["asset"]
-        or (rows := pose(panel, current_players, valuations_above_zero(raw_player_valuations))).is_empty()
+        or (
+            rows := tracker_rows(panel, current_players, valuations_above_zero(raw_player_valuations))
+        ).is_empty()
     ):
         return schemas.TrackerFeaturesSchema.no_rows()
     return (

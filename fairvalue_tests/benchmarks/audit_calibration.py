@@ -20,14 +20,14 @@ from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.people import NON_UEFA
 from fairvalue_assets.settings import TrainingSettings
-from fairvalue_tests.fairness.populations import ORIGIN, as_scored, draw_population, estimated
+from fairvalue_tests.fairness.populations import ORIGIN, as_held_out, draw_population, estimated
 
 PREMIUMS = {NON_UEFA: 0.10, UEFA_FOREIGN: 0.0, DOMESTIC: 0.0}
 _QUESTION = ("measure", "scope", "within")
 
 
-def overall(scored, groupings):
-    return measure_gaps(scored, groupings, 10, strata={})
+def overall(held_out, groupings):
+    return measure_gaps(held_out, groupings, 10, strata={})
 
 
 def simulated(panels=300, *, first_seed=2000, premiums=PREMIUMS, **sizes):
@@ -35,7 +35,7 @@ def simulated(panels=300, *, first_seed=2000, premiums=PREMIUMS, **sizes):
     found = []
     for seed in range(first_seed, first_seed + panels):
         panel = estimated(draw_population(seed, years=3, **sizes), premiums)
-        found += [overall(as_scored(panel, scope), [ORIGIN]) for scope in (SNAPSHOT, POOLED)]
+        found += [overall(as_held_out(panel, scope), [ORIGIN]) for scope in (SNAPSHOT, POOLED)]
     truth = pl.col("group").replace_strict(premiums) - pl.col("reference").replace_strict(premiums)
     return (
         pl.concat(found)
@@ -63,7 +63,7 @@ def at_random(players, count, seed=0):
 
 def false_alarms(audit, count=400, model="enriched"):
     groupings = at_random(audit.valuations["player_id"], count)
-    found = pl.concat(overall(audit.scored(model, scope), groupings) for scope in (SNAPSHOT, POOLED))
+    found = pl.concat(overall(audit.held_out(model, scope), groupings) for scope in (SNAPSHOT, POOLED))
     return found.group_by(_QUESTION).agg(alarms=(pl.col("p_value") < 0.05).mean()).sort(_QUESTION)
 
 
@@ -73,11 +73,14 @@ def planted(audit, premium=0.1, model="enriched", seed=1):
     paid = pl.col("log_value") + premium * grouping.label
     rows = MODELS[model].rows(audit.table(f"training_rows_{model}").with_columns(paid))
     refitted = predict_panel(pl.DataFrame(train_folds(model, rows, TrainingSettings())), rows)
-    after = audit.scored_with(model, POOLED, refitted.rename({"valued_on": "valuation_date"}))
-    versions = {0.0: audit.scored(model, POOLED), premium: replace(after, rows=after.rows.with_columns(paid))}
+    after = audit.held_out_from(model, POOLED, refitted.rename({"valued_on": "valuation_date"}))
+    versions = {
+        0.0: audit.held_out(model, POOLED),
+        premium: replace(after, rows=after.rows.with_columns(paid)),
+    }
     return pl.concat(
-        overall(scored, [grouping]).select(*_QUESTION, "estimate", "ci_low", "ci_high", planted=size)
-        for size, scored in versions.items()
+        overall(held_out, [grouping]).select(*_QUESTION, "estimate", "ci_low", "ci_high", planted=size)
+        for size, held_out in versions.items()
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.fairness.contrasts import NO_GROUP
-from fairvalue_assets.fairness.gaps import POOLED, Split
+from fairvalue_assets.fairness.gaps import POOLED, CodedGroups
 from fairvalue_assets.fairness.groupings import ORIGIN
 from fairvalue_assets.fairness.stored_audit import StoredAudit
 from fairvalue_assets.lineage.results import Results
@@ -94,12 +94,12 @@ def pooled_audit(home):
 
     ledger = Ledger(home)
     audit = StoredAudit(Results.open(ledger, "oof_predictions"))
-    scored = audit.scored("enriched", POOLED)
-    split = Split.of(ORIGIN, scored.rows, home.settings().min_group_size)
-    proxies, known = scored.proxies.probabilities(split.codes), split.codes != NO_GROUP
-    members = {f"group_{code}": pl.Series(split.codes == code).cast(float) for code, _ in split.pairs}
+    held_out = audit.held_out("enriched", POOLED)
+    coded = CodedGroups.of(ORIGIN, held_out.rows, home.settings().min_group_size)
+    proxies, known = held_out.proxies.probabilities(coded.codes), coded.codes != NO_GROUP
+    members = {f"group_{code}": pl.Series(coded.codes == code).cast(float) for code, _ in coded.pairs}
     controls = {f"proxy_{place}": pl.Series(values) for place, values in enumerate(proxies)}
-    rows = scored.rows.select(
+    rows = held_out.rows.select(
         "player_id",
         "predicted_log_value",
         club=pl.coalesce("club_id", -pl.col("player_id")),
@@ -110,8 +110,8 @@ def pooled_audit(home):
     frame = rows.filter(known).to_pandas()
 
     def ours():
-        sample = scored.sample("league").grouped(split.codes, proxies).where(known)
-        found = [sample.compare(*pair, 1, {"": type(sample).adjusted})[""] for pair in split.pairs]
+        data = held_out.regression_data("league").with_groups(coded.codes, proxies).where(known)
+        found = [data.compare(*pair, 1, {"": type(data).adjusted})[""] for pair in coded.pairs]
         return np.array([(one["estimate"], one["standard_error"]) for one in found])
 
     def theirs():

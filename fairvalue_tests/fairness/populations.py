@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.fairness.adjusted import published_proxies
-from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, Scored
+from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, HeldOutPredictions
 from fairvalue_assets.fairness.groupings import DOMESTIC, UEFA_FOREIGN, Grouping
 from fairvalue_assets.features.folds import assign_folds
 from fairvalue_assets.models.cross_validation import predict_panel, train_folds
@@ -72,14 +72,14 @@ def estimated(players, premiums, algorithm="xgboost"):
     return predict_panel(fitted, rows).sort("player_id", "valuation_date")
 
 
-def as_scored(panel, scope):
+def as_held_out(panel, scope):
     rows = panel if scope == POOLED else panel.filter(CURRENT)
-    return Scored("context", scope, rows, rows.select("fold", *FEATURES))
+    return HeldOutPredictions("context", scope, rows, rows.select("fold", *FEATURES))
 
 
 def with_proxies(panel):
     """The latest year, as the published audit gets it."""
-    players = as_scored(panel, SNAPSHOT).rows
+    players = as_held_out(panel, SNAPSHOT).rows
     return players.join(published_proxies(players, FEATURES), on="player_id", maintain_order="left")
 
 

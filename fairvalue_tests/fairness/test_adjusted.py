@@ -97,7 +97,7 @@ def test_too_little_to_go_on_gives_reasons(priced, change, reason):
 def test_strata_are_adjusted_together_by_holms_method_and_state_their_power():
     estimates = {"all": 0.2, "a=1": 0.3, "a=2": None, "a=3": -0.28, "b=1": 0.02, "b=2": 0.15}
     rows = [
-        {"stratum": stratum, "estimate": estimate, "standard_error": estimate and 0.1, "freedom": 49}
+        {"stratum": stratum, "estimate": estimate, "standard_error": estimate and 0.1, "dof": 49}
         for stratum, estimate in estimates.items()
     ]
     is_all = pl.col("stratum") == "all"

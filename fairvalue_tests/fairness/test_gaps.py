@@ -7,13 +7,13 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
-from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, Split, measure_gaps
+from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, CodedGroups, measure_gaps
 from fairvalue_assets.fairness.groupings import DOMESTIC, UEFA_FOREIGN, Grouping
 from fairvalue_assets.fairness.headline import evidence, finding
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.population.people import NON_UEFA
 from fairvalue_tests.benchmarks.audit_calibration import at_random, overall, simulated
-from fairvalue_tests.fairness.populations import ORIGIN, as_scored, draw_population, estimated
+from fairvalue_tests.fairness.populations import ORIGIN, as_held_out, draw_population, estimated
 
 PLANTED = {NON_UEFA: 0.4, UEFA_FOREIGN: 0.15}
 
@@ -25,7 +25,7 @@ def panel():
 
 @pytest.fixture(scope="module")
 def gaps(panel):
-    return pl.concat(measure_gaps(as_scored(panel, scope), [ORIGIN], 10) for scope in (SNAPSHOT, POOLED))
+    return pl.concat(measure_gaps(as_held_out(panel, scope), [ORIGIN], 10) for scope in (SNAPSHOT, POOLED))
 
 
 def one(gaps, **chosen):
@@ -36,9 +36,9 @@ def one(gaps, **chosen):
 
 @pytest.mark.parametrize(("scope", "within"), [(POOLED, "league"), (POOLED, "club"), (SNAPSHOT, "league")])
 def test_the_premium_and_its_error_agree_with_statsmodels(panel, gaps, scope, within):
-    scored = as_scored(panel, scope)
-    proxies = scored.proxies.probabilities(Split.of(ORIGIN, scored.rows, 10).codes)
-    rows = scored.rows.with_columns(
+    held_out = as_held_out(panel, scope)
+    proxies = held_out.proxies.probabilities(CodedGroups.of(ORIGIN, held_out.rows, 10).codes)
+    rows = held_out.rows.with_columns(
         cell=pl.format("{} {}", WITHIN[within], "valuation_date"), **dict(zip("abc", proxies, strict=True))
     ).to_pandas()
     fit = smf.ols(
@@ -101,7 +101,7 @@ def test_random_groupings_alarm_one_time_in_twenty_and_one_file_is_one_family(pa
     groupings = [
         Grouping(one.name, one.label, one.reference, "own") for one in at_random(panel["player_id"], 300)
     ]
-    found = overall(as_scored(panel, POOLED), groupings).drop_nulls("estimate")
+    found = overall(as_held_out(panel, POOLED), groupings).drop_nulls("estimate")
     assert 0.025 < (found["p_value"] < 0.05).mean() < 0.075
     family = found.filter(measure="adjusted_premium", within="league")
     assert family["p_adjusted"].to_list() == pytest.approx(multipletests(family["p_value"], method="holm")[1])
@@ -119,7 +119,7 @@ def test_random_groupings_alarm_one_time_in_twenty_and_one_file_is_one_family(pa
     ids=["two clubs", "a league", "five players", "one each", "nobody"],
 )
 def test_a_grouping_that_cannot_be_judged_gets_a_reason_and_no_number(panel, label, reason):
-    found = overall(as_scored(panel, POOLED), [Grouping("odd", label)]).filter(within="league")
+    found = overall(as_held_out(panel, POOLED), [Grouping("odd", label)]).filter(within="league")
     assert found.height == 2
     assert found["estimate"].is_null().all()
     assert found["reason"].str.contains(reason).all()

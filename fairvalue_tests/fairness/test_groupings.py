@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.fairness.groupings import BUILT_IN
-from fairvalue_assets.fairness.outcomes import Afterwards, follow_up
+from fairvalue_assets.fairness.outcomes import FollowUpTables, follow_up
 from fairvalue_assets.fairness.valuations import STRATA, People, describe_valuations
 from fairvalue_assets.population.people import groups_of
 
@@ -62,7 +62,7 @@ def test_a_debut_as_the_record_starts_may_be_no_debut(debut, band):
 
 
 def followed(snapshot, games, fee=3_000_000.0):
-    later = Afterwards(
+    later = FollowUpTables(
         pl.DataFrame(
             {
                 "player_id": 1,
@@ -75,7 +75,7 @@ def followed(snapshot, games, fee=3_000_000.0):
         ),
         pl.DataFrame({"player_id": [1], "transfer_date": date(2023, 1, 5), "transfer_fee": fee}),
     )
-    later = Afterwards(*(table.cast({"player_id": pl.Int64}) for table in vars(later).values()))
+    later = FollowUpTables(*(table.cast({"player_id": pl.Int64}) for table in vars(later).values()))
     outcomes = follow_up(described(), later, snapshot)
     return outcomes.select(pl.col("next_value", "next_fee").exp().round(6), "next_minutes", "leaves").rows()
 

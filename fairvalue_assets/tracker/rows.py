@@ -11,7 +11,7 @@ _VALUED, _LAST = pl.col("valued_on"), pl.col("last_valued_on")
 _DRAW = pl.col("player_id") * 7919 + _VALUED.cast(pl.Int64) * 104_729  # any fixed scramble of a row
 
 
-def pose(panel: pl.DataFrame, today: pl.DataFrame, valuations: pl.DataFrame) -> pl.DataFrame:
+def tracker_rows(panel: pl.DataFrame, today: pl.DataFrame, valuations: pl.DataFrame) -> pl.DataFrame:
     """Each valuation as of its own day, half of the panel's as of an earlier day too, and today's players.
 
     Valuations come in rounds, and one out of turn is news. A fit that had seen only their own days would
