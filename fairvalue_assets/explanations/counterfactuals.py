@@ -6,7 +6,7 @@ import polars as pl
 from fairvalue_assets.explanations.output import DEPENDENT, LEVERS, MUTABLE, in_words
 from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.population.football import TIERS, tiers
+from fairvalue_assets.population.football import TIERS, tier_of
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import CounterfactualSettings
 
@@ -19,7 +19,7 @@ def draw_sample(
     """Each player draws his own lot, so that one changed player does not redraw everyone."""
     lots = [np.random.default_rng([settings.seed, abs(id_)]).random() for id_ in features["player_id"]]
     return (
-        features.select("player_id", from_tier=tiers(model.predict(features)), lot=pl.Series(lots))
+        features.select("player_id", from_tier=tier_of(np.exp(model.predict(features))), lot=pl.Series(lots))
         .join(groups, on="player_id")
         .filter(pl.col("group").is_in([UEFA, NON_UEFA]), pl.col("from_tier").is_in(LOWER_TIERS))
         .filter(pl.col("lot").rank("ordinal").over("group", "from_tier") <= settings.counterfactual_players)
@@ -41,7 +41,7 @@ def tabulate(questions: Questions, more: np.ndarray) -> pl.DataFrame:
     found = questions.possible(rows, more) & (scores >= questions.targets)
     answers = pl.DataFrame(
         {
-            "to_tier": tiers(scores),
+            "to_tier": tier_of(np.exp(scores)),
             "size": questions.size(rows, more),
             "log_value_after": scores,
             **{f"more_{lever}": counts for lever, counts in zip(LEVERS, more.T, strict=True)},
@@ -53,7 +53,7 @@ def tabulate(questions: Questions, more: np.ndarray) -> pl.DataFrame:
         "player_id",
         pl.col(*MUTABLE, *DEPENDENT).name.suffix("_before"),
         model=pl.lit(questions.model.name),
-        from_tier=tiers(questions.estimates),
+        from_tier=tier_of(np.exp(questions.estimates)),
         found=pl.Series(found),
         change=pl.Series(words, dtype=pl.String),
         log_value_before=pl.Series(questions.estimates),

@@ -34,7 +34,7 @@ class Questions:
     @cached_property
     def targets(self) -> np.ndarray:
         """The log value at which each player's next tier starts; infinite in the top one."""
-        return NEXT_TIER_LOGS[tier_ranks(self.estimates)]
+        return NEXT_TIER_LOGS[tier_ranks(np.exp(self.estimates))]
 
     @cached_property
     def counts(self) -> np.ndarray:

@@ -16,7 +16,7 @@ def default_predictions(predictions: pl.DataFrame) -> pl.DataFrame:
 def list_estimates(predictions: pl.DataFrame, intervals: pl.DataFrame, players: pl.DataFrame) -> pl.DataFrame:
     estimate = pl.col("predicted_log_value").exp().round()
     players = players.join(default_predictions(predictions), on="player_id").with_columns(
-        estimate_eur=estimate, residual=RESIDUAL, predicted_tier=tier_of(estimate)
+        estimate_eur=estimate, residual=RESIDUAL, predicted_tier=estimate.map_batches(tier_of, pl.String)
     )
     for level in LEVELS:
         ends = {f"{end}_{100 * level:.0f}_eur": pl.col(f"{end}_eur").round() for end in ("low", "high")}

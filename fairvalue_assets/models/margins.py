@@ -24,7 +24,7 @@ _Parts = dict[str, dict[str, np.ndarray]]  # by segment and value
 def segments_of(estimates: pl.DataFrame) -> Segments:
     """As lists, which Polars is too slow to make for the API's single rows."""
     named = ([value or "unknown" for value in estimates[name].to_list()] for name in SEGMENTS[:2])
-    tiers = np.take(TIERS, tier_ranks(estimates["predicted_log_value"].to_numpy()))
+    tiers = np.take(TIERS, tier_ranks(np.exp(estimates["predicted_log_value"].to_numpy())))
     return dict(zip(SEGMENTS, [*named, minutes_band(estimates).tolist(), tiers.tolist()], strict=True))
 
 

@@ -60,7 +60,7 @@ def bin_regressors(predictions: pl.DataFrame, population: pl.DataFrame) -> pl.Da
             "tier",
             "model",
             method=pl.lit("binned_regressor"),
-            predicted_tier=tier_of(pl.col("predicted_log_value").exp()),
+            predicted_tier=pl.col("predicted_log_value").exp().map_batches(tier_of, pl.String),
         )
     )
 

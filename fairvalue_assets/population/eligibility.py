@@ -118,7 +118,7 @@ def select_eligible(eligibility: pl.DataFrame) -> pl.DataFrame:
     return (
         eligibility.filter(pl.col("excluded_at").is_null())
         .select("player_id", "valuation_date", "club_id", "league", "market_value_eur")
-        .with_columns(tier=tier_of(pl.col("market_value_eur")))
+        .with_columns(tier=pl.col("market_value_eur").map_batches(tier_of, pl.String))
         .sort("player_id")
     )
 

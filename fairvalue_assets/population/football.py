@@ -17,17 +17,16 @@ YEAR = timedelta(days=365)
 WINDOW = timedelta(days=730)
 
 
-def tier_of(value_eur: pl.Expr) -> pl.Expr:
-    rank = pl.sum_horizontal((value_eur >= floor).cast(pl.Int8) for floor in TIER_FLOORS_EUR)
-    return rank.replace_strict(dict(enumerate(TIERS)), return_dtype=pl.String)
+def tier_ranks(values_eur: np.ndarray) -> np.ndarray:
+    """Return the index in TIERS of each value's tier. A value on a floor is in the tier that it starts."""
+    return np.searchsorted(TIER_FLOORS_EUR, values_eur, side="right")
 
 
-def tier_ranks(log_values: np.ndarray) -> np.ndarray:
-    return np.searchsorted(NEXT_TIER_LOGS, log_values, side="right")
-
-
-def tiers(log_values: np.ndarray) -> pl.Series:
-    return pl.Series(TIERS).gather(tier_ranks(log_values))
+def tier_of(values_eur: np.ndarray | pl.Series) -> pl.Series:
+    """Return the name of each value's tier, or null where the value is missing."""
+    values = np.asarray(values_eur, dtype=float)
+    names = pl.Series(TIERS).gather(tier_ranks(values))
+    return names.scatter(np.flatnonzero(np.isnan(values)), None)
 
 
 def within(span: timedelta, end: pl.Expr) -> pl.Expr:

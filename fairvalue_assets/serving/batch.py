@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.models.uncertainty import LEVELS
-from fairvalue_assets.population.football import tiers
+from fairvalue_assets.population.football import tier_of
 from fairvalue_assets.serving.estimator import Estimator
 from fairvalue_assets.serving.profiles import Given
 from fairvalue_assets.threads import side_by_side
@@ -37,7 +37,7 @@ def _score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
         [estimator.model.name] * len(logs),
         logs,
         np.exp(logs).round(),
-        tiers(logs),
+        tier_of(np.exp(logs)),
         *(end for level in ENDS for end in intervals[level]),
         filled.list.len(),
         filled,

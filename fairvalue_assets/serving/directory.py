@@ -49,7 +49,7 @@ class PlayerDirectory:
             .join(table("player_profiles").select("player_id", "position"), on="player_id")
             .join(self.club_names, on="club_id", how="left")
             .with_columns(
-                tier=pl.when(_VALUE.is_not_null()).then(tier_of(_VALUE.fill_null(0))),
+                tier=_VALUE.map_batches(tier_of, pl.String),
                 league_name=LEAGUE_NAME,
                 no_estimate_because=pl.col("reason").replace(reasons),
             )

@@ -61,7 +61,7 @@ class Estimator:
                 model=self.model.name,
                 log_value=log,
                 value_eur=round(exp(log)),
-                tier=TIERS[tier_ranks(log)],
+                tier=TIERS[tier_ranks(np.exp(log))],
                 intervals=[
                     Interval(level=level, low_eur=low[row], high_eur=high[row])
                     for level, (low, high) in intervals.items()

@@ -10,7 +10,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.explanations.output import LEVERS, in_words
 from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.explanations.search import search
-from fairvalue_assets.population.football import TIERS, tiers
+from fairvalue_assets.population.football import TIERS, tier_of
 from fairvalue_assets.serving.answers import Route
 from fairvalue_assets.serving.profiles import COMPUTED, TOTALS, Given, Inputs
 
@@ -37,10 +37,11 @@ def find_route(
                 words = in_words(
                     {f"more_{lever}": int(count) for lever, count in zip(LEVERS, more, strict=True)}
                 )
+                tier = tier_of(np.exp(logs))[0]
                 return Route(
                     found=True,
-                    summary=f"{words} over two years would lift the estimate to {tiers(logs)[0]}.",
-                    to_tier=tiers(logs)[0],
+                    summary=f"{words} over two years would lift the estimate to {tier}.",
+                    to_tier=tier,
                     value_eur=round(exp(logs[0])),
                     changes=changes,
                 )

@@ -19,7 +19,7 @@ from fairvalue_assets.models.model import Use
 from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.records import Ledger
-from fairvalue_assets.population.football import tiers
+from fairvalue_assets.population.football import tier_of
 from fairvalue_assets.serving.answers import (
     About,
     Comparable,
@@ -154,7 +154,7 @@ class ServedSnapshot:
             model=model,
             log_value=log,
             value_eur=round(exp(log)),
-            tier=tiers(np.array([log]))[0],
+            tier=tier_of(np.exp([log]))[0],
             intervals=[Interval(**row) for row in rows],
         )
 

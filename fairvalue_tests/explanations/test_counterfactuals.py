@@ -45,7 +45,7 @@ def assert_valid(answers, model, features):
     after = found.with_columns(**{name: f"{name}_after" for name in MOVED})
     assert found.height
     # Scored again, from the stored columns and with every other input as it was.
-    reached = pl.select(tier_of(pl.lit(np.exp(model.predict(after))))).to_series()
+    reached = tier_of(np.exp(model.predict(after)))
     assert all(
         TIERS.index(new) > TIERS.index(old) for new, old in zip(reached, found["from_tier"], strict=True)
     )
@@ -120,7 +120,7 @@ def test_stock_dice_is_valid_seeded_and_contained(questions, answers, capsys):
 def test_the_sample_takes_the_set_number_from_each_group_and_predicted_tier(table):
     estimates = table("shap_values").filter(feature="age").join(table("audit_groups"), on="player_id")
     cells = ["model", "group", "from_tier"]
-    eligible = estimates.with_columns(from_tier=tier_of(pl.col("predicted_log_value").exp())).filter(
+    eligible = estimates.with_columns(from_tier=tier_of(estimates["predicted_log_value"].exp())).filter(
         pl.col("model") != "enriched", pl.col("group") != "unknown", pl.col("from_tier") != "World Class"
     )
     sample = table("counterfactual_sample")

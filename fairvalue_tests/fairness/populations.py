@@ -60,7 +60,7 @@ def draw_population(seed, *, leagues=6, clubs=18, squad=26, years=1):
         age = age - 0.25
         playing, scoring = (0.8 * last + random.normal(0, 0.6, len(club)) for last in (playing, scoring))
         club = np.where(random.random(len(club)) < 0.2, random.permutation(club), club)
-    return pl.concat(rows).with_columns(tier=tier_of(pl.col("market_value_eur")))
+    return pl.concat(rows).with_columns(tier=pl.col("market_value_eur").map_batches(tier_of, pl.String))
 
 
 def estimated(players, premiums, algorithm="xgboost"):
@@ -90,5 +90,5 @@ def with_noisy_estimates(players, seed=0):
     return (
         players.with_columns(LOG_VALUE, fold=pl.col("player_id") % 5)
         .with_columns(predicted_log_value=pl.col("log_value") + error)
-        .with_columns(predicted_tier=tier_of(pl.col("predicted_log_value").exp()))
+        .with_columns(predicted_tier=pl.col("predicted_log_value").exp().map_batches(tier_of, pl.String))
     )

@@ -26,10 +26,10 @@ def test_every_row_has_an_interval_or_says_why_not(table):
 
 
 def test_a_league_row_is_that_leagues_plain_gap(table, players):
-    held_out = players.join(table("oof_predictions").filter("selected", model="context"), on="player_id")
+    scored = players.join(table("oof_predictions").filter("selected", model="context"), on="player_id")
     rows = table("fairness_metrics").filter(pl.col("stratum").str.starts_with("league="), model="context")
     row = rows.drop_nulls("estimate").row(0, named=True)
-    league = held_out.filter(league=row["stratum"].removeprefix("league="))
+    league = scored.filter(league=row["stratum"].removeprefix("league="))
     means = dict(league.group_by("group").agg(RESIDUAL.mean()).iter_rows())
     assert row["estimate"] == pytest.approx(means[NON_UEFA] - means[UEFA])
 

@@ -95,9 +95,7 @@ def test_two_games_into_a_season_he_must_have_been_seen_since_1_july(valued_on, 
 
 def test_a_tier_starts_at_its_floor():
     values = pl.Series([1_999_999, 2_000_000, 10_000_000, 29_999_999, 30_000_000])
-    assert pl.select(tier_of(pl.lit(values))).to_series().to_list() == [
-        TIERS[rank] for rank in (0, 1, 2, 2, 3)
-    ]
+    assert tier_of(values).to_list() == [TIERS[rank] for rank in (0, 1, 2, 2, 3)]
 
 
 def test_the_minutes_threshold_is_inclusive(small_tables):
@@ -162,3 +160,7 @@ def test_every_real_citizenship_has_a_confederation(shared_data, release, counts
     groups = groups_of(pl.read_csv(shared_data / release / "players.csv.gz", infer_schema=False))
     assert groups.filter(group="unknown")["citizenship"].drop_nulls().is_empty()
     assert [groups.filter(group=group).height for group in ("UEFA", "non-UEFA", "unknown")] == counts
+
+
+def test_a_missing_value_has_no_tier():
+    assert tier_of(pl.Series([None, 2_000_000])).to_list() == [None, "Established"]
