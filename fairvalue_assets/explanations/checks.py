@@ -44,6 +44,7 @@ def largest_disagreement(
 ) -> float | None:
     """Between ours and shap's on the first players; None for a regressor that shap cannot explain exactly."""
     import shap
+    import xgboost
 
     matrix, regressor = model.encoder.matrix(features), model.regressor
     sources, shown = [source_feature(name) for name in model.encoder.columns], matrix[:_COMPARED]
@@ -55,8 +56,8 @@ def largest_disagreement(
         everyone = shap.maskers.Independent(matrix, max_samples=len(matrix))
         line = shap.LinearExplainer((np.array(regressor.coefficients), regressor.intercept), everyone)
         theirs = line.shap_values(matrix[:_COMPARED])
-    elif hasattr(regressor, "booster"):
-        theirs = shap.TreeExplainer(regressor.booster).shap_values(shown)
+    elif isinstance(booster := getattr(regressor, "booster", None), xgboost.Booster):
+        theirs = shap.TreeExplainer(booster).shap_values(shown)
     else:
         return None
     return max(

@@ -1,12 +1,14 @@
 """From features to numbers, by medians and categories learnt from training rows alone."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Self
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.pandas_frames import Frame, as_polars
 
 
 class Encoder(BaseModel, frozen=True):
@@ -34,20 +36,26 @@ class Encoder(BaseModel, frozen=True):
         one_hot = [f"{name}={value}" for name, values in self.categories.items() for value in values]
         return [*self.medians, *one_hot]
 
-    def matrix(self, players: pl.DataFrame) -> np.ndarray:
-        """In NumPy, which is far quicker than Polars for the API's single rows.
+    def matrix(self, players: Frame) -> np.ndarray:
+        """Return a row of numbers for each player, in the order of `columns`. Other columns are ignored.
 
-        A category that is missing, or new, is zero in all of its columns.
+        A missing number is the median. A category that is missing, or new, is zero in all of its columns.
+        The work is in NumPy, which is far quicker than Polars for the API's single rows.
         """
-        numbers, start = players[list(self.medians)].to_numpy(order="c"), len(self.medians)
-        matrix = np.zeros((players.height, start + sum(map(len, self.categories.values()))))
+        table = as_polars(players)
+        present = set(table.columns)
+        if missing := [name for name in self.features if name not in present]:
+            raise UserError(f"The model needs columns that the frame lacks: {', '.join(missing)}.")
+        numbers, start = _as_numbers(table[list(self.medians)]), len(self.medians)
+        matrix = np.zeros((table.height, start + sum(map(len, self.categories.values()))))
         matrix[:, :start] = numbers
         rows, columns = np.isnan(numbers).nonzero()
         matrix[rows, columns] = np.fromiter(self.medians.values(), float)[columns]
         for name, values in self.categories.items():
-            column_of = {value: start + place for place, value in enumerate(values)}
-            columns = np.fromiter(map(column_of.get, players[name].to_list(), repeat(-1)), int)
-            matrix[columns >= 0, columns[columns >= 0]] = 1
+            column_of = {value: start + index for index, value in enumerate(values)}
+            columns = np.array([column_of.get(value, -1) for value in table[name].to_list()], dtype=int)
+            known = columns >= 0
+            matrix[known, columns[known]] = 1
             start += len(values)
         return matrix
 
@@ -55,6 +63,21 @@ class Encoder(BaseModel, frozen=True):
         return pl.DataFrame(self.matrix(players), schema=self.columns, orient="row")
 
 
+def _as_numbers(table: pl.DataFrame) -> np.ndarray:
+    """Return the columns as one array, NaN where missing. Numbers may come as text, as DiCE gives them."""
+    numbers = table.to_numpy(order="c")
+    if numbers.dtype != object:
+        return numbers
+    columns = []
+    for column in table:
+        readable = column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+        try:
+            columns.append(readable.cast(pl.Float64))
+        except pl.exceptions.PolarsError:
+            raise UserError(f"The column {column.name} must hold numbers.") from None
+    return pl.DataFrame(columns).to_numpy(order="c")
+
+
 def source_feature(encoded: str) -> str:
-    """The feature behind an encoded column: `league` for `league=GB1`."""
+    """Return the feature behind an encoded column: `league` for `league=GB1`."""
     return encoded.partition("=")[0]

@@ -6,8 +6,10 @@ the refusal say why.
 
 import re
 from collections.abc import Container, Iterable
+from typing import Any
 
 import polars as pl
+from pandera.errors import SchemaError, SchemaErrorReason, SchemaErrors
 
 from fairvalue_assets.contract import ContractError, Table
 
@@ -59,6 +61,17 @@ class FeatureTable(Table):
         return []
 
     @classmethod
-    def conform(cls, table: pl.DataFrame) -> pl.DataFrame:
-        refuse_forbidden(table.columns, cls.earlier_values())
-        return super().conform(table)
+    def validate(cls, check_obj: Any, *args: Any, **options: Any) -> Any:
+        """Return the frame if no column is forbidden and it keeps the contract. Errors are Pandera's."""
+        if isinstance(check_obj, pl.DataFrame | pl.LazyFrame):  # a pandas frame comes back here as Polars
+            try:
+                refuse_forbidden(check_obj.collect_schema().names(), cls.earlier_values())
+            except ContractError as refusal:
+                raise _as_pandera_error(cls, check_obj, str(refusal), lazy=options.get("lazy")) from None
+        return super().validate(check_obj, *args, **options)
+
+
+def _as_pandera_error(contract: type[Table], table: Any, reason: str, *, lazy: bool | None) -> Exception:
+    schema, code = contract.to_schema(), SchemaErrorReason.COLUMN_NOT_IN_SCHEMA
+    error = SchemaError(schema, table, reason, failure_cases=reason, check="guard", reason_code=code)
+    return SchemaErrors(schema, [error], table) if lazy else error

@@ -1,6 +1,7 @@
 """A network's estimate plus boosted trees that fit what it leaves. Their contributions add, as they do."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,6 +25,11 @@ class BoostedNetwork:
         return cls(
             Terms(*terms), Network(*network), Trees.load(arrays["trees"].tobytes()), arrays["tree_columns"]
         )
+
+    def named(self, columns: Sequence[str]) -> Self:
+        """Return this regressor, with feature names for its trees. `columns` are the whole matrix's."""
+        self.trees.named([columns[index] for index in self.tree_columns])
+        return self
 
     def dump(self) -> bytes:
         arrays = self.terms._asdict() | self.network._asdict()

@@ -9,7 +9,10 @@ import polars as pl
 
 from fairvalue_assets.features.encoding import Encoder
 from fairvalue_assets.models.algorithm import Regressor
+from fairvalue_assets.models.boosted_network import BoostedNetwork
 from fairvalue_assets.models.registry import LOADERS
+from fairvalue_assets.models.trees import Trees
+from fairvalue_assets.pandas_frames import Frame, as_polars
 
 Stored = Mapping[str, Any]  # a row of a `cv_models_` asset or of `served_models`
 
@@ -23,12 +26,17 @@ class Fitted:
 
     @classmethod
     def load(cls, stored: Stored) -> Self:
+        encoder = Encoder.model_validate_json(stored["encoder"])
         regressor = LOADERS[stored["algorithm"]](stored["regressor"])
-        return cls(Encoder.model_validate_json(stored["encoder"]), regressor)
+        if isinstance(regressor, Trees | BoostedNetwork):  # older releases stored no feature names
+            regressor = regressor.named(encoder.columns)
+        return cls(encoder, regressor)
 
-    def predict(self, players: pl.DataFrame) -> np.ndarray:
-        """The log of each row's value in euros."""
-        return self.regressor.predict(self.encoder.matrix(players))
+    def predict(self, players: Frame) -> np.ndarray:
+        """Return the log of each row's value in euros, for a Polars or pandas frame of features."""
+        return np.asarray(self.regressor.predict(self.encoder.matrix(players)), dtype=np.float64)
 
-    def estimated(self, players: pl.DataFrame) -> pl.DataFrame:
-        return players.with_columns(predicted_log_value=self.predict(players))
+    def estimated(self, players: Frame) -> pl.DataFrame:
+        """Return the rows with their `predicted_log_value`."""
+        table = as_polars(players)
+        return table.with_columns(predicted_log_value=self.predict(table))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
 from fairvalue_assets.models.cross_validation import train
 from fairvalue_assets.models.fitted import Fitted, Stored
@@ -13,6 +12,7 @@ from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.models.tiers import fit_classifier
 from fairvalue_assets.models.trees import Trees
 from fairvalue_assets.models.uncertainty import ErrorModel
+from fairvalue_assets.pandas_frames import Frame
 from fairvalue_assets.settings import TrainingSettings
 
 
@@ -25,23 +25,26 @@ class ServedModel(Fitted):
 
     @classmethod
     def load(cls, stored: Stored) -> Self:
-        """From a row of `served_models`."""
+        """Return the model that a row of `served_models` holds."""
         fitted, errors = Fitted.load(stored), ErrorModel.load(stored)
-        classifier = Trees.load(stored["classifier"]) if stored["classifier"] else None
+        classifier = None
+        if stored["classifier"]:
+            classifier = Trees.load(stored["classifier"]).named(fitted.encoder.columns)
         return cls(fitted.encoder, fitted.regressor, stored["model"], stored["algorithm"], classifier, errors)
 
-    def interval(self, players: pl.DataFrame, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """The logs of the two ends, at 0.8 or 0.9."""
+    def interval(self, players: Frame, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the logs of each row's lower and upper ends, at the level 0.8 or 0.9."""
         return self.errors.around(self.estimated(players)).interval(level)
 
-    def tier_probabilities(self, players: pl.DataFrame) -> np.ndarray:
+    def tier_probabilities(self, players: Frame) -> np.ndarray:
+        """Return each row's probability of each tier, from the lowest tier up."""
         if self.classifier:
             return self.classifier.predict(self.encoder.matrix(players))
         return self.errors.around(self.estimated(players)).tier_probabilities()
 
 
 def refit(metrics: Stored, rows: Rows, settings: TrainingSettings) -> dict[str, Any]:
-    """The model and algorithm of one row of `model_metrics`, as columns of `served_models`."""
+    """Return the model and algorithm of one row of `model_metrics`, as columns of `served_models`."""
     classifies = MODELS[metrics["model"]].tier_classifier
     return {
         **train(metrics["algorithm"], rows, settings),

@@ -30,7 +30,8 @@ def ranks_of(tiers: pl.Series) -> np.ndarray:
 
 
 def fit_classifier(rows: Rows, seed: int) -> Trees:
-    return Trees.fit(binned(rows.matrix, ranks_of(rows.table["tier"])), _CLASSIFIER, seed)
+    bins = binned(rows.matrix, ranks_of(rows.table["tier"]))
+    return Trees.fit(bins, _CLASSIFIER, seed).named(rows.encoder.columns)
 
 
 def classify_held_out(model: str, fold: int, classifier: bytes, rows: Rows) -> pl.DataFrame:

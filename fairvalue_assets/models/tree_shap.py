@@ -103,7 +103,8 @@ class TreeShap:
                 )
             )
         anyone = xgb.DMatrix(np.zeros((1, booster.num_features())), nthread=1)
-        return cls(levels, len(roots), len(t), float(booster.predict(anyone, pred_contribs=True)[0, -1]))
+        base = booster.predict(anyone, pred_contribs=True, validate_features=False)[0, -1]
+        return cls(levels, len(roots), len(t), float(base))
 
     def values(self, matrix: np.ndarray) -> np.ndarray:
         """One for each cell. A row's do not depend on the other rows."""

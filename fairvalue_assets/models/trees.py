@@ -1,5 +1,6 @@
 """Tree ensembles, on XGBoost and in its own file format. Parameters are XGBoost's, and `rounds`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -53,6 +54,11 @@ class Trees:
         with xgb.config_context(nthread=1):
             return cls(xgb.Booster({"nthread": 1}, model_file=bytearray(stored)))
 
+    def named(self, columns: Sequence[str]) -> Self:
+        """Return these trees, with the names of their matrix's columns as the booster's feature names."""
+        self.booster.feature_names = list(columns)
+        return self
+
     def dump(self) -> bytes:
         return bytes(self.booster.save_raw("ubj"))
 
@@ -69,4 +75,4 @@ class Trees:
 
 def fit_trees(rows: Rows, parameters: Parameters, seed: int) -> Trees:
     bins = binned(rows.matrix, rows.log_value, max_bin=(_BINNING | dict(parameters))["max_bin"])
-    return Trees.fit(bins, parameters, seed)
+    return Trees.fit(bins, parameters, seed).named(rows.encoder.columns)

@@ -81,13 +81,13 @@ class ErrorModel:
             scores[left_out] /= fit_size(split != number).predict(scored_clues[left_out])
         segments = segments_of(scored)
         margins = {level: Margins.fit(abs(scores), segments, level) for level in LEVELS}
-        return cls(encoder, fit_size(np.ones(len(sizes))), np.sort(scores), margins)
+        return cls(encoder, fit_size(np.ones(len(sizes))).named(encoder.columns), np.sort(scores), margins)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:
         encoder = Encoder.model_validate_json(stored["size_encoder"])
         scores, margins = np.array(json.loads(stored["scores"])), _MARGINS.validate_json(stored["margins"])
-        return cls(encoder, Trees.load(stored["size_regressor"]), scores, margins)
+        return cls(encoder, Trees.load(stored["size_regressor"]).named(encoder.columns), scores, margins)
 
     def dump(self) -> dict[str, Any]:
         return {

@@ -16,6 +16,7 @@ from fairvalue_assets.orchestration.metadata import OutputPreview, plain_numbers
 from fairvalue_assets.orchestration.objects import TABLE, digest
 from fairvalue_assets.orchestration.records import Ledger, Numbers, Origin, Record, Verdict
 from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.pandas_frames import as_annotated
 from fairvalue_assets.plots import Plot, as_png
 from fairvalue_assets.settings import Group
 from fairvalue_assets.threads import one_blas_thread
@@ -110,7 +111,7 @@ class Calculation:
         table = run.stacked(records) if is_stacked else run.ledger.table(records[0])
         if inspect.isclass(wanted) and issubclass(wanted, Group):
             return wanted(**{name: json.loads(value) for name, value in table.iter_rows()})
-        return table
+        return as_annotated(table, wanted)
 
     def _compute(self, arguments: dict[str, Any], run: Run, simulated: bool) -> OutputPreview:
         objects = run.ledger.home.objects

@@ -1,7 +1,7 @@
 """`dg.asset` with a contract, a code version and a memo. Options beyond `Calculation`'s are Dagster's.
 
 A parameter is named after the asset that it reads. Its annotation says what it receives:
-- `pl.DataFrame`: the table;
+- `pl.DataFrame` or `pd.DataFrame`: the table;
 - a settings group: those settings;
 - a dataclass: one asset for each of its fields, by the field's name;
 - `Record`: the record alone, unopened.
@@ -17,7 +17,7 @@ from typing import Any
 import dagster as dg
 import polars as pl
 
-from fairvalue_assets.contract import ContractError, SettingsSchema, Table
+from fairvalue_assets.contract import ContractError, SettingsSchema, as_contract
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.calculation import Calculation
 from fairvalue_assets.orchestration.metadata import column_schema
@@ -47,14 +47,16 @@ class Asset(dg.AssetsDefinition):
 Decorator = Callable[[Callable[..., Any]], Asset]
 
 
-def snapshot_table(contract: type[Table], **options: Any) -> Decorator:
+def snapshot_table(contract: type, **options: Any) -> Decorator:
     """A table for each snapshot date."""
-    return lambda function: _asset(function, contract=contract, partitions_def=snapshots, **options)
+    return lambda function: _asset(
+        function, contract=as_contract(contract), partitions_def=snapshots, **options
+    )
 
 
-def release_table(contract: type[Table], **options: Any) -> Decorator:
+def release_table(contract: type, **options: Any) -> Decorator:
     """One table whatever the date. A snapshot table that it reads arrives stacked over all snapshots."""
-    return lambda function: _asset(function, contract=contract, **options)
+    return lambda function: _asset(function, contract=as_contract(contract), **options)
 
 
 def snapshot_document(suffix: str, **options: Any) -> Decorator:

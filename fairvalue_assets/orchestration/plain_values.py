@@ -11,12 +11,13 @@ from fairvalue_assets.orchestration.metadata import OutputPreview
 from fairvalue_assets.orchestration.objects import TABLE, Objects
 from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.pandas_frames import as_annotated, as_polars, is_pandas
 
 
 def load_one(run: Run, record: Record, annotation: Any) -> Any:
     """Return a table as the annotated kind of frame, and a document as text or as its JSON value."""
     if record.suffix == TABLE:
-        return _as_annotated(run.ledger.table(record), annotation)
+        return as_annotated(run.ledger.table(record), annotation)
     stored = run.ledger.home.objects.read(record.version, record.suffix)
     return json.loads(stored) if record.suffix == ".json" else stored.decode()
 
@@ -26,15 +27,13 @@ def load_several(run: Run, records: Sequence[Record], annotation: Any) -> Any:
     if dict in (annotation, get_origin(annotation)) or any(record.suffix != TABLE for record in records):
         _, kind = get_args(annotation) or (str, Any)
         return {record.partition_key: load_one(run, record, kind) for record in records}
-    return _as_annotated(run.stacked(records), annotation)
+    return as_annotated(run.stacked(records), annotation)
 
 
 def store(value: Any, objects: Objects) -> OutputPreview:
     """Store it as Parquet or JSON, so that loading it runs no code."""
-    if _is_pandas(type(value)):
-        value = pl.from_pandas(value, include_index=True)
-    if isinstance(value, pl.DataFrame | pl.LazyFrame):
-        table = value.lazy().collect()
+    if isinstance(value, pl.DataFrame | pl.LazyFrame) or is_pandas(type(value)):
+        table = as_polars(value)
         by_player = "player_id" in table and table["player_id"].is_unique().all()
         key_columns = ["player_id"] if by_player else []
         return OutputPreview.of(table, version=objects.put_table(table), key_columns=key_columns)
@@ -45,11 +44,3 @@ def store(value: Any, objects: Objects) -> OutputPreview:
             f"The home stores frames, and values that JSON can hold ({error}). "
             "Give this asset another `io_manager_key`."
         ) from None
-
-
-def _as_annotated(table: pl.DataFrame, annotation: Any) -> Any:
-    return table.to_pandas() if _is_pandas(annotation) else table
-
-
-def _is_pandas(kind: Any) -> bool:
-    return getattr(kind, "__module__", "").startswith("pandas")

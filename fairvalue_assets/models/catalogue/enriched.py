@@ -66,7 +66,7 @@ def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
         weight=weights,
         feature_weights=draws[kept],
     )
-    return BoostedNetwork(terms, network, Trees.fit(left, parameters["trees"], seed), kept)
+    return BoostedNetwork(terms, network, Trees.fit(left, parameters["trees"], seed), kept).named(columns)
 
 
 def _grown(parameters: Parameters, rows: int) -> Parameters:

@@ -38,9 +38,8 @@ def matrix_of(columns: pl.DataFrame) -> np.ndarray:
 
 
 def fit(rows: Rows, parameters: Parameters, seed: int) -> Trees:
-    return Trees.fit(
-        binned_quickly(matrix_of(rows.table.select(rows.features)), rows.log_value), parameters, seed
-    )
+    bins = binned_quickly(matrix_of(rows.table.select(rows.features)), rows.log_value)
+    return Trees.fit(bins, parameters, seed).named(rows.features)
 
 
 TRACKER = Model(
