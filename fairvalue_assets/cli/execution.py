@@ -12,7 +12,7 @@ from fairvalue_assets.cli.progress import progress_logger, step_progress
 from fairvalue_assets.definitions import definitions_of, defs
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.ledgers import every_ledger
-from fairvalue_assets.orchestration.connections import kept_open
+from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.orchestration.runs.automation import snapshot_job
 from fairvalue_assets.orchestration.runs.plan import Node
@@ -23,36 +23,26 @@ _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
 def resolved_job(experiment: str | None = None) -> dg.JobDefinition:
-    """At the module's top, where a cluster's workers can find it."""
+    """Return the job to launch. This is at the module's top, where a cluster's workers can find it."""
     chosen = definitions_of(experiment) if experiment else defs
     logged = dg.Definitions.merge(chosen, dg.Definitions(loggers={"progress": progress_logger}))
-    return logged.resolve_job_def(snapshot_job.name)
+    return dagster_internals.resolve_job(logged, snapshot_job.name)
 
 
 def execute(run: Run, nodes: Sequence[Node]) -> None:
-    instance, experiment = run.ledger.home.instance, run.ledger.experiment
-    launch = {_LAUNCH: uuid4().hex} | ({"fairvalue/experiment": experiment} if experiment else {})
-    partition = {}
-    if run.snapshot and any(node.partitioned for node in nodes):
-        partition = {"dagster/partition": str(run.snapshot)}
+    """Build these assets, and raise a UserError with each failed step's message if any fails."""
+    instance = run.ledger.home.instance
+    launch_tag = {_LAUNCH: uuid4().hex}
     try:
-        # On a thread, because Dagster would catch Ctrl-C here, wait for the step, and call the run failed.
-        with step_progress(str(run.snapshot), [node.name for node in nodes]), kept_open(instance):
-            result = (
-                ThreadPoolExecutor()
-                .submit(
-                    dg.execute_job,
-                    dg.build_reconstructable_job(__name__, resolved_job.__name__, (experiment,)),
-                    instance=instance,
-                    run_config=run_config(run) | {"loggers": {"progress": {}}},
-                    tags=launch | partition,
-                    asset_selection=[run.ledger.key(node.name) for node in nodes],
-                )
-                .result()
-            )
+        with (
+            step_progress(str(run.snapshot), [node.name for node in nodes]),
+            dagster_internals.event_log_kept_open(instance),  # for the events that precede the first step
+        ):
+            # On a thread, because Dagster would catch Ctrl-C here, wait for the step, and fail the run.
+            result = ThreadPoolExecutor().submit(_execute_job, run, nodes, launch_tag).result()
     except KeyboardInterrupt:
-        for started in instance.get_runs(dg.RunsFilter(tags=launch)):
-            instance.report_run_canceled(started)
+        for started in instance.get_run_records(dg.RunsFilter(tags=launch_tag)):
+            dagster_internals.mark_canceled(instance, started.dagster_run)
         note("", "Aborted! What was finished is kept, and the next run goes on from there.")
         os._exit(_INTERRUPTED)  # a fit in progress cannot be interrupted, and no file is ever half-written
     if result.success:
@@ -60,13 +50,29 @@ def execute(run: Run, nodes: Sequence[Node]) -> None:
     ledgers = every_ledger(run.ledger.home)
     if run.snapshot and not any(ledger.latest("snapshot_window", run.snapshot) for ledger in ledgers):
         run.ledger.drop_snapshot(run.snapshot)  # an unusable date would clutter the UI's list
-    messages = [_message(event) for event in result.get_step_failure_events()]
-    lines = "\n".join(messages).splitlines()
-    raise UserError(*lines or [f"Run {result.run_id} stopped. `fairvalue ui` shows its log."])
+    failures = dagster_internals.step_failures(instance, result.run_id)
+    if not failures:
+        raise UserError(f"Run {result.run_id} stopped. `fairvalue ui` shows its log.")
+    raise UserError(*(line for failure in failures for line in _message(failure).splitlines()))
 
 
-def _message(event: dg.DagsterEvent) -> str:
-    failure = event.step_failure_data
-    if failure.user_failure_data:
-        return f"{event.step_key}: {failure.user_failure_data.description}"
-    return f"{event.step_key} failed:\n{failure.error_display_string}"
+def _execute_job(run: Run, nodes: Sequence[Node], launch_tag: dict[str, str]) -> dg.JobExecutionResult:
+    experiment = run.ledger.experiment
+    tags = dict(launch_tag)
+    if experiment:
+        tags["fairvalue/experiment"] = experiment
+    if run.snapshot and any(node.partitioned for node in nodes):
+        tags["dagster/partition"] = str(run.snapshot)
+    return dg.execute_job(
+        dg.build_reconstructable_job(__name__, resolved_job.__name__, (experiment,)),
+        instance=run.ledger.home.instance,
+        run_config=run_config(run) | {"loggers": {"progress": {}}},
+        tags=tags,
+        asset_selection=[run.ledger.key(node.name) for node in nodes],
+    )
+
+
+def _message(failure: dagster_internals.StepFailure) -> str:
+    if failure.description:
+        return f"{failure.step}: {failure.description}"
+    return f"{failure.step} failed:\n{failure.traceback}"

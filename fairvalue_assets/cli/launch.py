@@ -22,8 +22,9 @@ from fairvalue_assets.sources.releases import load_release
 def all_nodes(home: Home) -> list[Node]:
     def of_the_definitions() -> list[Node]:
         from fairvalue_assets.definitions import defs
+        from fairvalue_assets.orchestration.dagster_internals import graph_of
 
-        return nodes_of(defs.resolve_asset_graph())
+        return nodes_of(graph_of(defs))
 
     return [Node(*node) for node in home.memoised("nodes", of_the_definitions)]
 

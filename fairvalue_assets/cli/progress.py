@@ -11,6 +11,7 @@ import dagster as dg
 from tqdm import tqdm
 
 from fairvalue_assets.cli.forecast import Forecast
+from fairvalue_assets.orchestration import dagster_internals
 
 _log = logging.Logger("progress", logging.DEBUG)
 _SECONDS_BETWEEN_DRAWINGS = 0.5
@@ -43,7 +44,7 @@ class _Watcher(logging.Handler):
         self._forecast, self.ended = Forecast(steps), Event()
 
     def emit(self, record: logging.LogRecord) -> None:
-        event = getattr(record, "dagster_event", None)
+        event = dagster_internals.event_of(record)
         if event and event.is_step_start:
             self._started += 1
             self._forecast.start(_asset_of(event), time.monotonic())

@@ -48,14 +48,14 @@ def prune(home: Home, keep: int) -> tuple[int, int]:
 def require_whole_log(home: Home) -> None:
     """Refuse to prune by a log that has lost its events, as every table would then look unwanted."""
     instance = home.instance
-    succeeded = instance.get_run_ids(dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS]))
+    succeeded = instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS]))
     on_record: set[str] = set()
     cursor, has_more = None, True
     while has_more:
         page = instance.fetch_run_status_changes(dg.DagsterEventType.RUN_SUCCESS, _PAGE, cursor)
         on_record.update(event.run_id for event in page.records)
         cursor, has_more = page.cursor, page.has_more
-    if lost := set(succeeded) - on_record:
+    if lost := {record.dagster_run.run_id for record in succeeded} - on_record:
         raise UserError(f"Nothing was deleted: the event log lacks {len(lost)} of this home's runs.", REPAIR)
     if not instance.get_asset_keys() and _stored_except(home, _archived_versions(home)):
         raise UserError("Nothing was deleted: the event log names none of this home's tables.", REPAIR)

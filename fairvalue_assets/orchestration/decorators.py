@@ -19,6 +19,7 @@ import polars as pl
 
 from fairvalue_assets.contract import ContractError, SettingsSchema, as_contract
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.calculation import Calculation
 from fairvalue_assets.orchestration.metadata import column_schema
 from fairvalue_assets.orchestration.partitions import snapshots
@@ -128,10 +129,8 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
             yield dg.MaterializeResult(context.assets_def.key, data_version=dg.DataVersion(record.version))
         yield from _results(context, record.checks | {CONTRACT: Verdict(passed=True)}, "WARN")
 
-    attributes = materialise.get_attributes_dict()
-    del attributes["execution_type"]  # the default, which is in beta and would warn
     CALCULATIONS[name] = calculation
-    return Asset(**attributes)
+    return dagster_internals.as_subclass(materialise, Asset)
 
 
 def _results(

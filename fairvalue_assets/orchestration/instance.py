@@ -35,7 +35,8 @@ def reachable(folder: Path) -> Path:
 def open_instance(folder: Path) -> "dg.DagsterInstance":
     import dagster as dg
 
-    return dg.DagsterInstance.from_config(str(folder))
+    # Given a folder, this opens the lasting instance there. `DagsterInstance.get` reads only DAGSTER_HOME.
+    return dg.DagsterInstance.local_temp(str(folder))
 
 
 def _require_both_databases(folder: Path) -> None:
@@ -53,7 +54,7 @@ def _create(folder: Path) -> None:
         write_bytes(new / _CONFIG.name, _CONFIG.read_bytes())
         with open_instance(_plainly_named(new)) as instance:
             instance.get_asset_keys()
-            instance.get_runs_count()
+            instance.get_run_records(limit=1)
         try:
             new.rename(folder)
         except OSError:  # another run, or `dagster dev`, made the folder first

@@ -1,19 +1,12 @@
 """The snapshot partitions, and which partitions of an input an asset reads."""
 
-from typing import Any
-
 import dagster as dg
 
+from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.records import SNAPSHOTS, is_date
 
-
-class _Dates(dg.DynamicPartitionsDefinition):
-    def has_partition_key(self, partition_key: str, *_: Any, **__: Any) -> bool:
-        """Any date is a snapshot, so `dg launch` can name a new one, and a notebook needs no instance."""
-        return is_date(partition_key)
-
-
-snapshots = _Dates(name=SNAPSHOTS)
+# Any date is a snapshot, so `dg launch` can name a new one, and a notebook needs no instance.
+snapshots = dagster_internals.dynamic_partitions(SNAPSHOTS, is_date)
 
 
 def are_snapshots(partitions: dg.PartitionsDefinition | None) -> bool:

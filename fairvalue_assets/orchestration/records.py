@@ -126,11 +126,10 @@ class Ledger:
         self.home.instance.delete_dynamic_partition(SNAPSHOTS, snapshot.isoformat())
 
     def newest(self) -> dict[str, Record]:
-        """Each built asset's last record, of whichever snapshot, in one query."""
-        events = (
-            found.asset_entry.last_materialization_record for found in self.home.instance.get_asset_records()
-        )
-        records = map(self._parse, filter(None, events))
+        """Return each built asset's last record, of whichever snapshot, in one query."""
+        from fairvalue_assets.orchestration.dagster_internals import last_materializations
+
+        records = map(self._parse, last_materializations(self.home.instance))
         return {record.asset: record for record in records if record and record.experiment == self.experiment}
 
     def assets(self) -> list[str]:

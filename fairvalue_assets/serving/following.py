@@ -20,17 +20,17 @@ log = logging.getLogger("fairvalue")
 class Follower:
     ledger: Ledger
     snapshot: date | None = None
-    _successes: int | None = None  # how many runs had succeeded at the last look
+    _seen_success: str | None = None  # the run that had succeeded last, at the last look
     _checked_at: float = 0
 
     def latest(self) -> ServedSnapshot:
-        self._successes = self._count_successes()
+        self._seen_success = self._last_success()
         return ServedSnapshot.open(Ledger(self.ledger.home, self.ledger.experiment), self.snapshot)
 
     def follow(self, served: ServedSnapshot) -> ServedSnapshot:
         """Return what to serve from now on. New results replace the old ones whole."""
         try:
-            if self._count_successes() != self._successes:
+            if self._last_success() != self._seen_success:
                 newer = warmed(self.latest())  # even for the same models, as the run may have added tables
                 if newer.origin.run != served.origin.run:
                     log.info("Now serving %s.", label(newer.results.record))
@@ -49,8 +49,11 @@ class Follower:
         except UserError as error:  # settings.toml may be halfway through an edit
             served.origin = served.origin.model_copy(update={"stale": str(error)})
 
-    def _count_successes(self) -> int:
-        return self.ledger.home.instance.get_runs_count(dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS]))
+    def _last_success(self) -> str | None:
+        """Return the id of the run that succeeded last."""
+        successes = dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS])
+        found = self.ledger.home.instance.get_run_records(successes, limit=1, order_by="update_timestamp")
+        return found[0].dagster_run.run_id if found else None
 
 
 def warmed(served: ServedSnapshot) -> ServedSnapshot:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from typing import Self
 
 import dagster as dg
 from pydantic import BaseModel, ValidationError
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.defaults import Archived, current_inputs
 from fairvalue_assets.lineage.staleness import Staleness
+from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger
@@ -20,16 +21,11 @@ from fairvalue_assets.orchestration.runs.plan import assets_of_a_snapshot, nodes
 from fairvalue_assets.orchestration.runs.resources import INPUT_READERS, run_config
 from fairvalue_assets.sources.releases import load_release
 
-
-class _SnapshotAssets(dg.AssetSelection):
-    """A job's assets must share their partitions, and no built-in selection tells a user's from ours."""
-
-    def resolve_inner(self, asset_graph: Any, allow_missing: bool) -> set[dg.AssetKey]:
-        return assets_of_a_snapshot(asset_graph)
-
-
+# A job's assets must share their partitions, and a user's may have others.
 snapshot_job = dg.define_asset_job(
-    "build_snapshot", _SnapshotAssets(), description="Everything, for one snapshot date."
+    "build_snapshot",
+    dagster_internals.selection_by(assets_of_a_snapshot),
+    description="Everything, for one snapshot date.",
 )
 _CHANGE_TAG = "fairvalue/errand"
 _PROMPT_ATTEMPTS, _PAUSE = 3, timedelta(days=1)  # a snapshot that keeps failing must not fill the log
@@ -141,8 +137,7 @@ def _out_of_date(
     ledger.add_snapshot(last)
     # Only dates that were built: one that never passed the gate would fail again every month.
     built = [record.snapshot for record in ledger.latest_by_snapshot("population", simulated=taken.simulated)]
-    assert context.repository_def
-    nodes = nodes_of(context.repository_def.asset_graph)  # it may hold a user's own assets too
+    nodes = nodes_of(dagster_internals.graph_of_location(context))
     for day in [last, *(day for day in reversed(built) if day and day < last)]:
         run = describe_run(home, inputs, home.settings(), day)
         if pending_assets(nodes, run)[0]:

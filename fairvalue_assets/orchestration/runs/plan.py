@@ -1,13 +1,18 @@
 """Which assets a run has to launch, read off Dagster's graph."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.formatting import no_such
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.orchestration.run import Run
+
+if TYPE_CHECKING:
+    import dagster as dg
+
+    from fairvalue_assets.orchestration.dagster_internals import GraphNode
 
 
 class Node(NamedTuple):
@@ -17,31 +22,31 @@ class Node(NamedTuple):
     partitioned: bool
 
 
-def nodes_of(graph: Any) -> list[Node]:
+def nodes_of(graph: Sequence["GraphNode"]) -> list[Node]:
     """Return the assets that a snapshot's run builds, in an order that data can flow in."""
     keys = assets_of_a_snapshot(graph)
     return [
         Node(
             node.key.to_user_string(),
-            node.group_name,
-            sorted(key.to_user_string() for key in node.parent_keys),
-            node.is_partitioned,
+            node.group,
+            sorted(key.to_user_string() for key in node.parents),
+            node.partitions is not None,
         )
-        for node in map(graph.get, graph.toposorted_asset_keys)
+        for node in graph
         if node.key in keys
     ]
 
 
-def assets_of_a_snapshot(graph: Any) -> set[Any]:
+def assets_of_a_snapshot(graph: Sequence["GraphNode"]) -> set["dg.AssetKey"]:
     """Return the key of every asset, less a user's that have other partitions, and their descendants."""
     from fairvalue_assets.orchestration.partitions import are_snapshots
 
-    left_out: set[Any] = set()
-    for node in map(graph.get, graph.toposorted_asset_keys):
-        has_other_partitions = node.partitions_def and not are_snapshots(node.partitions_def)
-        if has_other_partitions or node.parent_keys & left_out:
+    left_out: set[dg.AssetKey] = set()
+    for node in graph:
+        has_other_partitions = node.partitions and not are_snapshots(node.partitions)
+        if has_other_partitions or node.parents & left_out:
             left_out.add(node.key)
-    return set(graph.materializable_asset_keys) - left_out
+    return {node.key for node in graph if node.materializable} - left_out
 
 
 def with_ancestors(nodes: Sequence[Node], selection: Iterable[str]) -> list[Node]:

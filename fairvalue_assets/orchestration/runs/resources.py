@@ -1,7 +1,7 @@
 """What the Launchpad offers: the settings and the input files. And the IO manager, which goes by both."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import cache
 from typing import Any, get_args
 
@@ -11,6 +11,7 @@ from pydantic import Field, create_model
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.defaults import ATTACHMENTS, Archived, current_inputs
 from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
 from fairvalue_assets.orchestration.records import SNAPSHOTS, parse_snapshot
@@ -97,16 +98,23 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
 
     @cache  # once a run, so that an edit to a file cannot change it halfway
     def run() -> Run:
-        # Only a run that builds the first assets looks at the files; others use what those archived.
-        refresh = launched is not None and not INPUT_ASSETS.isdisjoint(
-            launched.asset_selection or INPUT_ASSETS
-        )
-        inputs, settings = given.resolve(home, refresh=refresh), Settings(**context.resources.settings)
+        # Only a run that builds the input assets looks at the files; others use what those archived.
+        refresh = launched is not None and _builds_an_input_asset(launched)
+        inputs = given.resolve(home, refresh=refresh)
+        settings = Settings(**context.resources.settings)
         run_id = launched.run_id if launched else ""
         return describe_run(home, inputs, settings, None, id_=run_id, force=given.force)
 
-    with home.in_use() if launched else nullcontext():
+    with ExitStack() as for_the_run:
+        if launched:
+            for_the_run.enter_context(home.in_use())
+            for_the_run.enter_context(dagster_internals.event_log_kept_open(home.instance))
         yield HomeIOManager(run, remarks_on)
+
+
+def _builds_an_input_asset(run: dg.DagsterRun) -> bool:
+    selected = dagster_internals.selected_assets(run)
+    return selected is None or bool(selected & INPUT_ASSETS)
 
 
 def _refuse_a_snapshot_that_is_no_date(home: Home, partition: str) -> None:

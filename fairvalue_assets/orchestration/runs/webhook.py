@@ -4,7 +4,7 @@ import html
 import os
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ import dagster as dg
 from pydantic import BaseModel, ValidationError
 
 from fairvalue_assets.lineage.alerts import ALERTS
+from fairvalue_assets.orchestration import dagster_internals
 
 WEBHOOK = "FAIRVALUE_WEBHOOK"
 _ENDINGS: tuple[Any, ...] = (dg.DagsterEventType.RUN_SUCCESS, dg.DagsterEventType.RUN_FAILURE)
@@ -24,10 +25,17 @@ Payload = dict[str, Any]
 
 
 class WebhookCursor(BaseModel):
-    """What needs no post. It holds no storage id, since SQLite gives a deleted run's ids out again."""
+    """The endings that need no post. It holds no storage id, as SQLite reuses those of a deleted run."""
 
     since: float  # whatever ended before this time
     seen: dict[str, float] = {}  # and these runs and ticks, with the times at which they ended
+
+
+@dataclass(frozen=True)
+class Alert:
+    kind: str  # "failure", or a name in ALERTS
+    asset: str | None
+    message: str | None
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ def alerts_posted(context: dg.SensorEvaluationContext) -> dg.SkipReason:
 
 
 def _read_cursor(context: dg.SensorEvaluationContext, now: float) -> WebhookCursor:
-    """The stored cursor. Without one, what ended before now is no news."""
+    """Return the stored cursor. Without one, what ended before now is no news."""
     stored = context.cursor or ""
     if stored.isdecimal():  # earlier releases stored the storage id of the last ending that they saw
         unseen = [
@@ -76,7 +84,7 @@ def _read_cursor(context: dg.SensorEvaluationContext, now: float) -> WebhookCurs
 
 
 def _post_news(instance: dg.DagsterInstance, address: str, cursor: WebhookCursor, now: float) -> str:
-    """How it went, in words. It posts the oldest first, and moves `cursor` past what is done."""
+    """Post the new endings, oldest first, and return how it went. `cursor` moves past what is done."""
     endings = [*_finished_runs(instance, cursor.since), *_failed_ticks(instance, cursor.since)]
     posts = 0
     for ending in sorted(endings, key=lambda ending: ending.time):
@@ -104,53 +112,35 @@ def _finished_runs(instance: dg.DagsterInstance, since: float) -> Iterator[Endin
 
 
 def _failed_ticks(instance: dg.DagsterInstance, since: float) -> Iterator[Ending]:
-    """Of every schedule and sensor. Dagster has no hook for a failed tick, so its store is read."""
-    for state in instance.all_instigator_state():
-        name, kind = state.instigator_name, state.instigator_type.value.lower()
-        # A schedule's tick bears the time at which it was due, which may be days before it ran.
-        after = None if kind == "schedule" else since - _OVERLAP_SECONDS
-        previous = None
-        for tick in reversed(instance.get_ticks(state.instigator_origin_id, state.selector_id, after=after)):
-            ended = tick.end_timestamp or tick.timestamp
-            if not tick.is_failure or ended <= since:
-                previous = None
+    """Yield the ticks of every schedule and sensor that have failed since then."""
+    for (kind, name), ticks in dagster_internals.stored_ticks(instance, since - _OVERLAP_SECONDS).items():
+        previous_message = None
+        for tick in ticks:
+            if not tick.failed or tick.ended <= since:
+                previous_message = None
                 continue
-            message = f"{name} failed. {_tick_error(tick.error)}"
-            if kind == "sensor" and message == previous:  # or a broken sensor would post twice a minute
-                yield Ending(f"{name}@{tick.timestamp}", ended, lambda: None)
+            # Only a `dg.Failure` is quoted. Any other exception may hold a secret.
+            message = f"{name} failed. " + (tick.description or "The Dagster UI has the tick's error.")
+            payload: Callable[[], Payload | None]
+            if kind == "sensor" and message == previous_message:
+                payload = _no_post  # or a broken sensor would post twice a minute
             else:
-                alerts = [{"kind": "failure", "asset": None, "message": message}]
-                yield Ending(f"{name}@{tick.timestamp}", ended, partial(_payload, f"{kind} {name}", alerts))
-            previous = message
+                payload = partial(_payload, f"{kind} {name}", [Alert("failure", None, message)])
+            yield Ending(f"{name}@{tick.started}", tick.ended, payload)
+            previous_message = message
 
 
-def _tick_error(error: Any) -> str:
-    """The words of the `dg.Failure` behind a tick's error. Any other exception may hold anything."""
-    while error:
-        if error.cls_name == "Failure":
-            return error.message.partition(": ")[2].strip()
-        error = error.cause
-    return "The Dagster UI has the tick's error."
+def _no_post() -> None:
+    return None
 
 
 def _run_payload(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Payload | None:
-    kinds = {dg.DagsterEventType.ASSET_CHECK_EVALUATION, dg.DagsterEventType.STEP_FAILURE}
-    events: list[Any] = [entry.dagster_event for entry in instance.all_logs(run.run_id, kinds)]
-    watched = {check: name for name, (_, check) in ALERTS.items()}
-    alerts = [
-        {
-            "kind": watched[check.check_name],
-            "asset": check.asset_key.to_user_string(),
-            "message": check.description,
-        }
-        for check in (event.event_specific_data for event in events if not event.is_step_failure)
-        if not check.passed and check.check_name in watched
-    ]
-    if run.is_failure:
-        first = next((event for event in events if event.is_step_failure), None)
-        said = first and first.step_failure_data.user_failure_data  # a traceback may hold anything
-        message = said.description if said else "The run failed; the Dagster UI has its log."
-        alerts.insert(0, {"kind": "failure", "asset": first and first.step_key, "message": message})
+    """Return what to post about a finished run, or None if it succeeded and raised no alert."""
+    alerts = [_failure_alert(instance, run)] if run.is_failure else []
+    kind_of_check = {check: name for name, (_, check) in ALERTS.items()}
+    for check in dagster_internals.failed_checks(instance, run.run_id):
+        if check.name in kind_of_check:
+            alerts.append(Alert(kind_of_check[check.name], check.asset, check.description))
     if not alerts:
         return None
     snapshot = run.tags.get("dagster/partition")
@@ -158,18 +148,28 @@ def _run_payload(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Payload | 
     return _payload(title, alerts, run.run_id, snapshot)
 
 
+def _failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Alert:
+    """Return the alert for a run's first failed step. It quotes no traceback, which may hold a secret."""
+    failures = dagster_internals.step_failures(instance, run.run_id)
+    see_the_log = "The run failed; the Dagster UI has its log."
+    if not failures:
+        return Alert("failure", None, see_the_log)
+    return Alert("failure", failures[0].step, failures[0].description or see_the_log)
+
+
 def _payload(
-    title: str, alerts: list[dict[str, Any]], run_id: str | None = None, snapshot: str | None = None
+    title: str, alerts: list[Alert], run_id: str | None = None, snapshot: str | None = None
 ) -> Payload:
+    """Return the JSON body of a post: `text` for chat services, and the same in fields for programs."""
     lines = [f"FairValue {title}"]
-    lines += [f"{alert['kind']}: {alert['message']}"[:_LONGEST_LINE] for alert in alerts]
+    lines += [f"{alert.kind}: {alert.message}"[:_LONGEST_LINE] for alert in alerts]
     # Chat services read <…> as links and mentions.
     text = html.escape("\n".join(lines), quote=False)[:_LONGEST_TEXT]
-    return {"text": text, "run_id": run_id, "snapshot": snapshot, "alerts": alerts}
+    return {"text": text, "run_id": run_id, "snapshot": snapshot, "alerts": [asdict(one) for one in alerts]}
 
 
 def _post(address: str, payload: Payload) -> str | None:
-    """What went wrong, in words that cannot hold the address."""
+    """Post it, and return None, or what went wrong in words that cannot hold the address."""
     import requests
 
     try:
