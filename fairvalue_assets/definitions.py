@@ -1,4 +1,4 @@
-"""The table of contents: the stages' assets and checks, the job, the schedule and the sensors."""
+"""The table of contents: the stages' assets and checks, the jobs, the schedule and the sensors."""
 
 from collections import ChainMap
 from types import ModuleType
@@ -18,6 +18,7 @@ from fairvalue_assets.orchestration.partitions import snapshots
 from fairvalue_assets.orchestration.records import prefix_of
 from fairvalue_assets.orchestration.runs.automation import (
     files_observed,
+    main_road_job,
     monthly_snapshot,
     snapshot_job,
     source_changed,
@@ -71,7 +72,7 @@ def with_settings(settings: dg.ResourceDefinition) -> dg.Definitions:
     return dg.Definitions(
         assets=_guarded_assets(),
         asset_checks=dg.load_asset_checks_from_modules(STAGES),
-        jobs=[snapshot_job],
+        jobs=[main_road_job, snapshot_job],
         schedules=[monthly_snapshot],
         sensors=[source_changed, files_observed, alerts_posted],
         resources={"settings": settings, "inputs": InputsResource(), "io_manager": home_io_manager},
@@ -86,4 +87,4 @@ def definitions_of(experiment: str) -> dg.Definitions:
     """The same assets under keys of the experiment's own, so that the main results stay as they are."""
     _guarded_assets()
     assets = dg.load_assets_from_modules(STAGES, key_prefix=prefix_of(experiment), include_specs=True)
-    return dg.Definitions(assets, jobs=defs.jobs, resources=defs.resources, executor=defs.executor)
+    return dg.Definitions(assets, jobs=[snapshot_job], resources=defs.resources, executor=defs.executor)

@@ -16,6 +16,7 @@ from fairvalue_assets.lineage.defaults import Archived, current_inputs
 from fairvalue_assets.orchestration.files import PARTIAL
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.runs.plan import nodes_to_build
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
@@ -37,7 +38,8 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
     logging.getLogger("fairvalue").setLevel(logging.ERROR)  # the reader's notes would name scratch files
     with home.in_use():
         inputs = _simulated_inputs(home, scale)
-        records = build_snapshot(home, inputs, settings, None, all_nodes(home))
+        nodes = nodes_to_build(all_nodes(home), (), settings.models)
+        records = build_snapshot(home, inputs, settings, None, nodes)
     print_headlines(Ledger(home), records)
 
 

@@ -18,7 +18,7 @@ from fairvalue_assets.lineage.ledgers import experiment_names, recalled_options,
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.inputs import take_inputs
-from fairvalue_assets.orchestration.runs.plan import with_ancestors
+from fairvalue_assets.orchestration.runs.plan import nodes_to_build, with_ancestors
 from fairvalue_assets.settings import parse_settings
 from fairvalue_assets.sources.releases import list_releases
 
@@ -46,7 +46,7 @@ def command(path: Path, format_: str, **files: str | None) -> None:
         remember_options(home, experiment, options)
     if inputs.release != manifest.archived["release"]:
         note(f"This is release {inputs.release}, and the export's was {manifest.archived['release']}.")
-    graph = all_nodes(home)
+    graph = nodes_to_build(all_nodes(home), (), settings.models)
     nodes = with_ancestors(graph, [node.name for node in graph if node.name in manifest.assets])
     with home.in_use():
         rebuilt = build_snapshot(home, inputs, settings, manifest.snapshot, nodes, experiment=experiment)

@@ -46,7 +46,7 @@ def command(
     from fairvalue_assets.orchestration.home import Home
     from fairvalue_assets.orchestration.records import Ledger
     from fairvalue_assets.orchestration.runs.inputs import take_inputs
-    from fairvalue_assets.orchestration.runs.plan import with_ancestors
+    from fairvalue_assets.orchestration.runs.plan import nodes_to_build
     from fairvalue_assets.settings import read_settings_file
     from fairvalue_assets.sources.releases import load_release
 
@@ -65,7 +65,7 @@ def command(
     named = {name: given[name] for name in files if name in given}
     failures, alarms, days = [], [], sorted(set(snapshots))
     with home.in_use():
-        nodes = with_ancestors(all_nodes(home), selected + watched)
+        nodes = nodes_to_build(all_nodes(home), selected + watched, settings.models)
         inputs = take_inputs(home, **named, once=bool(experiment and named and current_inputs(home).release))
         if experiment:
             paths = {name: inputs.path_of(name) or "" for name in named if name != "release"}

@@ -20,7 +20,7 @@ from fairvalue_assets.lineage.lookup import (
 )
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration.objects import TABLE
-from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.records import Ledger, Record
 
 
 @click.command("show")
@@ -60,30 +60,41 @@ def command(
 
 
 def _states(ledger: Ledger, snapshot: date | None) -> pl.DataFrame:
-    last = ledger.latest("population_settings")
-    snapshot = snapshot or newest_snapshot(ledger) or (last.snapshot if last else None)
-    staleness = Staleness(ledger)
+    """Return one row for each asset: results first, then what they were built from, and last the settings."""
+    last_tried = ledger.latest("population_settings")
+    snapshot = snapshot or newest_snapshot(ledger) or (last_tried.snapshot if last_tried else None)
+    staleness, models = Staleness(ledger), _models_at(ledger, snapshot)
     rows = []
     results_first = all_nodes(ledger.home)[::-1]
-    for node in sorted(results_first, key=lambda node: node.name.endswith("_settings")):
+    for node in sorted(results_first, key=lambda node: node.group == "settings"):
         day = snapshot if node.partitioned else None
-        row = {"asset": node.name, "group": node.group, "state": "missing", "snapshot": day}
-        record = staleness.finished.latest(node.name, day)
-        if record and ledger.path(record).exists():
-            reason = staleness.reason(record) if ledger.kept(record) else "its file is damaged"
-            if not (reason or staleness.finished.made(record)):
-                reason = "its run has not finished"
-            row |= {
-                "state": "stale" if reason else "current",
-                "release": record.choices.get("release"),
-                "data": "simulated" if record.simulated else None,
-                "settings": spell_settings(unusual_settings(record)),
-                "reason": reason,
-            }
-        rows.append(row)
+        row = {"asset": node.name, "group": node.group, "snapshot": day and str(day)}
+        if node.is_left_out_by(models):
+            rows.append(row | {"state": "left out"})
+        else:
+            rows.append(row | _state_of(ledger, staleness, staleness.finished.latest(node.name, day)))
     columns = ["asset", "group", "state", "snapshot", "release", "data", "settings", "reason"]
-    return pl.DataFrame(
-        [[row.get(name) and str(row[name]) for name in columns] for row in rows],
-        dict.fromkeys(columns, pl.String),
-        orient="row",
-    )
+    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String))
+
+
+def _models_at(ledger: Ledger, snapshot: date | None) -> list[str]:
+    """Return those that the snapshot's last run was given, or else the home's."""
+    predictions = ledger.latest("oof_predictions", snapshot)
+    if predictions and "models" in predictions.overrides:
+        return predictions.choices["models"]
+    return ledger.home.settings().models
+
+
+def _state_of(ledger: Ledger, staleness: Staleness, record: Record | None) -> dict[str, str | None]:
+    if record is None or not ledger.path(record).exists():
+        return {"state": "missing"}
+    reason = staleness.reason(record) if ledger.kept(record) else "its file is damaged"
+    if not (reason or staleness.finished.made(record)):
+        reason = "its run has not finished"
+    return {
+        "state": "stale" if reason else "current",
+        "release": record.choices.get("release"),
+        "data": "simulated" if record.simulated else None,
+        "settings": spell_settings(unusual_settings(record)),
+        "reason": reason,
+    }

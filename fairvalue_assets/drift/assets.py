@@ -26,7 +26,7 @@ from fairvalue_assets.drift.schemas import (
 from fairvalue_assets.features.folds import FEWEST_PLAYERS
 from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
-from fairvalue_assets.models.assets import ROWS, rows_in
+from fairvalue_assets.models.per_model import PerModel, rows_by_model
 from fairvalue_assets.models.registry import MODELS, served_by_default
 from fairvalue_assets.orchestration.decorators import snapshot_table, stage_settings
 from fairvalue_assets.orchestration.records import Numbers, Verdict
@@ -95,14 +95,14 @@ def _decays(table: pl.DataFrame) -> Numbers:
     return {f"decay_{row['model']}": row["decay"] for row in table.to_dicts()}
 
 
-@snapshot_table(DecaySchema, numbers=_decays, reads=ROWS)
+@snapshot_table(DecaySchema, numbers=_decays)
 def model_decay(
-    years: TwoYears, snapshot: date, fold_settings: SeedSettings, **tables: pl.DataFrame
+    years: TwoYears, training_rows: PerModel, snapshot: date, fold_settings: SeedSettings
 ) -> pl.DataFrame:
     """One row per model, and always for Model A: how far its error rises a year after it was fitted."""
     if not can_be_judged(years.drift_leagues):
         return DecaySchema.no_rows()
-    rows, seed = rows_in(tables), fold_settings.seed
+    rows, seed = rows_by_model(training_rows), fold_settings.seed
     found = (
         decay_with_history(model, rows[name].where(years.in_compared_league), snapshot - YEAR, seed)
         if model.source.earlier

@@ -31,7 +31,7 @@ from fairvalue_assets.fairness.schemas import (
 from fairvalue_assets.fairness.valuations import VALUATION, People, describe_valuations
 from fairvalue_assets.features.own import own_columns
 from fairvalue_assets.formatting import interval_numbers
-from fairvalue_assets.models.assets import ROWS, rows_in
+from fairvalue_assets.models.per_model import PerModel, rows_by_model
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.rows import CURRENT
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
@@ -87,17 +87,17 @@ def _premiums(gaps: pl.DataFrame) -> Numbers:
     return numbers
 
 
-@snapshot_table(GapsSchema, numbers=_premiums, plot=plots.groups_and_years, preview=_leading_gaps, reads=ROWS)
+@snapshot_table(GapsSchema, numbers=_premiums, plot=plots.groups_and_years, preview=_leading_gaps)
 def group_gaps(
     oof_predictions: pl.DataFrame,
     panel_residuals: pl.DataFrame,
     people: People,
     own_groups: pl.DataFrame,
     fairness_settings: FairnessSettings,
-    **tables: pl.DataFrame,
+    training_rows: PerModel,
 ) -> pl.DataFrame:
     """One row per pair of groups, model, measure, scope and stratum: how far one is valued higher."""
-    rows = {model: its.table for model, its in rows_in(tables).items()}
+    rows = {model: its.table for model, its in rows_by_model(training_rows).items()}
     held_out = held_out_by_model(oof_predictions, panel_residuals, rows, describe_valuations(people))
     groupings, fewest = every_grouping(own_groups), fairness_settings.min_group_size
     return pl.concat(
@@ -128,14 +128,14 @@ def outcome_tests(
     return compare_outcomes(followed, every_grouping(own_groups), fairness_settings.min_group_size)
 
 
-@snapshot_table(ProxiesSchema, reads=ROWS)
+@snapshot_table(ProxiesSchema)
 def group_proxies(
-    population: pl.DataFrame, audit_groups: pl.DataFrame, **tables: pl.DataFrame
+    population: pl.DataFrame, audit_groups: pl.DataFrame, training_rows: PerModel
 ) -> pl.DataFrame:
     """One row per audited player and model: how far that model's features give his published group away."""
     groups = population.select("player_id", "league").join(audit_groups, on="player_id")
     parts = [ProxiesSchema.no_rows()]
-    for model, rows in rows_in(tables).items():
+    for model, rows in rows_by_model(training_rows).items():
         players = (
             rows.table.filter(CURRENT)
             .drop("league", strict=False)

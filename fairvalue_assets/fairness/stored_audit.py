@@ -20,6 +20,7 @@ from fairvalue_assets.fairness.own_files import (
 )
 from fairvalue_assets.fairness.schemas import GapsSchema
 from fairvalue_assets.fairness.valuations import People, describe_valuations
+from fairvalue_assets.features.enriched_schemas import EarlierPopulationsSchema
 from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.population.people import groups_of
 from fairvalue_assets.settings import Settings
@@ -34,6 +35,8 @@ class StoredResults(Protocol):
     def settings(self) -> Settings: ...
 
     def table(self, asset: str) -> pl.DataFrame: ...
+
+    def optional(self, asset: str) -> pl.DataFrame | None: ...
 
     def own_groups(self) -> pl.DataFrame | None: ...
 
@@ -50,6 +53,8 @@ class StoredAudit:
     def table(self, asset: str) -> pl.DataFrame:
         if asset == "audit_groups":  # no ancestor of a prediction, so it may not have been built
             return groups_of(with_every_column("players", self.results.table("raw_players")))
+        if asset == "earlier_populations" and self.results.optional(asset) is None:  # no model needed it
+            return EarlierPopulationsSchema.no_rows()
         return self.results.table(asset)
 
     @cached_property

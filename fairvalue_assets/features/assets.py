@@ -1,4 +1,4 @@
-"""From the population to what the models may know. Tables that no chosen model reads are left empty."""
+"""From the population to what the models may know."""
 
 from datetime import date
 
@@ -104,28 +104,27 @@ def own_screening(
     matches: Matches,
     club_ratings: pl.DataFrame,
     raw_players: pl.DataFrame,
-    model_inputs: pl.DataFrame,
+    model_settings: ModelSettings,
 ) -> pl.DataFrame:
     """One row per own feature. A column or file that hides demographics, or the value, stops the run."""
-    if own_features.is_empty() or "enriched_features" not in model_inputs["asset"] or population.is_empty():
+    if own_features.is_empty() or "enriched" not in model_settings.models or population.is_empty():
         return ScreeningSchema.no_rows()
     ours = enrich(player_features, population, matches, club_ratings)
     valuations = Valuations.of(ours, population, earlier_populations, raw_players)
     return ScreeningSchema.of(screen(own_features, valuations))
 
 
-@snapshot_table(EnrichedFeaturesSchema)
+@snapshot_table(EnrichedFeaturesSchema, on_demand=True)
 def enriched_features(
     player_features: pl.DataFrame,
     population: pl.DataFrame,
     matches: Matches,
     club_ratings: pl.DataFrame,
-    model_inputs: pl.DataFrame,
     own_features: pl.DataFrame,
     own_screening: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per modelled player, with the enriched model's features as of his valuation date."""
-    if "enriched_features" not in model_inputs["asset"] or population.is_empty():
+    if population.is_empty():
         return EnrichedFeaturesSchema.no_rows()
     ours = enrich(player_features, population, matches, club_ratings)
     return with_own(ours, population, own_features, own_screening)
@@ -135,6 +134,7 @@ def enriched_features(
     EarlierPopulationsSchema,
     numbers=lambda table: {"rows": table.height},
     checks=[no_earlier_snapshot_is_lost_to_damage],
+    on_demand=True,
 )
 def earlier_populations(
     tables: Tables,
@@ -144,7 +144,6 @@ def earlier_populations(
     population_settings: PopulationSettings,
     history_settings: HistorySettings,
     window_settings: WindowSettings,
-    model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per earlier valuation that enriched and the tracker learn from, under the `fixtures` rule."""
     days = earlier_dates(
@@ -153,22 +152,21 @@ def earlier_populations(
         release_health,
         accept_damage=window_settings.accept_damage,
     )
-    if "earlier_populations" not in model_inputs["asset"] or not days:
+    if not days:
         return EarlierPopulationsSchema.no_rows()
     return earlier_valuations(tables, days, population_settings.min_minutes, population)
 
 
-@snapshot_table(EarlierFeaturesSchema)
+@snapshot_table(EarlierFeaturesSchema, on_demand=True)
 def earlier_features(
     earlier_populations: pl.DataFrame,
     matches: Matches,
     club_ratings: pl.DataFrame,
     own_features: pl.DataFrame,
     own_screening: pl.DataFrame,
-    model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per earlier valuation, with the enriched model's features as of its date."""
-    if "earlier_features" not in model_inputs["asset"] or earlier_populations.is_empty():
+    if earlier_populations.is_empty():
         return EarlierFeaturesSchema.no_rows()
     ours = enrich(describe_earlier(earlier_populations, matches), earlier_populations, matches, club_ratings)
     return with_own(ours, earlier_populations, own_features, own_screening)

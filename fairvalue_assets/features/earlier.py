@@ -27,10 +27,7 @@ def no_earlier_snapshot_is_lost_to_damage(
     snapshot: date,
     history_settings: HistorySettings,
     window_settings: WindowSettings,
-    model_inputs: pl.DataFrame,
-) -> Verdict | None:
-    if "earlier_populations" not in model_inputs["asset"]:
-        return None
+) -> Verdict:
     in_range = earlier_dates(snapshot, history_settings.earlier_snapshots, release_health, accept_damage=True)
     lost = sorted(day for day in in_range.values() if why_unusable(day, release_health))
     if window_settings.accept_damage or not lost:

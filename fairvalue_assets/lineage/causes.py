@@ -66,6 +66,9 @@ def _causes_at(ledger: Ledger, old: Record, new: Record, horizon: date | None) -
         upgrade = [*_changed("code", {"FairValue": old.code.fairvalue}, {"FairValue": new.code.fairvalue})]
         yield from upgrade or _changed("code", old.code.sources, new.code.sources)
         yield from _changed("library", old.code.libraries, new.code.libraries)
+        if {link.asset for link in old.inputs} != {link.asset for link in new.inputs}:  # some were left out
+            models = {name: value for name, value in new.choices.items() if name == "models"}
+            yield from _changed("setting", old.choices, models)
         if new.reads_snapshot:
             yield from _changed("snapshot", {"snapshot": str(old.snapshot)}, {"snapshot": str(new.snapshot)})
         if new.snapshot is None:

@@ -1,6 +1,6 @@
 """The one reader of results outside a run. It decides which stored versions belong together."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -62,13 +62,13 @@ class Results:
             self._records = agreeing | self._records
         return self._records.get(asset)
 
-    def every_record(self, *, except_for: str) -> tuple[dict[str, Record], list[str]]:
+    def every_record(self, *, except_for: Container[str]) -> tuple[dict[str, Record], list[str]]:
         """Return each asset's version, and the assets that were built only on other data or settings.
 
         Tables that gather several snapshots belong to no one of them.
         """
         latest = (
-            next(self._candidates(asset), None) for asset in self._finished.newest if asset != except_for
+            next(self._candidates(asset), None) for asset in self._finished.newest if asset not in except_for
         )
         own = [record for record in latest if record and not record.stacked_assets()]
         newest_first = sorted(own, key=lambda record: -record.event)

@@ -24,11 +24,6 @@ class Source:
     contract: type[FeatureTable]
     earlier: str | None = None  # the same of `earlier_populations`, to learn from them too
 
-    @property
-    def reads(self) -> dict[str, str]:
-        earlier = {"earlier": self.earlier, "populations": "earlier_populations"} if self.earlier else {}
-        return {"features": self.asset, **earlier}
-
 
 SNAPSHOT = Source("player_features", PlayerFeaturesSchema)
 HISTORY = Source("enriched_features", EnrichedFeaturesSchema, "earlier_features")

@@ -1,4 +1,4 @@
-"""Every model and algorithm. To add one, write its file and import it here: see docs/extending.md."""
+"""Every blind model and algorithm. To add one, write its file and import it here: see docs/extending.md."""
 
 # ruff: noqa: F401, I001  (the imports are the registry, in the order that tables list the models)
 from collections.abc import Container, Sequence
@@ -8,7 +8,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.models.algorithm import Algorithm
 from fairvalue_assets.models.model import Model, Use
 from fairvalue_assets.models.trees import Trees
-from fairvalue_assets.settings import ALGORITHM_NAMES, CATALOGUE_NAMES
+from fairvalue_assets.settings import ALGORITHM_NAMES, MODEL_NAMES
 
 from fairvalue_assets.models.algorithms.ridge import RIDGE
 from fairvalue_assets.models.algorithms.random_forest import RANDOM_FOREST
@@ -18,21 +18,22 @@ from fairvalue_assets.models.algorithms.xgboost_tuned import XGBOOST_TUNED
 from fairvalue_assets.models.catalogue.context import CONTEXT
 from fairvalue_assets.models.catalogue.performance import PERFORMANCE
 from fairvalue_assets.models.catalogue.enriched import ENRICHED
-from fairvalue_assets.models.catalogue.tracker import TRACKER
 
 
 def _imported(kind: Any, files: Sequence[str]) -> dict[str, Any]:
+    """Return the values of that kind which are imported above, by name. There must be one for each file."""
     found = {value.name: value for value in globals().values() if isinstance(value, kind)}
-    for name in sorted(found.keys() ^ set(files)):
+    if unmatched := found.keys() ^ set(files):
+        name = min(unmatched)
         raise UserError(f"{kind.__name__} {name!r} needs a file of that name, and a line in {__file__}.")
     return found
 
 
-CATALOGUE: dict[str, Model] = _imported(Model, CATALOGUE_NAMES)
-# Those that are cross-validated, audited, watched and served. A held-out player is no secret to the tracker.
-MODELS = {name: model for name, model in CATALOGUE.items() if model.blind}
-ALGORITHMS: dict[str, Algorithm] = _imported(Algorithm, ALGORITHM_NAMES)
-ALGORITHMS |= {own.name: own for model in MODELS.values() for own in model.algorithms}
+# They are cross-validated, audited and served. The tracker is not: a held-out player is no secret to it.
+MODELS: dict[str, Model] = _imported(Model, MODEL_NAMES)
+ALGORITHMS: dict[str, Algorithm] = _imported(Algorithm, ALGORITHM_NAMES) | {
+    own.name: own for model in MODELS.values() for own in model.algorithms
+}
 # By the name that a fit is stored under. Homes of format 1 hold the enriched model as trees alone.
 LOADERS = {name: algorithm.load for name, algorithm in ALGORITHMS.items()} | {"xgboost_history": Trees.load}
 

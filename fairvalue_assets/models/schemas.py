@@ -12,10 +12,6 @@ from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.settings import MODEL_NAMES
 
 
-class InputsSchema(Table):
-    asset: str = column("An asset that a chosen model learns from.")
-
-
 class Targets(Table):
     """What `training_rows_` assets hold beside the features."""
 

@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairvalue_assets.models.cross_validation import train
 from fairvalue_assets.models.fitted import Fitted, Stored
-from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.models.registry import ALGORITHMS, MODELS
 from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.models.tiers import fit_classifier
+from fairvalue_assets.models.training import train
 from fairvalue_assets.models.trees import Trees
 from fairvalue_assets.models.uncertainty import ErrorModel
 from fairvalue_assets.pandas_frames import Frame
@@ -47,7 +47,7 @@ def refit(metrics: Stored, rows: Rows, settings: TrainingSettings) -> dict[str, 
     """Return the model and algorithm of one row of `model_metrics`, as columns of `served_models`."""
     classifies = MODELS[metrics["model"]].tier_classifier
     return {
-        **train(metrics["algorithm"], rows, settings),
+        **train(ALGORITHMS[metrics["algorithm"]], rows, settings),
         **{f"cv_{name}": metrics[name] for name in ("log_rmse", "log_mae", "log_r2")},
         "features": ",".join(rows.encoder.features),
         "classifier": fit_classifier(rows, settings.seed).dump() if classifies else None,

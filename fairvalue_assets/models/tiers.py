@@ -36,7 +36,7 @@ def fit_classifier(rows: Rows, seed: int) -> Trees:
 
 def classify_held_out(model: str, fold: int, classifier: bytes, rows: Rows) -> pl.DataFrame:
     test = rows.held_out(fold)
-    chances = Trees.load(classifier).predict(rows.without(fold).encoder.matrix(test))
+    chances = Trees.load(classifier).predict(rows.matrix_in_fold(test, fold, rows.without(fold).encoder))
     return with_probabilities(test, chances, model, "classifier")
 
 

@@ -1,9 +1,8 @@
 """An asset's function with its contract, run only if no earlier run had the same code and inputs."""
 
 import inspect
-import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,15 +15,13 @@ from fairvalue_assets.orchestration.metadata import OutputPreview, plain_numbers
 from fairvalue_assets.orchestration.objects import TABLE, digest
 from fairvalue_assets.orchestration.records import Ledger, Numbers, Origin, Record, Verdict
 from fairvalue_assets.orchestration.run import Run
-from fairvalue_assets.pandas_frames import as_annotated
+from fairvalue_assets.orchestration.signature import Inputs, Reads, Signature
 from fairvalue_assets.plots import Plot, as_png
-from fairvalue_assets.settings import Group
 from fairvalue_assets.threads import one_blas_thread
 
 # A claim, named by its function. It takes the output first, then any of the asset's parameters by name.
 # With nothing to compare it returns None, and has no result: neither a pass nor a warning.
 Check = Callable[..., Verdict | None]
-Inputs = Mapping[str, list[Record]]  # by asset
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Calculation:
     contract: type[Table] | None = None
     suffix: str = TABLE
     origin: Origin = "derived"
-    reads: Mapping[str, str] = field(default_factory=dict)  # parameter to asset, where their names differ
+    reads: Reads = field(default_factory=dict)  # parameter to asset, where their names differ
     choices: Sequence[str] = ()  # what it looks up in the `Run`
     previous: Sequence[str] = ()  # inputs whose previous version it reads too
     numbers: Callable[[pl.DataFrame], Numbers] | None = None  # key numbers, for the UI and `history`
@@ -41,77 +38,77 @@ class Calculation:
     preview: Callable[[pl.DataFrame], pl.DataFrame] | None = None  # the rows that matter most
     checks: Sequence[Check] = ()  # these warn; to stop a run, raise UserError
     reviews: Sequence[Callable[[Ledger, Record], Verdict | None]] = ()  # checks against earlier records
+    code_in: Sequence[str] = ()  # modules that it runs without naming them, as through a `Model`
+    model: str | None = None  # it is built only if the `models` setting has this one
+    on_demand: bool = False  # it is built only if a chosen model's assets descend from it
 
     @cached_property
     def code(self) -> Code:
-        return code_of(self.function)
+        return code_of(self.function, self.code_in)
 
     @cached_property
-    def parameters(self) -> Mapping[str, inspect.Parameter]:
-        return inspect.signature(self.function, eval_str=True).parameters
+    def signature(self) -> Signature:
+        return Signature(self.function, self.reads)
 
-    @cached_property
-    def bundles(self) -> dict[str, Any]:
-        """The parameters that take several assets, and their dataclasses."""
-        annotated = {name: found.annotation for name, found in self.parameters.items() if name != "run"}
-        return {name: kind for name, kind in annotated.items() if is_dataclass(kind)}
-
-    @cached_property
-    def inputs(self) -> dict[str, str]:
-        """Parameter or field to asset. Entries of `reads` beyond the signature arrive through `**tables`."""
-        named = [name for name, found in self.parameters.items() if found.kind != found.VAR_KEYWORD]
-        named += [part.name for bundle in self.bundles.values() for part in fields(bundle)]
-        plain = {name: name for name in named if name not in ("snapshot", "run", *self.bundles)}
-        return plain | dict(self.reads)
+    @property
+    def is_optional(self) -> bool:
+        return self.model is not None or self.on_demand
 
     def build(self, asset: str, inputs: Inputs, run: Run) -> tuple[Record, OutputPreview]:
+        """Return the asset's record and what the UI shows of it, from the memo or newly computed."""
         self.code.require_unchanged()
-        home = run.ledger.home
         parents = [record for records in inputs.values() for record in records]
-        earlier = filter(None, (run.ledger.previous(inputs[name][0]) for name in self.previous))
-        links = [record.link() for record in parents] + [record.link(previous=True) for record in earlier]
+        links = [record.link() for record in parents]
+        for name in self.previous:
+            if earlier := run.ledger.previous(inputs[name][0]):
+                links.append(earlier.link(previous=True))
         simulated = run.simulated if "release" in self.choices else any(one.simulated for one in parents)
-        reads_snapshot = "snapshot" in self.parameters  # if not, snapshots share its work
+        reads_snapshot = "snapshot" in self.signature.annotations  # if not, snapshots share its work
         key = digest(
             {
                 "asset": asset,
                 "code": self.code.version,
-                "snapshot": reads_snapshot and run.snapshot,
+                "snapshot": run.snapshot if reads_snapshot else None,
                 "choices": {name: run.choices[name] for name in self.choices},
                 "inputs": [(link.asset, link.version) for link in links],
                 "simulated": simulated,  # plots carry the mark
             }
         )
+        output, reused = self._recall_or_compute(key, inputs, run, simulated)
+        record = run.record(
+            output,
+            parents,
+            self._choices_on_record(),
+            asset=asset,
+            reused=reused,
+            simulated=simulated,
+            origin=self.origin,
+            code=self.code,
+            inputs=links,
+            reads_snapshot=reads_snapshot,
+        )
+        return record, output
+
+    def _choices_on_record(self) -> list[str]:
+        """`models` decides which optional assets exist. It changes none of them, so it is not in the key."""
+        parents = [CALCULATIONS[name] for name in self.signature.assets if name in CALCULATIONS]
+        follows_models = any(calculation.is_optional for calculation in [self, *parents])
+        return [*self.choices, "models"] if follows_models else [*self.choices]
+
+    def _recall_or_compute(
+        self, key: str, inputs: Inputs, run: Run, simulated: bool
+    ) -> tuple[OutputPreview, bool]:
+        """Return the output, and whether it was reused."""
+        home = run.ledger.home
         with home.only_one(key):  # another run at the same step waits, and then finds it made
             memo = None if run.force else home.cached(f"memo/{key}")
-            shown = OutputPreview(**memo) if memo else None
-            reused = shown is not None and run.ledger.kept(shown)
-            if shown is None or not reused:
-                shown = self._compute(self._arguments(inputs, run), run, simulated)
-                self.code.require_unchanged()  # it may have imported a module, or read a data file, just now
-                home.cache(f"memo/{key}", shown.model_dump(mode="json"))
-        facts = {"origin": self.origin, "code": self.code, "inputs": links, "reads_snapshot": reads_snapshot}
-        return run.record(
-            shown, parents, self.choices, asset=asset, reused=reused, simulated=simulated, **facts
-        ), shown
-
-    def _arguments(self, inputs: Inputs, run: Run) -> dict[str, Any]:
-        arguments = {"snapshot": run.snapshot, "run": run}
-        arguments |= {name: self._argument(name, inputs[asset], run) for name, asset in self.inputs.items()}
-        for parameter, bundle in self.bundles.items():
-            arguments[parameter] = bundle(**{part.name: arguments[part.name] for part in fields(bundle)})
-        return {name: value for name, value in arguments.items() if name in {*self.parameters, *self.reads}}
-
-    def _argument(self, parameter: str, records: list[Record], run: Run) -> Any:
-        rest = next((found for found in self.parameters.values() if found.kind == found.VAR_KEYWORD), None)
-        wanted = getattr(self.parameters.get(parameter, rest), "annotation", None)
-        if wanted is Record:
-            return records[0]
-        is_stacked = records[0].partition_key and not run.snapshot
-        table = run.stacked(records) if is_stacked else run.ledger.table(records[0])
-        if inspect.isclass(wanted) and issubclass(wanted, Group):
-            return wanted(**{name: json.loads(value) for name, value in table.iter_rows()})
-        return as_annotated(table, wanted)
+            if memo and run.ledger.kept(output := OutputPreview(**memo)):
+                return output, True
+            arguments = self.signature.arguments(inputs, run, lambda name: _table_of(name, inputs, run))
+            output = self._compute(arguments, run, simulated)
+            self.code.require_unchanged()  # it may have imported a module, or read a data file, just now
+            home.cache(f"memo/{key}", output.model_dump(mode="json"))
+            return output, False
 
     def _compute(self, arguments: dict[str, Any], run: Run, simulated: bool) -> OutputPreview:
         objects = run.ledger.home.objects
@@ -120,12 +117,10 @@ class Calculation:
         if self.contract is None:
             return OutputPreview(version=objects.put_document(result, self.suffix), suffix=self.suffix)
         table = self.contract.conform(result)
-        verdicts = {
-            check.__name__: check(
-                table, *(arguments[name] for name in [*inspect.signature(check).parameters][1:])
-            )
-            for check in self.checks
-        }
+        verdicts = {}
+        for check in self.checks:
+            _, *wanted = inspect.signature(check).parameters
+            verdicts[check.__name__] = check(table, *(arguments[name] for name in wanted))
         return OutputPreview.of(
             table,
             self.preview(table) if self.preview else None,
@@ -141,3 +136,41 @@ class Calculation:
             with as_commentary(f"The plot of {self.function.__name__}"):
                 return as_png(self.plot, table, simulated=simulated)
         return None
+
+
+CALCULATIONS: dict[str, Calculation] = {}  # by asset, as Dagster's copies of an asset lose its class
+
+
+def models_needing() -> dict[str, set[str]]:
+    """Return each optional asset, with the models whose own assets are it or descend from it."""
+    needing: dict[str, set[str]] = {name: set() for name, one in CALCULATIONS.items() if one.is_optional}
+
+    def mark(asset: str, model: str) -> None:
+        if asset in needing and model not in needing[asset]:
+            needing[asset].add(model)
+            for parent in CALCULATIONS[asset].signature.assets:
+                mark(parent, model)
+
+    for name, calculation in CALCULATIONS.items():
+        if calculation.model:
+            mark(name, calculation.model)
+    return needing
+
+
+def left_out_by(models: Collection[str]) -> set[str]:
+    """Return the assets that none of these models needs."""
+    return {asset for asset, needing in models_needing().items() if needing.isdisjoint(models)}
+
+
+def empty_table(asset: str) -> pl.DataFrame:
+    """Return what an asset that is left out reads as."""
+    contract = CALCULATIONS[asset].contract
+    return contract.no_rows() if contract else pl.DataFrame()
+
+
+def _table_of(asset: str, inputs: Inputs, run: Run) -> pl.DataFrame:
+    if asset not in inputs:
+        return empty_table(asset)
+    first = inputs[asset][0]
+    is_stacked = first.partition_key and not run.snapshot
+    return run.stacked(inputs[asset]) if is_stacked else run.ledger.table(first)

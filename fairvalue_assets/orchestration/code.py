@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from fairvalue_assets import __version__
 from fairvalue_assets.installation import PACKAGE_FOLDER, holds_libraries, require_unchanged
 from fairvalue_assets.orchestration.objects import digest
-from fairvalue_assets.orchestration.source import EVERYTHING, ON_IMPORT, Source, hash_files
+from fairvalue_assets.orchestration.source import EVERYTHING, ON_IMPORT, Definition, Source, hash_files
 
 _PACKAGE = "fairvalue_assets"
 # These move data about, and decide no value in it.
@@ -25,6 +25,7 @@ _PLUMBING = (f"{_PACKAGE}.installation.", f"{_PACKAGE}.orchestration.")
 class Code(BaseModel, frozen=True):
     module: str
     definition: str
+    code_in: list[str] = []  # modules that it runs whole, besides
     root: str | None = None  # the path of the module's top package, if that is not FairValue
     sources: dict[str, str]  # by module, a hash of the definitions reached in it
     libraries: dict[str, str]
@@ -66,19 +67,20 @@ class CodeOnDisk:
             return None  # someone's own code, out of this process's sight
         if code.stamp == digest([self._stamp(module, root) for module in code.sources]):
             return None
-        sources, _ = self._reach(code.module, code.definition, root)
+        sources, _ = self._reach(code.module, code.definition, code.code_in, root)
         return "its code has changed" if sources != code.sources else None
 
-    def code_of(self, function: Callable[..., Any]) -> Code:
+    def code_of(self, function: Callable[..., Any], code_in: Sequence[str]) -> Code:
         file = Path(function.__code__.co_filename).resolve()
         module = file.stem if function.__module__ == "__main__" else function.__module__
         depth = min(module.count(".") + (file.stem == "__init__"), len(file.parents) - 1)
         root = file.parents[depth] / module.partition(".")[0]
-        sources, packages = self._reach(module, function.__qualname__, root)
+        sources, packages = self._reach(module, function.__qualname__, code_in, root)
         libraries = sorted({name for package in packages for name in _distributions().get(package, [])})
         return Code(
             module=module,
             definition=function.__qualname__,
+            code_in=list(code_in),
             root=None if root == PACKAGE_FOLDER else str(root),
             sources=sources or {module: uuid4().hex},  # typed into a notebook: never taken for other code
             libraries={name: self._installed(name) for name in libraries},
@@ -97,7 +99,9 @@ class CodeOnDisk:
     def _parse(self, module: str, root: Path) -> Source:
         return _parsed(module, self.files_of(module, root)[0], self._stamp(module, root))
 
-    def _reach(self, module: str, definition: str, root: Path) -> tuple[dict[str, str], set[str]]:
+    def _reach(
+        self, module: str, definition: str, code_in: Sequence[str], root: Path
+    ) -> tuple[dict[str, str], set[str]]:
         """Return a hash for each module that the definition reaches, and the other packages it uses."""
         if not self._file_of(module, root):
             return {}, set()
@@ -105,9 +109,9 @@ class CodeOnDisk:
         starts = [EVERYTHING if name == "<lambda>" else name]  # a lambda has no name to start from
         if inner_name:  # what a factory makes depends on what it was given
             starts += self._source(module, root).callers_of(name)
-        pending = [f"{module}.{start}" for start in starts]
+        pending = [f"{module}.{start}" for start in starts] + [f"{other}.{EVERYTHING}" for other in code_in]
         seen, packages = set(pending), set()
-        texts: dict[str, dict[str, str]] = {}  # by module and name
+        reached: dict[str, dict[str, Definition]] = {}  # by module and name
         while pending:
             dotted = pending.pop()
             place = self._place(dotted, root)
@@ -116,16 +120,23 @@ class CodeOnDisk:
                 continue
             where, name, attributes = place
             found = self._source(where, root).definition(name)
-            texts.setdefault(where, {})[name] = found.text
+            reached.setdefault(where, {})[name] = found
             # A name that is only imported may stand for a module, so the rest of the path goes with it.
             uses = {use if found.text else use + attributes for use in found.uses} | {f"{where}.{ON_IMPORT}"}
             pending += [use for use in uses - seen if not f"{use}.".startswith(_PLUMBING)]
             seen |= uses
-        hashes = {
-            where: digest([texts[where], hash_files(self.files_of(where, root)[1:])])
-            for where in sorted(texts)
+        return self._hashes(reached, root), packages
+
+    def _hashes(self, reached: dict[str, dict[str, Definition]], root: Path) -> dict[str, str]:
+        """Return a hash for each module. A caption counts only if some of this code reads such captions."""
+        read = {
+            name for module in reached.values() for found in module.values() for name in found.reads_captions
         }
-        return hashes, packages
+        hashes = {}
+        for module, definitions in sorted(reached.items()):
+            texts = {name: found.text_with_captions(read) for name, found in definitions.items()}
+            hashes[module] = digest([texts, hash_files(self.files_of(module, root)[1:])])
+        return hashes
 
     def _find_place(self, dotted: str, root: Path) -> tuple[str, str, str] | None:
         """Return the module, the name in it and the attributes that follow; None for a library's name."""
@@ -137,11 +148,11 @@ class CodeOnDisk:
         return None
 
 
-def code_of(function: Callable[..., Any]) -> Code:
+def code_of(function: Callable[..., Any], code_in: Sequence[str] = ()) -> Code:
     """Return the version of a function that this process has imported."""
     function = inspect.unwrap(function)
-    name = f"{function.__module__}.{function.__qualname__}"
-    code = OWN_CODE.get(name) or _IMPORTED.code_of(function)
+    name = " ".join([f"{function.__module__}.{function.__qualname__}", *code_in])
+    code = OWN_CODE.get(name) or _IMPORTED.code_of(function, code_in)
     code.require_unchanged()
     if not code.root and all(module.partition(".")[0] == _PACKAGE for module in code.sources):
         OWN_CODE[name] = code

@@ -1,11 +1,6 @@
-"""`dg.asset` with a contract, a code version and a memo. Options beyond `Calculation`'s are Dagster's.
+"""`dg.asset` with a contract, a code version and a memo.
 
-A parameter is named after the asset that it reads. Its annotation says what it receives:
-- `pl.DataFrame` or `pd.DataFrame`: the table;
-- a settings group: those settings;
-- a dataclass: one asset for each of its fields, by the field's name;
-- `Record`: the record alone, unopened.
-Two names are special: `snapshot` is the partition's date, and `run` the `Run`.
+Options beyond `Calculation`'s are Dagster's. `signature.py` says how parameters name the inputs.
 """
 
 import inspect
@@ -20,14 +15,13 @@ import polars as pl
 from fairvalue_assets.contract import ContractError, SettingsSchema, as_contract
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration import dagster_internals
-from fairvalue_assets.orchestration.calculation import Calculation
+from fairvalue_assets.orchestration.calculation import CALCULATIONS, Calculation
 from fairvalue_assets.orchestration.metadata import column_schema
 from fairvalue_assets.orchestration.partitions import snapshots
 from fairvalue_assets.orchestration.records import Verdict
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.settings import Group
 
-CALCULATIONS: dict[str, Calculation] = {}  # by asset, as Dagster's copies of an asset lose its class
 SETTINGS = "settings"  # the UI group of every stage's settings
 CONTRACT = "keeps_its_contract"
 _OUR_OPTIONS = {option.name for option in fields(Calculation)}
@@ -99,7 +93,7 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
     spec = dg.AssetSpec(
         name,
         # Not `ins`, which would open every input, and log each twice, even where the memo has the answer.
-        deps=[*dict.fromkeys(calculation.inputs.values()), *options.pop("deps", ())],
+        deps=[*calculation.signature.assets, *options.pop("deps", ())],
         description=options.pop("description", inspect.getdoc(function)),
         kinds=options.pop("kinds", {"polars" if contract else "html"}),
         code_version=calculation.code.version,
@@ -124,6 +118,9 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
             if isinstance(error, ContractError) and contract:
                 yield from _results(context, {CONTRACT: Verdict(passed=False, message=str(error))}, "ERROR")
             raise dg.Failure(str(error), allow_retries=isinstance(error, OSError)) from None
+        if record is None:  # left out; Dagster would skip every reader of a step that yields nothing
+            yield from (dg.MaterializeResult(key, metadata=metadata) for key in context.selected_asset_keys)
+            return
         if context.selected_asset_keys:
             context.add_asset_metadata(metadata)  # a result's own would be logged twice
             yield dg.MaterializeResult(context.assets_def.key, data_version=dg.DataVersion(record.version))

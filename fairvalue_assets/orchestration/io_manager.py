@@ -9,7 +9,7 @@ import dagster as dg
 from fairvalue_assets.contract import Table
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration import dagster_internals
-from fairvalue_assets.orchestration.calculation import Calculation
+from fairvalue_assets.orchestration.calculation import Calculation, empty_table, left_out_by, models_needing
 from fairvalue_assets.orchestration.code import code_of
 from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.metadata import OutputPreview, materialisation
@@ -17,6 +17,7 @@ from fairvalue_assets.orchestration.partitions import are_snapshots, maps_to_all
 from fairvalue_assets.orchestration.plain_values import load_one, load_several, store
 from fairvalue_assets.orchestration.records import Ledger, Record, parse_snapshot, split_key
 from fairvalue_assets.orchestration.run import Run
+from fairvalue_assets.pandas_frames import as_annotated
 
 
 @dataclass
@@ -31,12 +32,15 @@ class HomeIOManager(dg.IOManager):
 
     def build(
         self, context: dg.AssetExecutionContext, calculation: Calculation
-    ) -> tuple[Record, dict[str, Any]]:
-        """Return the record of one of our decorators' assets, and its metadata."""
+    ) -> tuple[Record | None, dict[str, Any]]:
+        """Return the record of one of our decorators' assets, or None if it is left out, and its metadata."""
         key, partitions = context.assets_def.key, context.assets_def.partitions_def
         run, asset = self._writing(key, partitions, context.partition_key if partitions else None)
+        left_out = left_out_by(run.choices["models"])
+        if asset in left_out:
+            return None, {"left out": "No model of this run's needs it, so nothing was computed or stored."}
         inputs = {}
-        for name in calculation.inputs.values():
+        for name in (name for name in calculation.signature.assets if name not in left_out):
             is_partitioned = dagster_internals.partitions_of(context, run.ledger.key(name)) is not None
             inputs[name] = self._input(run, name, is_partitioned)
         record, shown = calculation.build(asset, inputs, run)
@@ -49,6 +53,8 @@ class HomeIOManager(dg.IOManager):
     def load_input(self, context: dg.InputContext) -> Any:
         annotation, reader = context.dagster_type.typing_type, dagster_internals.reader_of(context)
         run, asset = self._at(context.asset_key)
+        if asset in left_out_by(run.choices["models"]):
+            return as_annotated(empty_table(asset), annotation)
         if not context.has_asset_partitions:
             (record,) = run.require(asset, partitioned=False)
             return load_one(run, run.of_newest_snapshot(record), annotation)
@@ -82,10 +88,13 @@ class HomeIOManager(dg.IOManager):
             parents += parent_run.find(name, partitioned=is_partitioned)
             if is_partitioned:
                 stacks.append(name)
+        reads_optional = any(
+            split_key(dep.asset_key)[1] in models_needing() for dep in context.asset_spec.deps
+        )
         record = run.record(
             shown,
             parents,
-            (),
+            ["models"] if reads_optional else [],
             asset=asset,
             code=code_of(dagster_internals.function_of(context)),
             inputs=[parent.link() for parent in parents],

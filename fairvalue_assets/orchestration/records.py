@@ -129,8 +129,13 @@ class Ledger:
         """Return each built asset's last record, of whichever snapshot, in one query."""
         from fairvalue_assets.orchestration.dagster_internals import last_materializations
 
-        records = map(self._parse, last_materializations(self.home.instance))
-        return {record.asset: record for record in records if record and record.experiment == self.experiment}
+        found = {}
+        for event in last_materializations(self.home.instance):
+            experiment, asset = split_key(event.asset_key)  # type: ignore[arg-type]
+            # The last event has no record if it was reported by hand, or its asset was left out.
+            if experiment == self.experiment and (record := self._parse(event) or self.latest(asset)):
+                found[asset] = record
+        return found
 
     def assets(self) -> list[str]:
         return sorted(self.newest())

@@ -2,19 +2,26 @@
 
 import ast
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import resolve_name
 from pathlib import Path
 
 EVERYTHING = "*"
 ON_IMPORT = "<on import>"  # statements that may alter any name in their module
+# Keywords of a top-level value, as in `X = Model(label="…")`, whose text is for people to read.
+CAPTIONS = ("label", "meaning")
 
 
 @dataclass
 class Definition:
-    text: str = ""  # without comments, docstrings or layout
+    text: str = ""  # without comments, docstrings, layout or captions
     uses: set[str] = field(default_factory=set)  # full dotted names
+    captions: dict[str, str] = field(default_factory=dict)
+    reads_captions: set[str] = field(default_factory=set)  # as attributes, such as `model.label`
+
+    def text_with_captions(self, names: Container[str]) -> str:
+        return " ".join([self.text, *(text for name, text in self.captions.items() if name in names)])
 
 
 class Source:
@@ -23,6 +30,7 @@ class Source:
         self._package = module if path.stem == "__init__" else module.rpartition(".")[0]
         self._statements: dict[str, list[ast.stmt]] = {ON_IMPORT: []}
         self._definitions: dict[str, Definition] = {}
+        self._captions: dict[str, dict[str, str]] = {}
         body = ast.parse(path.read_bytes()).body
         local = {name for node in body for name in _bound(node)}
         for node in body:
@@ -31,8 +39,10 @@ class Source:
             registers = not local.isdisjoint(decorators)
             if registers or not (names or _is_import(node) or _is_docstring(node)):
                 names = [*names, ON_IMPORT]
+            captions = _take_captions(node)
             for name in names:
                 self._statements.setdefault(name, []).append(node)
+                self._captions.setdefault(name, {}).update(captions)
         at_top = [node for node in body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
         nested = (part for node in at_top if not _bound(node) for part in ast.walk(node))
         self._imports = self._imported(nested)
@@ -53,6 +63,8 @@ class Source:
         found = Definition(uses=self._imports.get(name, set()) | self._imports.get(EVERYTHING, set()))
         nodes: list[ast.AST] = []
         found.text = " ".join(_spell(self._statements.get(name, []), nodes))
+        found.captions = self._captions.get(name, {})
+        found.reads_captions = {node.attr for node in nodes if isinstance(node, ast.Attribute)} & {*CAPTIONS}
         imports = self._imported(nodes)  # heavy libraries are imported inside functions
         qualified = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
         for node in nodes:
@@ -106,6 +118,17 @@ def _spell(statements: list[ast.stmt], nodes: list[ast.AST]) -> Iterator[str]:
             yield str(len(kept))
         else:
             yield ascii(value)  # `repr` depends on the version of Unicode
+
+
+def _take_captions(statement: ast.stmt) -> dict[str, str]:
+    """Return the captions that a top-level assignment gives its value, and blank them in the tree."""
+    if not (isinstance(statement, ast.Assign | ast.AnnAssign) and isinstance(statement.value, ast.Call)):
+        return {}
+    captions = {}
+    for keyword in statement.value.keywords:
+        if keyword.arg in CAPTIONS and isinstance(keyword.value, ast.Constant):
+            captions[keyword.arg], keyword.value.value = ascii(keyword.value.value), None
+    return captions
 
 
 def _is_empty_text(node: ast.AST) -> bool:

@@ -1,5 +1,8 @@
 """The report, the model cards and the data card."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from fairvalue_assets.drift import assets as drift
 from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
@@ -16,7 +19,7 @@ from fairvalue_assets.sources import assets as sources
 from fairvalue_assets.tracker import assets as tracker
 
 
-def _page(name: str, description: str, shown: list[Asset], previous: tuple[str, ...] = ()) -> Asset:
+def _page(name: str, description: str, shown: list[Asset], **options: Any) -> Asset:
     assets = {
         asset.key.to_user_string(): asset
         for asset in [sources.release, population.population_settings, *shown]
@@ -26,11 +29,11 @@ def _page(name: str, description: str, shown: list[Asset], previous: tuple[str, 
         f"-{name}.html",
         name=name,
         description=description,
-        reads={asset: asset for asset in assets},
+        reads={"records": {asset: asset for asset in assets}},
         choices=("release", *Settings.model_fields),  # its provenance lists them
-        previous=previous,
+        **options,
     )
-    def page(run: Run, **records: Record) -> str:
+    def page(run: Run, records: Mapping[str, Record]) -> str:
         return write_page(name, PageInputs(run, assets, records))
 
     return page
@@ -86,6 +89,7 @@ tracker_card = _page(
     "tracker_card",
     "One HTML page on the tracker: its use, inputs, errors forward in time, and limits.",
     [tracker.tracker_features, tracker.tracker_models, tracker.tracker_backtest, tracker.tracker_shap],
+    model="tracker",
 )
 data_card = _page(
     "data_card",

@@ -19,6 +19,7 @@ from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import Explanation, explain
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import by_preference
+from fairvalue_assets.orchestration.calculation import empty_table
 from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.decorators import Asset
 from fairvalue_assets.orchestration.objects import digest
@@ -58,7 +59,8 @@ class PageInputs:
     records: Mapping[str, Record]
 
     def __getitem__(self, asset: str) -> pl.DataFrame:
-        return self.run.ledger.table(self.records[asset])
+        record = self.records.get(asset)
+        return self.run.ledger.table(record) if record else empty_table(asset)
 
     def chart(self, asset: str) -> str | None:
         """The plot that the UI shows, as an image's address."""

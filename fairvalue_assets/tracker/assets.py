@@ -11,8 +11,8 @@ from fairvalue_assets.features.playing import Matches, describe_players
 from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.features.since import describe_since, valuations_above_zero, with_earlier_values
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.models.assets import FITS, ROWS
 from fairvalue_assets.models.catalogue.tracker import TRACKER
+from fairvalue_assets.models.per_model import PerModel
 from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.orchestration.decorators import snapshot_table
 from fairvalue_assets.orchestration.records import Numbers
@@ -58,28 +58,27 @@ def current_features(
     return with_own(ours, players, own_features, own_screening)
 
 
-@snapshot_table(schemas.BlindSchema, reads=ROWS | FITS, tags=BLIND)
+@snapshot_table(schemas.BlindSchema, tags=BLIND)
 def blind_estimates(
     current_features: pl.DataFrame,
     served_models: pl.DataFrame,
     error_models: pl.DataFrame,
-    **tables: pl.DataFrame,
+    cv_models: PerModel,
+    training_rows: PerModel,
 ) -> pl.DataFrame:
     """One row per player now playing: the default model's estimate, by a fit that saw no value of his."""
     if current_features.is_empty():
         return schemas.BlindSchema.no_rows()
     name = by_preference(served_models["model"], "known players")[0]
     served = served_models.filter(model=name)
-    folds = tables[f"cv_models_{name}"].filter(algorithm=served["algorithm"].item())
-    rows, fits = (
-        MODELS[name].rows(tables[f"training_rows_{name}"]),
-        pl.concat([folds, served], how="diagonal"),
-    )
+    folds = cv_models[name].filter(algorithm=served["algorithm"].item())
+    rows = MODELS[name].rows(training_rows[name])
+    fits = pl.concat([folds, served], how="diagonal")
     estimates = estimate_blind(current_features, rows, fits, error_models.filter(model=name))
     return estimates.with_columns(blind_model=pl.lit(name))
 
 
-@snapshot_table(schemas.TrackerFeaturesSchema)
+@snapshot_table(schemas.TrackerFeaturesSchema, model="tracker")
 def tracker_features(
     current_players: pl.DataFrame,
     population: pl.DataFrame,
@@ -87,18 +86,13 @@ def tracker_features(
     raw_player_valuations: pl.DataFrame,
     matches: Matches,
     club_ratings: pl.DataFrame,
-    model_inputs: pl.DataFrame,
 ) -> pl.DataFrame:
     """One row per player and day that the tracker learns from, and one for each player now playing."""
     panel = pl.concat(
         table.select("player_id", "valuation_date") for table in (population, earlier_populations)
     )
-    if (
-        TRACKER.source.asset not in model_inputs["asset"]
-        or (
-            rows := tracker_rows(panel, current_players, valuations_above_zero(raw_player_valuations))
-        ).is_empty()
-    ):
+    rows = tracker_rows(panel, current_players, valuations_above_zero(raw_player_valuations))
+    if rows.is_empty():
         return schemas.TrackerFeaturesSchema.no_rows()
     return (
         describe_since(rows, matches, club_ratings)
@@ -107,7 +101,7 @@ def tracker_features(
     )
 
 
-@snapshot_table(schemas.TrackerModelsSchema, tags=BLIND)
+@snapshot_table(schemas.TrackerModelsSchema, model="tracker", tags=BLIND)
 def tracker_models(
     tracker_features: pl.DataFrame, snapshot: date, fold_settings: SeedSettings
 ) -> pl.DataFrame:
@@ -117,7 +111,7 @@ def tracker_models(
     )
 
 
-@snapshot_table(schemas.TrackerEstimatesSchema, tags=BLIND)
+@snapshot_table(schemas.TrackerEstimatesSchema, model="tracker", tags=BLIND)
 def tracker_estimates(
     tracker_features: pl.DataFrame, tracker_models: pl.DataFrame, fold_settings: SeedSettings
 ) -> pl.DataFrame:
@@ -134,14 +128,14 @@ def _latest_test(backtest: pl.DataFrame) -> Numbers:
     return backtest.select("rmse_ratio", "coverage_90").row(-1, named=True)
 
 
-@snapshot_table(schemas.BacktestSchema, numbers=_latest_test, tags=BLIND)
+@snapshot_table(schemas.BacktestSchema, numbers=_latest_test, model="tracker", tags=BLIND)
 def tracker_backtest(tracker_estimates: pl.DataFrame) -> pl.DataFrame:
     """One row per cut: the tracker of that day, and the last value carried forward, in the next half-year."""
     tested = tracker_estimates.filter("in_panel")
     return score_cuts(tested) if tested["on_the_day"].any() else schemas.BacktestSchema.no_rows()
 
 
-@snapshot_table(schemas.TrackerShapSchema, checks=[contributions_add_up], tags=BLIND)
+@snapshot_table(schemas.TrackerShapSchema, checks=[contributions_add_up], model="tracker", tags=BLIND)
 def tracker_shap(
     tracker_features: pl.DataFrame, tracker_models: pl.DataFrame, tracker_estimates: pl.DataFrame
 ) -> pl.DataFrame:

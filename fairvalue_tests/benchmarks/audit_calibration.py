@@ -14,13 +14,14 @@ from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, measure_gaps
 from fairvalue_assets.fairness.groupings import DOMESTIC, UEFA_FOREIGN, Grouping
 from fairvalue_assets.fairness.stored_audit import StoredAudit
 from fairvalue_assets.lineage.results import Results
-from fairvalue_assets.models.cross_validation import predict_panel, train_folds
+from fairvalue_assets.models.cross_validation import predict_panel
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.people import NON_UEFA
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_tests.fairness.populations import ORIGIN, as_held_out, draw_population, estimated
+from fairvalue_tests.models.training import train_folds
 
 PREMIUMS = {NON_UEFA: 0.10, UEFA_FOREIGN: 0.0, DOMESTIC: 0.0}
 _QUESTION = ("measure", "scope", "within")

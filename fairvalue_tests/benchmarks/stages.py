@@ -2,7 +2,7 @@
 
 from itertools import starmap
 
-from fairvalue_assets.models.cross_validation import predict_held_out, train_folds
+from fairvalue_assets.models.cross_validation import predict_held_out
 from fairvalue_assets.models.metrics import LOG_RMSE
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.notebook import load
@@ -10,6 +10,7 @@ from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_tests.benchmarks import plain_pandas, plain_recipe
 from fairvalue_tests.benchmarks.timing import Timed, call, command, row, stopwatch
+from fairvalue_tests.models.training import train_folds
 from fairvalue_tests.tables import population_and_features, raw_tables
 
 PUBLISHED = ["--set", "models=context,performance"]

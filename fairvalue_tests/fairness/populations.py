@@ -9,11 +9,12 @@ from fairvalue_assets.fairness.adjusted import published_proxies
 from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, HeldOutPredictions
 from fairvalue_assets.fairness.groupings import DOMESTIC, UEFA_FOREIGN, Grouping
 from fairvalue_assets.features.folds import assign_folds
-from fairvalue_assets.models.cross_validation import predict_panel, train_folds
+from fairvalue_assets.models.cross_validation import predict_panel
 from fairvalue_assets.models.rows import CURRENT, LOG_VALUE, Rows
 from fairvalue_assets.population.football import tier_of
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import TrainingSettings
+from fairvalue_tests.models.training import train_folds
 
 FEATURES = ["age", "minutes", "goals_per90", "height_cm", "club_points_per_game", "league"]
 ORIGIN = Grouping("origin", pl.col("origin"), DOMESTIC)

@@ -23,7 +23,7 @@ def health(small_tables):
 
 def verdict_on(table, health, settings):
     (check,) = earlier_populations.calculation.checks
-    return check(pl.DataFrame(), health, LAST, HISTORY, settings, table("model_inputs"))
+    return check(pl.DataFrame(), health, LAST, HISTORY, settings)
 
 
 def test_accepted_damage_costs_no_earlier_snapshot(table, health):

@@ -68,9 +68,7 @@ def earlier(table, tables, snapshot, population, rule="fixtures", count=2):
         HistorySettings(earlier_snapshots=count),
         WindowSettings(),
     )
-    found = assets.earlier_populations(
-        tables, population, table("release_health"), snapshot, *settings, table("model_inputs")
-    )
+    found = assets.earlier_populations(tables, population, table("release_health"), snapshot, *settings)
     return assets.earlier_populations.calculation.contract.conform(found)
 
 
@@ -129,7 +127,7 @@ def test_values_national_team_games_and_row_order_move_nothing(table, matches):
 def test_features_read_no_valuation_transfer_or_demographic_table():
     barred = {"raw_player_valuations", "raw_transfers", "raw_players", "audit_groups"}
     for step in (assets.club_ratings, assets.enriched_features, assets.earlier_features):
-        assert not barred & set(step.calculation.inputs.values())
+        assert not barred & set(step.calculation.signature.assets)
 
 
 @pytest.mark.parametrize("name", ["citizenship", "previous_market_value", "club_id", "earlier_rows"])

@@ -16,7 +16,7 @@ from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.features.tracker_schemas import TrackerFeatures
 from fairvalue_assets.models.catalogue.tracker import TRACKER
 from fairvalue_assets.models.model import HISTORY, Model
-from fairvalue_assets.models.registry import CATALOGUE
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.resources import settings_resource
 from fairvalue_assets.population import assets as population_assets
@@ -98,7 +98,7 @@ def test_a_detour_through_a_new_asset_is_refused_in_an_experiment_too(table_name
 
 @pytest.mark.parametrize("feature", TrackerFeatures.earlier_values())
 def test_an_earlier_value_is_allowed_in_the_tracker_alone(feature, table):
-    assert [name for name, model in CATALOGUE.items() if feature in model.features] == ["tracker"]
+    assert [model.name for model in [*MODELS.values(), TRACKER] if feature in model.features] == ["tracker"]
     with pytest.raises(ContractError, match="the answer under another name"):
         Model("leaky", "Leaky", ["age", feature], HISTORY)
     with pytest.raises(ContractError, match="the answer under another name"):

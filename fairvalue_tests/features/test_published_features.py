@@ -99,7 +99,7 @@ def test_encoding_is_learnt_from_training_rows_alone():
         {"player_id": range(5), "height_cm": [170, 180, None, 210, None], "league": list("AABCA")}
     )
     folds = pl.DataFrame({"player_id": range(5), "fold": [0, 0, 0, 1, 1]})
-    encoded = Rows(players, ["height_cm", "league"]).with_folds(folds).fold_matrix(1)
+    encoded = Rows(players, ["height_cm", "league"]).with_folds(folds).encode_fold(1)
     assert encoded["split"].to_list() == ["train"] * 3 + ["test"] * 2
     assert encoded["height_cm"].to_list() == [170, 180, 175, 210, 175]
     assert "league=C" not in encoded

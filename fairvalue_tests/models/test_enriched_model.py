@@ -4,12 +4,9 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from fairvalue_assets.features.assets import enriched_features
-from fairvalue_assets.models.assets import model_inputs
 from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.rows import LOG_VALUE
 from fairvalue_assets.notebook import load
-from fairvalue_assets.settings import ModelSettings
 from fairvalue_assets.threads import one_blas_thread
 from fairvalue_tests.commands import as_json, fairvalue
 
@@ -53,12 +50,6 @@ def test_the_panel_holds_each_valuation_once_with_its_player_held_out(rows, tabl
 def test_its_tiers_are_named_by_the_regressor_alone(table):
     methods = table("tier_predictions").filter(model="enriched")["method"]
     assert set(methods) == {"binned_regressor", "distribution"}
-
-
-def test_leaving_it_out_builds_none_of_its_tables():
-    needed = model_inputs(ModelSettings(models="context,performance"))
-    assert needed["asset"].to_list() == ["player_features"]
-    assert enriched_features(None, None, None, None, needed, None, None).is_empty()
 
 
 def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):

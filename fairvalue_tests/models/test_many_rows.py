@@ -8,9 +8,11 @@ import pytest
 
 from fairvalue_assets.models.algorithms import xgboost_tuned
 from fairvalue_assets.models.catalogue import enriched
-from fairvalue_assets.models.cross_validation import fit, train
+from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.fitted import Fitted
+from fairvalue_assets.models.registry import ALGORITHMS
 from fairvalue_assets.models.rows import Rows
+from fairvalue_assets.models.training import train
 from fairvalue_assets.settings import TrainingSettings
 
 
@@ -36,7 +38,7 @@ def test_the_trees_read_the_columns_that_matter_and_deepen_with_the_rows(monkeyp
     monkeypatch.setattr(enriched, "_USUAL_ROWS", usual)
     monkeypatch.setitem(enriched._PARAMETERS, "tree_columns", 2)
     rows = rows_of(1000, 8)
-    stored = train("boosted_network", rows, TrainingSettings())
+    stored = train(ALGORITHMS["boosted_network"], rows, TrainingSettings())
     assert json.loads(stored["parameters"])["trees"]["max_depth"] == depth
     assert fit("boosted_network", rows, 0).predict(rows.table) == pytest.approx(
         Fitted.load(stored).predict(rows.table)

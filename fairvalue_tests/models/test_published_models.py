@@ -7,13 +7,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fairvalue_assets.models.algorithms.ridge import RIDGE
-from fairvalue_assets.models.cross_validation import mark_selected, predict_held_out, train_folds
+from fairvalue_assets.models.cross_validation import mark_selected, predict_held_out
 from fairvalue_assets.models.metrics import LOG_RMSE
 from fairvalue_assets.models.rows import Rows
 from fairvalue_assets.models.tiers import PROBABILITIES, ranks_of
 from fairvalue_assets.notebook import load_model
 from fairvalue_assets.settings import TrainingSettings
 from fairvalue_tests.models.conftest import TRIALS
+from fairvalue_tests.models.training import train_folds
 
 
 def test_model_a_chooses_the_algorithm_for_model_b():

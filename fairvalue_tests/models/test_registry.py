@@ -12,13 +12,14 @@ from polars.testing import assert_frame_equal
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models import assets, cross_validation, registry
-from fairvalue_assets.models.cross_validation import predict_unseen_clubs, train_folds
+from fairvalue_assets.models.cross_validation import predict_unseen_clubs
 from fairvalue_assets.models.fitted import Fitted
 from fairvalue_assets.models.model import Model
 from fairvalue_assets.models.registry import ALGORITHMS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.settings import ALGORITHM_NAMES, CATALOGUE_NAMES, MODEL_NAMES, TrainingSettings
+from fairvalue_assets.settings import ALGORITHM_NAMES, MODEL_NAMES, TrainingSettings
 from fairvalue_assets.threads import one_blas_thread
+from fairvalue_tests.models.training import train_folds
 
 QUICK = TrainingSettings(trials=3)
 every_model = pytest.mark.parametrize("model", MODELS)
@@ -113,7 +114,7 @@ def test_an_allow_list_names_only_features(feature, words):
 
 def test_a_file_without_its_line_in_the_registry_is_reported():
     with pytest.raises(UserError, match="'forgotten' needs"):
-        registry._imported(Model, [*CATALOGUE_NAMES, "forgotten"])
+        registry._imported(Model, [*MODEL_NAMES, "forgotten"])
 
 
 def test_every_registered_file_is_part_of_the_fits_code_version():

@@ -34,7 +34,7 @@ class Study(dict):
 
     def __missing__(self, name):
         step = CALCULATIONS[name]
-        arguments = {parameter: self[asset] for parameter, asset in step.inputs.items()}
-        run = {"run": self.run} if "run" in step.parameters else {}
+        arguments = {parameter: self[asset] for parameter, asset in step.signature.reads.items()}
+        run = {"run": self.run} if "run" in step.signature.annotations else {}
         self[name] = step.contract.conform(step.function(**arguments, **run))
         return self[name]

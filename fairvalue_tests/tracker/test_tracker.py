@@ -15,7 +15,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.assets import club_ratings
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.models.catalogue.tracker import TRACKER
-from fairvalue_assets.models.registry import CATALOGUE, MODELS, by_preference
+from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.eligibility import select_eligible
@@ -142,7 +142,7 @@ def test_shap_values_add_up_to_todays_estimate_inside_its_intervals(table):
 
 def test_a_player_never_valued_has_a_blind_estimate_alone(table):
     player = table("current_players")["player_id"][0]
-    tables = {name: table(name) for name in assets.tracker_features.calculation.inputs}
+    tables = {name: table(name) for name in assets.tracker_features.calculation.signature.assets}
     tables["raw_player_valuations"] = tables["raw_player_valuations"].filter(pl.col("player_id") != player)
     matches = Matches(**{part.name: tables.pop(part.name) for part in fields(Matches)})
     rows = assets.tracker_features(matches=matches, **tables)
@@ -154,7 +154,7 @@ def test_a_player_never_valued_has_a_blind_estimate_alone(table):
 
 
 def test_it_is_in_no_table_of_the_blind_models_and_is_no_ancestor_of_one(table):
-    assert list(MODELS) == [name for name in CATALOGUE if name != "tracker"]
+    assert "tracker" not in MODELS
     assert set(MODELS) == set(MODEL_NAMES)
     assert by_preference(["tracker", "performance"], "known players") == ["performance"]
     for asset, step in CALCULATIONS.items():
@@ -180,7 +180,7 @@ def test_on_real_valuations_it_beats_carrying_forward_by_a_quarter(real_tables):
     day, tables, matches = date(2023, 6, 30), real_tables, bundle(Matches, real_tables)
     days = [day, date(2022, 12, 31), date(2022, 6, 30), date(2021, 12, 31), date(2021, 6, 30)]
     now, *earlier = (select_eligible(eligibility_at(tables, one)) for one in days)
-    ratings = club_ratings(*(tables[name] for name in club_ratings.calculation.inputs))
+    ratings = club_ratings(*(tables[name] for name in club_ratings.calculation.signature.assets))
     today, chosen = CurrentPlayersSchema.no_rows(), pl.DataFrame({"asset": ["tracker_features"]})
     rows = assets.tracker_features(
         today, now, pl.concat(earlier), tables["raw_player_valuations"], matches, ratings, chosen

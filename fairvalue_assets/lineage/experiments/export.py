@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from fairvalue_assets import __version__
+from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.defaults import ATTACHMENTS
 from fairvalue_assets.lineage.experiments.folder import write_export
@@ -13,6 +14,7 @@ from fairvalue_assets.lineage.experiments.formats import ALL_TABLES, all_tables,
 from fairvalue_assets.lineage.experiments.manifest import REQUIREMENTS, Entry, Manifest, checksum
 from fairvalue_assets.lineage.experiments.sweep import SWEEP
 from fairvalue_assets.lineage.results import Results
+from fairvalue_assets.orchestration.calculation import left_out_by
 from fairvalue_assets.orchestration.objects import TABLE, digest
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import Settings
@@ -34,7 +36,7 @@ _WORKING = (
 
 def export(results: Results, folder: Path, *, raw: bool = False) -> Manifest:
     """The manifest of an export, written into a new or empty folder or in place of an earlier one."""
-    records, left_out = results.every_record(except_for=SWEEP)
+    records, left_out = results.every_record(except_for={SWEEP, *_no_longer_built(results)})
     if left_out:
         logging.getLogger("fairvalue").warning(
             "Left out, as built on other data or settings: %s.", ", ".join(left_out)
@@ -62,6 +64,17 @@ def export(results: Results, folder: Path, *, raw: bool = False) -> Manifest:
     manifest.sha256 = {name: checksum(files[name]) for name in manifest.files}
     write_export(folder, manifest, files)
     return manifest
+
+
+def _no_longer_built(results: Results) -> set[str]:
+    """Return the assets that an earlier FairValue left in the log, and that this one would not build."""
+    if results.record.code.fairvalue != __version__:
+        return set()
+    from_earlier = {
+        name for name, one in results.ledger.newest().items() if one.code.fairvalue != __version__
+    }
+    built_now = CALCULATIONS.keys() - left_out_by(results.settings.models)
+    return from_earlier - built_now
 
 
 def _is_wanted(record: Record, raw: bool) -> bool:

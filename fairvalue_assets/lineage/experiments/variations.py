@@ -12,6 +12,8 @@ from tqdm import tqdm
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments.lifeline import end_with_parent, lifeline
+from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.orchestration.calculation import left_out_by
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger, Record
@@ -35,7 +37,11 @@ class Variation(BaseModel):
             calculation = CALCULATIONS.get(asset)
             if calculation is None or calculation.previous:
                 raise UserError(f"{asset} can be built only by a run.")
-            inputs = {name: [self.record(name, home, built)] for name in calculation.inputs.values()}
+            left_out = left_out_by(self.choices["models"])
+            if asset in left_out:
+                raise UserError(f"{asset} is not built for models={spell(self.choices['models'])}.")
+            parents = [name for name in calculation.signature.assets if name not in left_out]
+            inputs = {name: [self.record(name, home, built)] for name in parents}
             run = Run(Ledger(home), "", self.snapshot, self.choices, simulated=self.simulated)
             built[asset] = calculation.build(asset, inputs, run)[0]
         return built[asset]

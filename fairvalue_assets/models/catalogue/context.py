@@ -5,8 +5,8 @@ from fairvalue_assets.models.model import Model
 
 CONTEXT = Model(
     "context",
-    "Model A",
-    PlayerFeaturesSchema.features(),
+    label="Model A",
+    features=PlayerFeaturesSchema.features(),
     default_for="typed profiles",
     tier_classifier=True,
     paired_with="performance",

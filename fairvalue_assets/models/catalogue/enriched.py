@@ -80,10 +80,10 @@ def _grown(parameters: Parameters, rows: int) -> Parameters:
 
 ENRICHED = Model(
     "enriched",
-    "Enriched",
-    HISTORY.contract.features(),
-    HISTORY,
-    [Algorithm("boosted_network", fit, BoostedNetwork.load, _PARAMETERS, grow=_grown)],
+    label="Enriched",
+    features=HISTORY.contract.features(),
+    source=HISTORY,
+    algorithms=[Algorithm("boosted_network", fit, BoostedNetwork.load, _PARAMETERS, grow=_grown)],
     default_for="known players",
     takes_own=True,
     meaning="Reads his age, position, form and career, and the strength of his club and opponents.",

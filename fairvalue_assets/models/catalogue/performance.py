@@ -5,8 +5,8 @@ from fairvalue_assets.models.model import Model
 
 PERFORMANCE = Model(
     "performance",
-    "Model B",
-    PerformanceFeatures.features(),
+    label="Model B",
+    features=PerformanceFeatures.features(),
     tier_classifier=True,
     meaning="Reads his age, position and two years of games, and nothing of his club or league.",
 )

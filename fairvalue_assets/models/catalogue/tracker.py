@@ -44,9 +44,9 @@ def fit(rows: Rows, parameters: Parameters, seed: int) -> Trees:
 
 TRACKER = Model(
     "tracker",
-    "Tracker",
-    TrackerFeatures.features(),
-    Source("tracker_features", TrackerFeatures, earlier="tracker_features"),
-    [Algorithm("xgboost_updates", fit, Trees.load, _PARAMETERS)],
+    label="Tracker",
+    features=TrackerFeatures.features(),
+    source=Source("tracker_features", TrackerFeatures, earlier="tracker_features"),
+    algorithms=[Algorithm("xgboost_updates", fit, Trees.load, _PARAMETERS)],
     audited=False,
 )

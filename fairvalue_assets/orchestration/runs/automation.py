@@ -17,15 +17,29 @@ from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.orchestration.runs.inputs import describe_run, refresh_inputs
-from fairvalue_assets.orchestration.runs.plan import assets_of_a_snapshot, nodes_of, pending_assets
+from fairvalue_assets.orchestration.runs.plan import (
+    Node,
+    assets_of_a_snapshot,
+    nodes_of,
+    nodes_to_build,
+    pending_assets,
+)
 from fairvalue_assets.orchestration.runs.resources import INPUT_READERS, run_config
 from fairvalue_assets.sources.releases import load_release
+
+_Context = dg.ScheduleEvaluationContext | dg.SensorEvaluationContext
 
 # A job's assets must share their partitions, and a user's may have others.
 snapshot_job = dg.define_asset_job(
     "build_snapshot",
     dagster_internals.selection_by(assets_of_a_snapshot),
     description="Everything, for one snapshot date.",
+)
+main_road_job = dg.define_asset_job(
+    "main_road",
+    dg.AssetSelection.assets("fairness_metrics", "drift_psi").upstream(),
+    description="The published study, for one snapshot date: raw tables, population, fold matrices, "
+    "cross-validated models, held-out predictions, fairness metrics and drift.",
 )
 _CHANGE_TAG = "fairvalue/errand"
 _PROMPT_ATTEMPTS, _PAUSE = 3, timedelta(days=1)  # a snapshot that keeps failing must not fill the log
@@ -43,7 +57,7 @@ def monthly_snapshot(context: dg.ScheduleEvaluationContext) -> list[dg.RunReques
     try:
         inputs = refresh_inputs(home)
         # A schedule's keys hold for one tick only, so the date will do.
-        requests = [_request(run, str(run.snapshot)) for run in _out_of_date(context, home, inputs)]
+        requests = [_request(context, run, str(run.snapshot)) for run in _out_of_date(context, home, inputs)]
     except UserError as error:
         raise dg.Failure(str(error)) from None
     last = load_release(home, inputs.release or "").last_valuation
@@ -100,7 +114,7 @@ def source_changed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] |
         progress.waiting.append(day)
         rests = len(tried) >= _PROMPT_ATTEMPTS and datetime.now(UTC) - tried[0].create_timestamp < _PAUSE
         if not rests and all(one.dagster_run.is_finished for one in tried):
-            requests.append(_request(run, f"{name}-{len(tried)}", {_CHANGE_TAG: name}))
+            requests.append(_request(context, run, f"{name}-{len(tried)}", {_CHANGE_TAG: name}))
     context.update_cursor(progress.model_dump_json())
     waiting = f"Waiting on runs for {', '.join(progress.waiting)}."
     return requests or dg.SkipReason(waiting if progress.waiting else f"Release {inputs.release} is built.")
@@ -128,21 +142,26 @@ def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     return dg.SensorResult(asset_events=[] if state == context.cursor else sightings, cursor=state)
 
 
-def _out_of_date(
-    context: dg.ScheduleEvaluationContext | dg.SensorEvaluationContext, home: Home, inputs: Archived
-) -> Iterator[Run]:
+def _out_of_date(context: _Context, home: Home, inputs: Archived) -> Iterator[Run]:
     ledger = Ledger(home)
     taken = load_release(home, inputs.release or "")
     last = taken.last_valuation
     ledger.add_snapshot(last)
     # Only dates that were built: one that never passed the gate would fail again every month.
     built = [record.snapshot for record in ledger.latest_by_snapshot("population", simulated=taken.simulated)]
-    nodes = nodes_of(dagster_internals.graph_of_location(context))
+    nodes = _nodes(context, home)
     for day in [last, *(day for day in reversed(built) if day and day < last)]:
         run = describe_run(home, inputs, home.settings(), day)
         if pending_assets(nodes, run)[0]:
             yield run
 
 
-def _request(run: Run, key: str, tags: dict[str, str] | None = None) -> dg.RunRequest:
-    return dg.RunRequest(key, run_config(run), tags, partition_key=str(run.snapshot))
+def _nodes(context: _Context, home: Home) -> list[Node]:
+    """Return what the home's models need of the code location, which may hold a user's own assets too."""
+    nodes = nodes_of(dagster_internals.graph_of_location(context))
+    return nodes_to_build(nodes, (), home.settings().models)
+
+
+def _request(context: _Context, run: Run, key: str, tags: dict[str, str] | None = None) -> dg.RunRequest:
+    assets = [run.ledger.key(node.name) for node in _nodes(context, run.ledger.home)]
+    return dg.RunRequest(key, run_config(run), tags, asset_selection=assets, partition_key=str(run.snapshot))
