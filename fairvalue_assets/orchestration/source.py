@@ -67,8 +67,9 @@ class Source:
         found.reads_captions = {node.attr for node in nodes if isinstance(node, ast.Attribute)} & {*CAPTIONS}
         imports = self._imported(nodes)  # heavy libraries are imported inside functions
         qualified = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
+        passed_over = qualified | _uses_of_parameters(self._statements.get(name, []))
         for node in nodes:
-            if isinstance(node, ast.Name | ast.Attribute) and id(node) not in qualified:
+            if isinstance(node, ast.Name | ast.Attribute) and id(node) not in passed_over:
                 first, *rest = _dotted(node)
                 origins = imports.get(first, set()) | self._imports.get(first, set())
                 found.uses |= {".".join([origin, *rest]) for origin in origins}
@@ -118,6 +119,20 @@ def _spell(statements: list[ast.stmt], nodes: list[ast.AST]) -> Iterator[str]:
             yield str(len(kept))
         else:
             yield ascii(value)  # `repr` depends on the version of Unicode
+
+
+def _uses_of_parameters(statements: list[ast.stmt]) -> set[int]:
+    """Return the ids of the nodes that name a function's own parameter.
+
+    An asset's parameters are called after the assets above it, whose code it does not run.
+    """
+    found = set()
+    for function in (one for one in statements if isinstance(one, ast.FunctionDef)):
+        parameters = {one.arg for one in ast.walk(function.args) if isinstance(one, ast.arg)}
+        for node in (part for statement in function.body for part in ast.walk(statement)):
+            if isinstance(node, ast.Name | ast.Attribute) and _dotted(node)[0] in parameters:
+                found.add(id(node))
+    return found
 
 
 def _take_captions(statement: ast.stmt) -> dict[str, str]:

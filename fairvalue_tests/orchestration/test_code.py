@@ -20,7 +20,7 @@ FILES = {
         "@tables.checked_by(tables.is_sound)\n"
         'def step(x):\n    """Says what."""\n    import rapidfuzz\n'
         "    return double(x) + tables.FLOORS['low'] + rapidfuzz.fuzz.ratio('a', 'b')  # says why\n\n"
-        "def bystander():\n    return 1\n"
+        "def bystander():\n    return 1\n\ndef x():\n    return 'hidden by a parameter'\n"
     ),
     "tables.py": "FLOORS = {'low': 450}\nOTHER = 7\nis_sound = bool\n"
     "checked_by = lambda check: lambda step: step\n",
@@ -64,6 +64,7 @@ def test_a_change_in_a_subpackage_a_table_or_a_data_file_is_a_new_version(code_a
         ("2 * x", "(2*x)"),
         ("return 1", "return 2"),
         ("= 7", "= 8"),
+        ("hidden by", "behind"),
     ],
 )
 def test_words_layout_and_unused_names_are_no_new_version(code_after, old, new):
