@@ -1,5 +1,6 @@
 """`fairvalue why`."""
 
+import re
 from datetime import date
 
 import click
@@ -16,6 +17,7 @@ from fairvalue_assets.lineage.ledgers import MAIN, experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.why import explain
+from fairvalue_assets.lineage.why_json import as_json
 from fairvalue_assets.lineage.wording import as_text
 from fairvalue_assets.orchestration.records import Ledger, Record
 
@@ -44,36 +46,39 @@ def command(
     """Say which of ASSET's numbers moved, and trace them to their root causes."""
     ledger = open_ledger(experiment)
     after = find_record(ledger, asset, snapshot)
-    before = _other(ledger, after, against) if against else ledger.previous(after)
+    before = _version_against(ledger, after, against) if against else ledger.previous(after)
     if before is None and ledger.experiment:
         before = Ledger(ledger.home).latest(asset, after.snapshot)
     note_record(ledger, after)
     if before is None:
         advice = " `--against DATE` compares it with another snapshot." if after.snapshot else ""
         note(f"{asset} has had no other version here.{advice}")
-    rows = parse_pairs(where) | ({"player_id": _identify(ledger, after, player)} if player else {})
+    rows = parse_pairs(where)
+    if player:
+        rows["player_id"] = _player_id(ledger, after, player)
     explanation = explain(ledger, before or after, after, rows)
     if isolate:
         from fairvalue_assets.lineage.experiments import isolate as exact
 
         explanation.shares = exact.isolate(ledger, before or after, after, explanation.causes, rows)
     if format_ == "json":
-        print_json(explanation.model_dump())
+        print_json(as_json(explanation))
     else:
         say(*as_text(explanation).splitlines())
 
 
-def _other(ledger: Ledger, record: Record, against: str) -> Record:
+def _version_against(ledger: Ledger, record: Record, against: str) -> Record:
+    """Return the same asset's version in the experiment, on the date or from the run that is named."""
     if against in (MAIN, *experiment_names(ledger.home)):
         return find_record(open_ledger(against, ledger.home), record.asset, record.snapshot)
-    if against[:4].isdigit() and against[4:5] in ("-", "/", "."):  # no run's id has a separator there
+    if re.match(r"\d{4}[-/.]", against):  # meant as a date, since no run's id has a separator there
         if record.snapshot is None:
             raise UserError(f"{record.asset} is the same for every snapshot. Give --against a run's id.")
         return find_record(ledger, record.asset, IsoDate().convert(against, None, None))
     return find_record(ledger, record.asset, run=against)
 
 
-def _identify(ledger: Ledger, record: Record, words: str) -> str:
+def _player_id(ledger: Ledger, record: Record, words: str) -> str:
     from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 
     return str(ServedSnapshot(Results(ledger, record)).directory.identify(words)[0])

@@ -1,45 +1,60 @@
 """The checks that call for someone's attention when nobody is watching."""
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.why import attribute, baseline
 from fairvalue_assets.orchestration.records import Ledger, Record, Verdict
 
-# By their names after `--fail-on`: the asset to build, and the check.
+
+class AlertCheck(NamedTuple):
+    asset: str  # to build
+    check: str
+
+
+# By their names after `--fail-on`.
 ALERTS = {
-    "retrain": ("retraining_decision", "no_retraining_is_called_for"),
-    "damage": ("snapshot_window", "nothing_is_damaged"),
-    "headline": ("snapshot_summary", "the_headline_is_within_its_noise"),
+    "retrain": AlertCheck("retraining_decision", "no_retraining_is_called_for"),
+    "damage": AlertCheck("snapshot_window", "nothing_is_damaged"),
+    "headline": AlertCheck("snapshot_summary", "the_headline_is_within_its_noise"),
 }
 
 
-def alerts_named(names: Iterable[str]) -> dict[str, tuple[str, str]]:
-    for name in sorted(set(names) - {*ALERTS, "any"}):
-        raise UserError(f"--fail-on takes {', '.join(ALERTS)} or any, not {name!r}.")
-    return {name: alert for name, alert in ALERTS.items() if {name, "any"}.intersection(names)}
+def alerts_named(names: Iterable[str]) -> dict[str, AlertCheck]:
+    """Return the alerts of these names, or all of them for "any"."""
+    wanted = set(names)
+    if unknown := wanted - {*ALERTS, "any"}:
+        raise UserError(f"--fail-on takes {', '.join(ALERTS)} or any, not {min(unknown)!r}.")
+    return {name: alert for name, alert in ALERTS.items() if name in wanted or "any" in wanted}
 
 
-def raised(alerts: Mapping[str, tuple[str, str]], records: Mapping[str, Record]) -> list[str]:
+def raised(alerts: Mapping[str, AlertCheck], records: Mapping[str, Record]) -> list[str]:
+    """Return the names of the alerts whose checks failed in these records."""
     failed = {
         check for record in records.values() for check, verdict in record.checks.items() if not verdict.passed
     }
-    return [name for name, (_, check) in alerts.items() if check in failed]
+    return [name for name, alert in alerts.items() if alert.check in failed]
 
 
 def the_headline_is_within_its_noise(ledger: Ledger, record: Record) -> Verdict | None:
     """Since this snapshot's last version, or else since the snapshot before."""
     before = baseline(ledger, record)
-    lineages = [ledger.ancestors(one) for one in (before, record) if one]
-    if not before or not all("group_gaps" in lineage for lineage in lineages):
+    if before is None:
         return None
-    if lineages[0]["group_gaps"].version == lineages[1]["group_gaps"].version:
+    old_gaps = ledger.ancestors(before).get("group_gaps")
+    new_gaps = ledger.ancestors(record).get("group_gaps")
+    if old_gaps is None or new_gaps is None:
+        return None
+    if old_gaps.version == new_gaps.version:
         return Verdict(passed=True)
-    splits = attribute(ledger, lineages[0]["group_gaps"], lineages[1]["group_gaps"], {})
+    splits = attribute(ledger, old_gaps, new_gaps, {})
+    if not splits:
+        return None
     moves = [
-        f"The {one['group']} premium has moved from {one['before']:+.3f} (snapshot {before.snapshot}) to "
-        f"{one['after']:+.3f}, beyond its noise of ±{one['noise']:.3f}."
-        for one in splits
-        if one["beyond_noise"]
+        f"The {split.gap.group} premium has moved from {split.before:+.3f} (snapshot {before.snapshot}) to "
+        f"{split.after:+.3f}, beyond its noise of ±{split.noise:.3f}."
+        for split in splits
+        if split.gap and split.beyond_noise
     ]
-    return Verdict(passed=not moves, message=" ".join(moves)) if splits else None
+    return Verdict(passed=not moves, message=" ".join(moves))

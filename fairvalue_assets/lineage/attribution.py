@@ -8,104 +8,122 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.contrasts import Estimate, Row, code_groups
+from fairvalue_assets.fairness.contrasts import Estimate, code_groups
 from fairvalue_assets.fairness.gaps import MEASURES, POOLED, WITHIN, regression_data
 from fairvalue_assets.fairness.valuations import VALUATION
+from fairvalue_assets.lineage.explanation import Attribution, Gap, LeagueMove, Part, PlayerMove
 from fairvalue_assets.models.metrics import RESIDUAL
 
 PARTS = ("left", "changed_values", "changed_predictions", "entered")
-_NAMED = 5
+_MOVERS_NAMED = 5
 _Z_95 = 1.96
 _PREDICTED = pl.selectors.matches("^(predicted_log_value|proxies)$")
 
 
 @dataclass(frozen=True)
 class Measure:
-    about: Row  # its `metric` and `model`, and whatever else tells it from others
-    key: list[str]
-    facts: tuple[str, ...]  # what it reads of a row, besides the prediction
+    """A number that is worked out from one row for each player or valuation."""
+
+    metric: str
+    model: str
+    gap: Gap | None
+    key: list[str]  # the columns that pair a row with the other version's
+    facts: tuple[str, ...]  # the columns that it reads, besides the prediction
     estimate: Callable[[pl.DataFrame], Estimate]
-    # Each row's term, given both ends of the move: the change in their sum is the move exactly.
+    # Given the rows, their estimate and both ends of the move, each row's term. From one version to the
+    # other, the sum of the terms changes by exactly the move.
     terms: Callable[[pl.DataFrame, Estimate, float, float], np.ndarray]
 
 
-def rmse(model: str) -> Measure:
+def rmse_measure(model: str) -> Measure:
+    """Return a model's held-out log RMSE as a measure."""
+
     def estimate(rows: pl.DataFrame) -> Estimate:
         squares = rows.select(RESIDUAL**2).to_series().to_numpy()
-        error = np.sqrt(squares.mean())
-        return Estimate(error, (squares - error**2) / len(squares) / (2 * error))
+        rmse = np.sqrt(squares.mean())
+        influence = (squares - rmse**2) / len(squares) / (2 * rmse)
+        return Estimate(rmse, influence)
 
     def terms(rows: pl.DataFrame, _: Estimate, before: float, after: float) -> np.ndarray:
+        # after - before = (after² - before²) / (before + after), and a squared RMSE is a mean over rows.
         return rows.select((RESIDUAL**2 - before**2) / pl.len() / (before + after)).to_series().to_numpy()
 
-    return Measure({"metric": "log_rmse", "model": model}, ["player_id"], ("log_value",), estimate, terms)
+    return Measure("log_rmse", model, None, ["player_id"], ("log_value",), estimate, terms)
 
 
-def gap(about: Row) -> Measure:
-    """A row of `group_gaps`, over rows that have a `group` and, for the premium, `proxies`."""
+def gap_measure(metric: str, model: str, gap: Gap) -> Measure:
+    """Return a gap as a measure, over rows that have a `group` and, for the premium, `proxies`."""
 
     def estimate(rows: pl.DataFrame) -> Estimate:
+        no_gap = Estimate(0.0, np.zeros(rows.height))
         groups, codes = code_groups(rows["group"])
+        if gap.group not in groups or gap.reference not in groups:
+            return no_gap
         proxies = [rows["proxies"].to_numpy().T] if "proxies" in rows else []
-        data = regression_data(rows, about["scope"], about["within"]).with_groups(codes, *proxies)
-        pair = [groups.index(about[side]) for side in ("group", "reference") if about[side] in groups]
-        found = MEASURES[about["metric"]](data, *pair) if len(pair) == 2 else None
-        return found or Estimate(0.0, np.zeros(rows.height))
+        data = regression_data(rows, gap.scope, gap.within).with_groups(codes, *proxies)
+        return MEASURES[metric](data, groups.index(gap.group), groups.index(gap.reference)) or no_gap
 
     def terms(rows: pl.DataFrame, found: Estimate, *_: float) -> np.ndarray:
-        in_group = (rows["group"] == about["group"]).to_numpy()
-        return found.influence + found.value * in_group / in_group.sum()
+        # Influences sum to zero, so the gap itself is shared out equally over the group's rows.
+        in_group = (rows["group"] == gap.group).to_numpy()
+        return found.influence + np.where(in_group, found.value / in_group.sum(), 0)
 
-    key = VALUATION if about["scope"] == POOLED else ["player_id"]
-    return Measure(about, key, ("log_value", WITHIN[about["within"]], "group"), estimate, terms)
+    key = VALUATION if gap.scope == POOLED else ["player_id"]
+    return Measure(metric, model, gap, key, ("log_value", WITHIN[gap.within], "group"), estimate, terms)
 
 
-def split_move(measure: Measure, before: pl.DataFrame, after: pl.DataFrame) -> dict[str, Any]:
-    """Go from one version to the other in four steps, so that the parts add up whatever the measure."""
+def split_move(measure: Measure, before: pl.DataFrame, after: pl.DataFrame) -> Attribution:
+    """Return the measure's move from one version's rows to the other's, in parts that add up.
+
+    It goes in four steps, which are PARTS: some players leave, those who stay get their new market values,
+    then their new predictions, and some players enter.
+    """
     stayed = before.join(after, on=measure.key, how="semi").sort(measure.key)
     repredicted = after.join(before, on=measure.key, how="semi").sort(measure.key)
     revalued = repredicted.with_columns(stayed.select(_PREDICTED))
     first, last = measure.estimate(before), measure.estimate(after)
-    between = [
-        measure.estimate(stage).value if stage.height else 0.0 for stage in (stayed, revalued, repredicted)
-    ]
     start, end = float(first.value), float(last.value)
-    counts = [
+    between = [
+        measure.estimate(rows).value if rows.height else 0.0 for rows in (stayed, revalued, repredicted)
+    ]
+    steps = [float(later - earlier) for earlier, later in pairwise([start, *between, end])]
+    players_in_steps = [
         before.height - stayed.height,
         stayed.join(revalued, on=[*measure.key, *measure.facts], how="anti", nulls_equal=True).height,
-        (stayed["predicted_log_value"] != repredicted["predicted_log_value"]).sum(),
+        int((stayed["predicted_log_value"] != repredicted["predicted_log_value"]).sum()),
         after.height - stayed.height,
     ]
-    moves = pl.concat(
-        rows.select(
-            "player_id",
-            "name",
-            "league",
-            change=sign * measure.terms(rows, found, start, end),
-            pull=sign * found.influence,
-        )
-        for sign, rows, found in [(-1, before, first), (1, after, last)]
+
+    # A player's part of the move is his rows' terms after, less his rows' terms before.
+    who = ["player_id", "name", "league"]
+    taken_away = before.select(
+        *who, change=-measure.terms(before, first, start, end), influence=-first.influence
     )
-    pulls = moves.group_by("player_id", maintain_order=True).agg(pl.col("pull").sum())
-    noise = _Z_95 * pulls.select((pl.col("pull") ** 2).sum().sqrt()).item()
-    steps = pairwise([start, *between, end])
-    return {
-        **measure.about,
-        "algorithms": [before["algorithm"][0], after["algorithm"][0]],
-        "before": start,
-        "after": end,
-        "change": end - start,
-        "parts": {part: float(later - earlier) for part, (earlier, later) in zip(PARTS, steps, strict=True)},
-        "players_in_parts": dict(zip(PARTS, counts, strict=True)),
-        "changed_fold": (stayed["fold"] != repredicted["fold"]).sum(),
-        "players": _largest(moves, "player_id", pl.col("name").last()),
-        "leagues": _largest(moves, "league"),
-        "noise": noise,
-        "beyond_noise": abs(end - start) > noise,
-    }
+    added = after.select(*who, change=measure.terms(after, last, start, end), influence=last.influence)
+    moves = pl.concat([taken_away, added])
+    return Attribution(
+        metric=measure.metric,
+        model=measure.model,
+        gap=measure.gap,
+        algorithms=(before["algorithm"][0], after["algorithm"][0]),
+        before=start,
+        after=end,
+        parts=dict(zip(PARTS, map(Part, steps, players_in_steps), strict=True)),
+        changed_fold=int((stayed["fold"] != repredicted["fold"]).sum()),
+        players=[PlayerMove(**row) for row in _largest(moves, "player_id", pl.col("name").last())],
+        leagues=[LeagueMove(**row) for row in _largest(moves, "league")],
+        noise=_Z_95 * _standard_error(moves),
+    )
 
 
-def _largest(moves: pl.DataFrame, by: str, *beside: pl.Expr) -> list[dict[str, Any]]:
-    totals = moves.group_by(by, maintain_order=True).agg(*beside, pl.col("change").sum())
+def _standard_error(moves: pl.DataFrame) -> float:
+    """Return the move's standard error, clustered by player, as most players are in both versions."""
+    by_player = moves.group_by("player_id", maintain_order=True).agg(pl.col("influence").sum())
+    return by_player.select((pl.col("influence") ** 2).sum().sqrt()).item()
+
+
+def _largest(moves: pl.DataFrame, by: str, *other_columns: pl.Expr) -> list[dict[str, Any]]:
+    """Return the few values of `by` whose total change is largest, whichever its sign."""
+    totals = moves.group_by(by, maintain_order=True).agg(*other_columns, pl.col("change").sum())
     moved = totals.filter(pl.col("change").abs() > 1e-12)
-    return moved.sort(-pl.col("change").abs(), by).head(_NAMED).to_dicts()
+    return moved.sort(-pl.col("change").abs(), by).head(_MOVERS_NAMED).to_dicts()

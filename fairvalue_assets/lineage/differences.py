@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from fairvalue_assets.lineage.explanation import CellChange, RowCounts
+
 _EXAMPLES = 3
 _BEFORE = "_before"
 
@@ -18,10 +20,12 @@ class Difference:
     changed: pl.DataFrame  # each compared column twice, the second with the suffix _BEFORE
     compared: list[str]
 
-    def counts(self) -> dict[str, int]:
-        return {"added": self.added.height, "removed": self.removed.height, "changed": self.changed.height}
+    def counts(self) -> RowCounts:
+        return RowCounts(self.added.height, self.removed.height, self.changed.height)
 
     def examples(self) -> list[str]:
+        """Return a few of the changed, added and removed rows, in words."""
+
         def name(row: dict[str, Any]) -> str:
             return " ".join(f"{column}={row[column]}" for column in self.key)
 
@@ -35,35 +39,36 @@ class Difference:
             *(f"removed {name(row)}" for row in self.removed.head(_EXAMPLES).to_dicts()),
         ]
 
-    def cells(self, most: int, leading: Sequence[str] = ()) -> list[dict[str, Any]]:
-        """The cells that moved furthest, for the size of their column's values; `leading` columns first."""
-        found = []
-        for column in self.compared:
-            after, before = pl.col(column), pl.col(column + _BEFORE)
-            numeric = self.changed[column].dtype.is_numeric()
-            change = after - before if numeric else pl.lit(None)
-            size = change.abs() / (after.abs() + before.abs()).mean() if numeric else pl.lit(0)
-            moved = self.changed.with_columns(_size=size.fill_null(0)).filter(after.ne_missing(before))
-            found += (
-                moved.sort("_size", descending=True, maintain_order=True)
-                .head(most)
-                .select(
-                    "_size",
-                    row=pl.struct(self.key),
-                    name=pl.lit(column),
-                    before=before,
-                    after=after,
-                    change=change,
-                )
-                .to_dicts()
-            )
-        found.sort(key=lambda cell: (cell["name"] not in leading, -cell.pop("_size")))
-        return found[:most]
+    def cells(self, most: int, leading_columns: Sequence[str] = ()) -> list[CellChange]:
+        """Return the cells that moved furthest for the size of their column, those of leading ones first."""
+        found = [cell for column in self.compared for cell in self._largest_changes(column, most)]
+        found.sort(key=lambda cell: (cell["name"] not in leading_columns, -cell["size"]))
+        return [
+            CellChange(cell["name"], cell["before"], cell["after"], cell["change"], cell["row"])
+            for cell in found[:most]
+        ]
+
+    def _largest_changes(self, column: str, most: int) -> list[dict[str, Any]]:
+        after, before = pl.col(column), pl.col(column + _BEFORE)
+        if self.changed[column].dtype.is_numeric():
+            change = after - before
+            size = (change.abs() / (after.abs() + before.abs()).mean()).fill_null(0)
+        else:
+            change, size = pl.lit(None), pl.lit(0)
+        cells = self.changed.select(
+            row=pl.struct(self.key), name=pl.lit(column), before=before, after=after, change=change, size=size
+        )
+        moved = cells.filter(pl.col("after").ne_missing(pl.col("before")))
+        return moved.sort("size", descending=True, maintain_order=True).head(most).to_dicts()
 
 
 def compare(before: pl.DataFrame, after: pl.DataFrame, key: Sequence[str]) -> Difference:
-    """Rows are paired by `key`; without one, a changed row is one removed and one added."""
-    shared = [name for name, dtype in after.schema.items() if before.schema.get(name) == dtype != pl.Binary]
+    """Return how two tables differ. Without a `key`, a changed row counts as one removed and one added."""
+    shared = [
+        name
+        for name, dtype in after.schema.items()
+        if before.schema.get(name) == dtype and dtype != pl.Binary  # which holds fitted models
+    ]
     key = [name for name in key if name in shared] or shared
     compared = [name for name in shared if name not in key]
     paired = after.select(shared).join(before.select(shared), on=key, suffix=_BEFORE, nulls_equal=True)

@@ -7,56 +7,65 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.explanation import EstimateChange, InputChange
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.fitted import Fitted
 from fairvalue_assets.models.registry import MODELS, by_preference
 
 
-def split_estimate(player_id: int, before: Results, after: Results) -> dict[str, Any]:
-    """The old fit on his new inputs stands between the two estimates. The parts are in logs, and add up."""
-    his = [
-        version.table("oof_predictions").filter("selected", player_id=player_id)
-        for version in (before, after)
-    ]
-    for side, rows in zip(("earlier", "later"), his, strict=True):
-        if rows.is_empty():
-            raise UserError(
-                f"He has no estimate in the {side} version. `fairvalue show eligibility` says why."
-            )
-    shared = by_preference(set(his[0]["model"]) & set(his[1]["model"]), "known players")
+def split_estimate(player_id: int, before: Results, after: Results) -> EstimateChange:
+    """Return the move in a player's held-out estimate, split between his inputs and the refit.
+
+    The old fit, given his new inputs, stands between the two estimates.
+    """
+    old_predictions = _his_predictions(before, player_id, "earlier")
+    new_predictions = _his_predictions(after, player_id, "later")
+    shared = by_preference(set(old_predictions["model"]) & set(new_predictions["model"]), "known players")
     if not shared:
         raise UserError("The two versions have no model in common.")
     model = shared[0]
-    old, new = (rows.row(by_predicate=pl.col("model") == model, named=True) for rows in his)
-    then, now = (
-        version.table(MODELS[model].source.asset).filter(player_id=player_id) for version in (before, after)
-    )
+    old = old_predictions.row(by_predicate=pl.col("model") == model, named=True)
+    new = new_predictions.row(by_predicate=pl.col("model") == model, named=True)
+    old_inputs = before.table(MODELS[model].source.asset).filter(player_id=player_id)
+    new_inputs = after.table(MODELS[model].source.asset).filter(player_id=player_id)
     fits = before.table(f"cv_models_{model}").filter(algorithm=old["algorithm"], fold=old["fold"])
-    fitted = Fitted.load(fits.row(0, named=True))
+    old_fit = Fitted.load(fits.row(0, named=True))
+
     changed = [
-        name for name in fitted.encoder.features if name in now and _differ(then[name][0], now[name][0])
+        name
+        for name in old_fit.encoder.features
+        if name in new_inputs and _differ(old_inputs[name][0], new_inputs[name][0])
     ]
-    # Each input alone, and last all of them together.
-    trials = [then.with_columns(now.select(names)) for names in [*([name] for name in changed), changed]]
-    *alone, together = (fitted.predict(pl.concat([then, *trials]))[1:] - fitted.predict(then)).tolist()
+    one_at_a_time = [old_inputs.with_columns(new_inputs[name]) for name in changed]
+    all_at_once = old_inputs.with_columns(new_inputs.select(changed))
+    predicted = old_fit.predict(pl.concat([old_inputs, *one_at_a_time, all_at_once]))
+    *effects_alone, effect_of_all = (predicted[1:] - old_fit.predict(old_inputs)).tolist()
     inputs = [
-        {"name": name, "before": then[name][0], "after": now[name][0], "alone": effect}
-        for name, effect in zip(changed, alone, strict=True)
+        InputChange(name, old_inputs[name][0], new_inputs[name][0], effect)
+        for name, effect in zip(changed, effects_alone, strict=True)
     ]
-    return {
-        "player_id": player_id,
-        "model": model,
-        "before_eur": round(np.exp(old["predicted_log_value"])),
-        "after_eur": round(np.exp(new["predicted_log_value"])),
-        "from_inputs": together,
-        "from_refit": new["predicted_log_value"] - old["predicted_log_value"] - together,
-        "changed_fold": old["fold"] != new["fold"],
-        "inputs": sorted(inputs, key=lambda one: -abs(one["alone"])),
-    }
+    return EstimateChange(
+        player_id=player_id,
+        model=model,
+        before_eur=round(np.exp(old["predicted_log_value"])),
+        after_eur=round(np.exp(new["predicted_log_value"])),
+        from_inputs=effect_of_all,
+        from_refit=new["predicted_log_value"] - old["predicted_log_value"] - effect_of_all,
+        changed_fold=old["fold"] != new["fold"],
+        inputs=sorted(inputs, key=lambda one: -abs(one.alone)),
+    )
+
+
+def _his_predictions(version: Results, player_id: int, which: str) -> pl.DataFrame:
+    """Return his selected held-out prediction by each model."""
+    rows = version.table("oof_predictions").filter("selected", player_id=player_id)
+    if rows.is_empty():
+        raise UserError(f"He has no estimate in the {which} version. `fairvalue show eligibility` says why.")
+    return rows
 
 
 def _differ(before: Any, after: Any) -> bool:
-    """Another release of FairValue, or another processor, may round the same sum differently."""
+    """Return whether they differ by more than another processor's or release's rounding."""
     if isinstance(before, float) and isinstance(after, float):
         return not math.isclose(before, after, abs_tol=1e-12)
     return before != after

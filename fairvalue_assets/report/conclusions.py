@@ -7,7 +7,7 @@ from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.fairness.headline import leading
 from fairvalue_assets.formatting import percent, with_interval
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.lineage.why import Explanation
+from fairvalue_assets.lineage.explanation import Attribution, Explanation
 from fairvalue_assets.lineage.wording import cause_in_words
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import RESIDUAL
@@ -158,15 +158,17 @@ def tracking(backtest: pl.DataFrame) -> str:
 
 
 def changes(explanations: list[Explanation]) -> list[str]:
-    """Each leading number's move, and then the causes."""
-    lines = []
-    for split in (split for one in explanations for split in one.attribution if split["change"]):
-        sign, subject = "", f"{MODEL_LABELS[split['model']]}'s error"
-        if "group" in split:
-            sign, subject = "+", f"The premium for {ORIGIN_WORDS[split['group']]}"
-        before, after = (percent(split[end], f"{sign}z.1%") for end in ("before", "after"))
-        move = f"went from {before} to {after}" if before != after else f"stayed at {after}"
-        lines.append(
-            f"{subject} {move}: {'more' if split['beyond_noise'] else 'no more'} than chance would give."
-        )
-    return lines + list(dict.fromkeys(cause_in_words(cause) for one in explanations for cause in one.causes))
+    """Return a sentence for each leading number's move, and then one for each cause."""
+    moves = [_move(split) for one in explanations for split in one.attribution if split.change]
+    causes = [cause_in_words(cause) for one in explanations for cause in one.causes]
+    return moves + list(dict.fromkeys(causes))
+
+
+def _move(split: Attribution) -> str:
+    if split.gap:
+        subject, spec = f"The premium for {ORIGIN_WORDS[split.gap.group]}", "+z.1%"
+    else:
+        subject, spec = f"{MODEL_LABELS[split.model]}'s error", "z.1%"
+    before, after = percent(split.before, spec), percent(split.after, spec)
+    move = f"went from {before} to {after}" if before != after else f"stayed at {after}"
+    return f"{subject} {move}: {'more' if split.beyond_noise else 'no more'} than chance would give."

@@ -15,8 +15,9 @@ from fairvalue_assets import __version__
 from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.formatting import signed_percent, with_interval
+from fairvalue_assets.lineage.explanation import Explanation
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
-from fairvalue_assets.lineage.why import Explanation, explain
+from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import by_preference
 from fairvalue_assets.orchestration.calculation import empty_table

@@ -7,7 +7,7 @@ import pytest
 from fairvalue_assets.cli.main import main
 from fairvalue_assets.cli.output import note, print_json, print_table, say
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.why import picked
+from fairvalue_assets.lineage.why import rows_where
 
 BREAKS = ["\n", "\r\n", "\x0b", "\x1b", "\x85", "\x9b", "\u2028", "\u202e"]
 
@@ -39,4 +39,4 @@ def test_a_table_names_its_leagues_and_a_file_keeps_their_codes(capsys):
     assert capsys.readouterr().out.split()[3:] == ["Bundesliga", "league=Serie", "A", "L1"]
     print_table(table, "csv")
     assert capsys.readouterr().out.endswith("L1,league=IT1,L1\n")
-    assert picked(table, {"league": "Bundesliga", "stratum": "league=IT1"}).equals(table)
+    assert rows_where(table, {"league": "Bundesliga", "stratum": "league=IT1"}).equals(table)

@@ -3,29 +3,31 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from math import comb
-from typing import Any
 
 import polars as pl
 
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.causes import Cause
 from fairvalue_assets.lineage.defaults import default_choices
 from fairvalue_assets.lineage.experiments.variations import Variation, build_all
-from fairvalue_assets.lineage.why import picked
+from fairvalue_assets.lineage.explanation import Cause, ChangedTable, ChangedValue, Share
+from fairvalue_assets.lineage.why import rows_where
 from fairvalue_assets.orchestration.records import Ledger, Record
 
 MOST_CAUSES = 5
-_RELEASE: Cause = {"kind": "data", "name": "release"}
-# The gate would stop a mixture of two releases, whose tables need not agree.
-_GATE = ("release", "release_health", "snapshot_window")
+_RELEASE = ChangedTable("release")  # all of its tables as one cause
+# These check a release as a whole, and would refuse a mixture of two, whose tables need not agree.
+_RELEASE_CHECKS = ("release", "release_health", "snapshot_window")
 
 
 def isolate(
     ledger: Ledger, before: Record, after: Record, causes: Sequence[Cause], where: Mapping[str, str]
-) -> list[dict[str, Any]]:
-    """For each number that moved, shares that add up to the move. Code and libraries get what remains."""
-    start, end = (_numbers(ledger, record, where) for record in (before, after))
+) -> list[Share]:
+    """Return, for each number that moved, shares that add up to the move.
+
+    Old code and libraries cannot be run again, so they get what remains.
+    """
+    start, end = _numbers(ledger, before, where), _numbers(ledger, after, where)
     moved = [name for name in end if name in start and start[name] != end[name]]
     if not moved and (after.numbers or where or before.version == after.version):
         return []
@@ -34,34 +36,42 @@ def isolate(
             f"{after.asset} has no key numbers. Choose one of its rows with --where COLUMN=VALUE."
         )
     runnable = _runnable(causes)
-    subsets = [
-        frozenset(some)
-        for size in range(len(runnable) + 1)
-        for some in combinations(range(len(runnable)), size)
-    ]
-    mixes = [_mix(ledger, before, after, runnable, subset) for subset in subsets]
-    values = {}
-    for subset, built in zip(subsets, build_all(ledger.home, mixes, "Combinations", known=2), strict=True):
-        if isinstance(built, str):
-            names = " and ".join(runnable[at]["name"] for at in sorted(subset)) or "nothing"
-            raise UserError(f"The causes cannot be told apart. With {names} changed: {built}")
-        values[subset] = _numbers(ledger, built[after.asset], where)
+    numbers_with = _build_combinations(ledger, before, after, runnable, where)
+    with_none, with_all = numbers_with[frozenset()], numbers_with[frozenset(range(len(runnable)))]
+    has_code_cause = any(cause.kind in ("code", "library") for cause in causes)
 
     shares = []
-    for number in (name for name in moved if all(name in numbers for numbers in values.values())):
-        found = shapley({subset: numbers[number] for subset, numbers in values.items()})
-        named = [(cause["kind"], cause["name"], share) for cause, share in zip(runnable, found, strict=True)]
-        rest = end[number] - values[subsets[-1]][number] + values[subsets[0]][number] - start[number]
-        if rest or any(cause["kind"] in ("code", "library") for cause in causes):
-            named.append(("code", "code and libraries", rest))
-        shares += [
-            {"kind": kind, "name": name, "number": number, "share": share} for kind, name, share in named
-        ]
+    for number in moved:
+        if not all(number in numbers for numbers in numbers_with.values()):
+            continue
+        values = shapley({changed: numbers[number] for changed, numbers in numbers_with.items()})
+        for cause, value in zip(runnable, values, strict=True):
+            shares.append(Share(cause.kind, cause.name, number, value))
+        remainder = end[number] - with_all[number] + with_none[number] - start[number]
+        if remainder or has_code_cause:
+            shares.append(Share("code", "code and libraries", number, remainder))
     return shares
 
 
+def _build_combinations(
+    ledger: Ledger, before: Record, after: Record, causes: list[Cause], where: Mapping[str, str]
+) -> dict[frozenset[int], dict[str, float]]:
+    """Return the asset's numbers for each set of causes changed. A cause is known by its index."""
+    places = range(len(causes))
+    subsets = [frozenset(some) for size in range(len(causes) + 1) for some in combinations(places, size)]
+    variations = [_variation(ledger, before, after, causes, changed) for changed in subsets]
+    outcomes = build_all(ledger.home, variations, "Combinations", known=2)
+    numbers_with = {}
+    for changed, built in zip(subsets, outcomes, strict=True):
+        if isinstance(built, str):
+            names = " and ".join(causes[place].name for place in sorted(changed)) or "nothing"
+            raise UserError(f"The causes cannot be told apart. With {names} changed: {built}")
+        numbers_with[changed] = _numbers(ledger, built[after.asset], where)
+    return numbers_with
+
+
 def shapley(values: Mapping[frozenset[int], float]) -> list[float]:
-    """What each cause adds, averaged over every order in which they could have come."""
+    """Return what each cause adds, averaged over every order in which the causes could have come."""
     count = max(map(len, values))
     return [
         sum(
@@ -74,7 +84,8 @@ def shapley(values: Mapping[frozenset[int], float]) -> list[float]:
 
 
 def _runnable(causes: Sequence[Cause]) -> list[Cause]:
-    found = [cause for cause in causes if cause["kind"] in ("snapshot", "setting", "data")]
+    """Return the causes that can be switched on and off. If there are too many, a release counts as one."""
+    found = [cause for cause in causes if cause.kind in ("snapshot", "setting", "data")]
     if len(found) > MOST_CAUSES and any(map(_is_of_release, found)):
         found = [*(cause for cause in found if not _is_of_release(cause)), _RELEASE]
     if len(found) > MOST_CAUSES:
@@ -86,45 +97,49 @@ def _runnable(causes: Sequence[Cause]) -> list[Cause]:
 
 
 def _is_of_release(cause: Cause) -> bool:
-    return cause["kind"] == "data" and cause["name"].startswith(("raw_", "release"))
+    return cause.kind == "data" and cause.name.startswith(("raw_", "release"))
 
 
-def _mix(
+def _variation(
     ledger: Ledger, before: Record, after: Record, causes: list[Cause], changed: frozenset[int]
 ) -> Variation:
-    """`after`, but with the other causes as they were."""
-    old, new = (
-        Variation(
-            assets=[after.asset],
-            snapshot=record.snapshot,
-            choices=default_choices(ledger.home) | record.choices,
-            simulated=record.simulated,
-        )
-        for record in (before, after)
-    )
-    if len(changed) in (0, len(causes)):
-        return new if changed else old
-    choices, borrowed, snapshot = dict(new.choices), dict.fromkeys(_GATE, new), new.snapshot
-    for at, cause in enumerate(causes):
-        if cause["kind"] == "setting":
-            choices[cause["name"]] = cause["after" if at in changed else "before"]
-        elif at not in changed and cause["kind"] == "snapshot":
+    """Return how to build `after`, but with the causes that are not in `changed` as they were before."""
+    old, new = _as_built(ledger, before), _as_built(ledger, after)
+    if not changed:
+        return old
+    if len(changed) == len(causes):
+        return new
+    choices = dict(new.choices)
+    borrowed = dict.fromkeys(_RELEASE_CHECKS, new)
+    snapshot = new.snapshot
+    for place, cause in enumerate(causes):
+        if isinstance(cause, ChangedValue) and cause.kind == "setting":
+            choices[cause.name] = cause.after if place in changed else cause.before
+        elif place in changed:
+            continue
+        elif cause.kind == "snapshot":
             snapshot = old.snapshot
-        elif at not in changed:
-            tables = (
-                [name for name in CALCULATIONS if name.startswith("raw_")]
-                if cause is _RELEASE
-                else [cause["name"]]
-            )
-            borrowed |= dict.fromkeys(tables, old)
+        elif cause is _RELEASE:
+            borrowed |= {name: old for name in CALCULATIONS if name.startswith("raw_")}
+        else:
+            borrowed[cause.name] = old
     return new.model_copy(update={"choices": choices, "borrowed": borrowed, "snapshot": snapshot})
 
 
+def _as_built(ledger: Ledger, record: Record) -> Variation:
+    return Variation(
+        assets=[record.asset],
+        snapshot=record.snapshot,
+        choices=default_choices(ledger.home) | record.choices,
+        simulated=record.simulated,
+    )
+
+
 def _numbers(ledger: Ledger, record: Record, where: Mapping[str, str]) -> dict[str, float]:
-    """Its key numbers, or those of the one row that is picked."""
+    """Return its key numbers, or the numbers in the one row that `where` picks."""
     if not where:
         return {name: value for name, value in record.numbers.items() if isinstance(value, int | float)}
-    rows = picked(ledger.table(record), where).select(pl.selectors.numeric())
+    rows = rows_where(ledger.table(record), where).select(pl.selectors.numeric())
     if rows.height > 1:
         raise UserError(
             f"--isolate needs one row, and --where picks {rows.height}.",

@@ -7,6 +7,7 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 from fairvalue_assets import __version__
+from fairvalue_assets.lineage.causes import changed_values, walk_back
 from fairvalue_assets.lineage.experiments.manifest import REQUIREMENTS, Entry, Manifest
 from fairvalue_assets.lineage.experiments.verify import State, exported_table
 from fairvalue_assets.orchestration.objects import digest
@@ -103,25 +104,24 @@ def _reason(asset: str, manifest: Manifest, folder: Path, rebuilt: Mapping[str, 
 
 
 def _differing_ancestors(asset: str, manifest: Manifest, rebuilt: Mapping[str, Record]) -> set[str]:
-    """The asset, and the tables that lead to it through tables which all came out differently."""
+    """Return the asset, and the tables that lead to it through tables which all came out differently."""
     differing = {
         name
         for name, entry in manifest.assets.items()
         if name in rebuilt and rebuilt[name].version != entry.version
     }
-    found, waiting = {asset}, [asset]
-    while waiting:
-        parents = differing.intersection(manifest.assets[waiting.pop()].inputs) - found
-        found |= parents
-        waiting += parents
-    return found
+
+    def differing_inputs(record: Record) -> list[Record]:
+        return [rebuilt[name] for name in manifest.assets[record.asset].inputs if name in differing]
+
+    return {record.asset for record, _ in walk_back(rebuilt[asset], differing_inputs)}
 
 
 def _changed_libraries(assets: set[str], manifest: Manifest, rebuilt: Mapping[str, Record]) -> list[str]:
     changes = set()
     for asset in assets:
-        for library, then in manifest.assets[asset].libraries.items():
-            now = rebuilt[asset].code.libraries.get(library, then)
-            if now != then:
-                changes.add(f"{library} {then} → {now}")
+        for library in changed_values(
+            "library", manifest.assets[asset].libraries, rebuilt[asset].code.libraries
+        ):
+            changes.add(f"{library.name} {library.before} → {library.after}")
     return sorted(changes)

@@ -137,7 +137,7 @@ def _no_post() -> None:
 def _run_payload(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Payload | None:
     """Return what to post about a finished run, or None if it succeeded and raised no alert."""
     alerts = [_failure_alert(instance, run)] if run.is_failure else []
-    kind_of_check = {check: name for name, (_, check) in ALERTS.items()}
+    kind_of_check = {alert.check: name for name, alert in ALERTS.items()}
     for check in dagster_internals.failed_checks(instance, run.run_id):
         if check.name in kind_of_check:
             alerts.append(Alert(kind_of_check[check.name], check.asset, check.description))
