@@ -1,30 +1,41 @@
-"""Stored results, from Python."""
+"""Stored results, from Python. docs/notebook.md has recipes."""
 
 import inspect
+import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from fairvalue_assets.errors import UserError, explaining_machine_faults
+from fairvalue_assets.explanations.shap_objects import as_explanation
+from fairvalue_assets.features.folds import FOLDS
 from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.lookup import about_the_date, find_record, spell_settings
 from fairvalue_assets.lineage.results import Results
+from fairvalue_assets.models.algorithms.xgboost_tuned import XGBOOST_TUNED, search_space
+from fairvalue_assets.models.catalogue.tracker import TRACKER
+from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.files import local_path
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import TABLE
+from fairvalue_assets.pandas_frames import as_polars
 from fairvalue_assets.serving.answers import Player, Value
 from fairvalue_assets.serving.history import moments_of
 from fairvalue_assets.serving.profile_file import predict_file
 from fairvalue_assets.serving.profiles import parse_changes
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 from fairvalue_assets.serving.squads import choose
+
+if TYPE_CHECKING:
+    import optuna
+    import shap
 
 Day = date | str | None
 Folder = Path | str | None
@@ -39,21 +50,14 @@ def load(
     experiment: str | None = None,
     home: Folder = None,
 ) -> pl.DataFrame:
-    """An asset's latest table, by default of the newest snapshot, or one run's.
+    """Return an asset's latest table, by default of the newest snapshot, or one run's.
 
     Warns if it is stale, simulated or from a `--set` run.
     """
-    if run:
-        ledger = open_ledger(experiment, Home.open(home))
-        record = find_record(ledger, asset, _day(snapshot) if snapshot else None, run)
-        if record.simulated:
-            _warn(f"{asset} was built on simulated data.")
-    else:
-        results = _results(asset, snapshot, experiment, home)
-        ledger, record = results.ledger, results.record
-    if record.suffix != TABLE:
-        raise UserError(f"{asset} is a document, not a table: open {ledger.path(record)}.")
-    return ledger.table(record)
+    results = _results(asset, snapshot, experiment, home, run)
+    if results.record.suffix != TABLE:
+        raise UserError(f"{asset} is a document, not a table: open {results.ledger.path(results.record)}.")
+    return results.ledger.table(results.record)
 
 
 def load_model(
@@ -64,11 +68,66 @@ def load_model(
     experiment: str | None = None,
     home: Folder = None,
 ) -> ServedModel:
-    """A served model from the registry. `fairvalue history served_models` lists the runs."""
+    """Return a served model from the registry. `fairvalue history served_models` lists the runs."""
     registry = load("served_models", snapshot, run=run, experiment=experiment, home=home)
-    if model not in registry["model"]:
-        raise UserError(f"That version has no model {model!r}, only {', '.join(registry['model'])}.")
-    return ServedModel.load(registry.row(by_predicate=pl.col("model") == model, named=True))
+    return ServedModel.load(_rows_of(model, registry).row(0, named=True))
+
+
+@explaining_machine_faults()
+def shap_explanation(
+    model: str,
+    snapshot: Day = None,
+    *,
+    run: str | None = None,
+    experiment: str | None = None,
+    home: Folder = None,
+) -> "shap.Explanation":
+    """Return a served model's or the tracker's SHAP values, in log euros, with a row for each player."""
+    _require_known(model)
+    is_tracker = model == TRACKER.name
+    results = _results("tracker_shap" if is_tracker else "shap_values", snapshot, experiment, home, run)
+    shap_values = _rows_of(model, results.table(results.record.asset))
+    features = results.table((TRACKER if is_tracker else MODELS[model]).source.asset)
+    if is_tracker:  # its other rows are past valuations, to learn from
+        features = features.filter(pl.col("valued_on").is_null())
+    return as_explanation(shap_values, features)
+
+
+@explaining_machine_faults()
+def tuning_study(
+    model: str,
+    snapshot: Day = None,
+    fold: int = 0,
+    *,
+    algorithm: str | None = None,
+    run: str | None = None,
+    experiment: str | None = None,
+    home: Folder = None,
+) -> "optuna.Study":
+    """Return the search inside one of a model's folds. Name the `algorithm` if several have one."""
+    from fairvalue_assets.models.studies import as_study
+
+    _require_known(model)
+    if model == TRACKER.name:
+        raise UserError("The tracker is not tuned: its parameters are fixed.")
+    if fold not in range(FOLDS):
+        raise UserError(f"The folds are numbered 0 to {FOLDS - 1}, not {fold!r}.")
+    results = _results(f"cv_models_{model}", snapshot, experiment, home, run)
+    fits = results.table(f"cv_models_{model}").filter(fold=fold)
+    trials = {fit["algorithm"]: json.loads(fit["trials"]) for fit in fits.to_dicts()}
+    tuned = [name for name in trials if trials[name]]
+    if not tuned:
+        raise UserError(f"No algorithm of {model} was tuned in that run, so there is no study.")
+    if algorithm is None:
+        algorithm = XGBOOST_TUNED.name if XGBOOST_TUNED.name in tuned else tuned[0]
+    if algorithm not in tuned:
+        raise UserError(f"{model} has no study of {algorithm!r}, only of {', '.join(tuned)}.")
+
+    ranges = {}
+    rows = results.optional(f"training_rows_{model}")  # release 0.1.0 stored none
+    if algorithm == XGBOOST_TUNED.name and rows is not None:
+        ranges = search_space(rows.filter(pl.col("fold").ne_missing(fold)).height)
+    return as_study(f"{model}, {algorithm}, fold {fold}", trials[algorithm], ranges)
 
 
 @explaining_machine_faults()
@@ -81,7 +140,7 @@ def player(
     home: Folder = None,
     **what_if: Value,
 ) -> Player:
-    """What `fairvalue player` shows. Further keywords are inputs to change, as in `goals=30`."""
+    """Return what `fairvalue player` shows. Further keywords are inputs to change, as in `goals=30`."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     _warn_if_old(served)
     return served.player(served.directory.identify(str(name))[0], model, parse_changes(what_if))
@@ -97,7 +156,7 @@ def players(
     experiment: str | None = None,
     home: Folder = None,
 ) -> pl.DataFrame:
-    """As `fairvalue players`, and all of them."""
+    """Return the table of `fairvalue players`, with no limit on its rows."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     _warn_if_old(served)
     return served.marked(choose(served.directory, None if club is None else str(club), league, movers=movers))
@@ -107,7 +166,7 @@ def players(
 def player_history(
     name: str | int, snapshot: Day = None, *, experiment: str | None = None, home: Folder = None
 ) -> pl.DataFrame:
-    """As `fairvalue player --history`."""
+    """Return the table of `fairvalue player --history`."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     player_id, _ = served.directory.identify(str(name))
     if note := served.history(player_id).note:
@@ -124,7 +183,7 @@ def predict(
     experiment: str | None = None,
     home: Folder = None,
 ) -> pl.DataFrame:
-    """As `fairvalue predict`, for a path or a Polars or pandas frame. Warns if a row has a `problem`."""
+    """Return `fairvalue predict`'s table, for a path or a frame. Warns if a row has a `problem`."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     with _as_file(profiles, "profiles") as path:
         if path is None:
@@ -149,7 +208,7 @@ def audit(
     experiment: str | None = None,
     home: Folder = None,
 ) -> pl.DataFrame:
-    """As `fairvalue audit`. `groups` and `predictions` are Polars or pandas frames, or files' paths."""
+    """Return `fairvalue audit`'s table. `groups` and `predictions` are frames, or files' paths."""
     from fairvalue_assets.fairness.stored_audit import StoredAudit
 
     results = _results("oof_predictions", snapshot, experiment, home)
@@ -173,7 +232,7 @@ def sweep(
     home: Folder = None,
     **fixed: Any,
 ) -> pl.DataFrame:
-    """As `fairvalue sweep`. Further keywords are settings for every cell."""
+    """Run `fairvalue sweep`, and return its table. Further keywords are settings for every cell."""
     from fairvalue_assets.lineage.experiments import sweep as sweeping
 
     opened = Home.open(home)
@@ -189,7 +248,7 @@ def export(
     experiment: str | None = None,
     home: Folder = None,
 ) -> list[Path]:
-    """As `fairvalue export`. It returns the files."""
+    """Run `fairvalue export`, and return the files that it wrote."""
     from fairvalue_assets.lineage.experiments import export as exporting
 
     results, folder = _results("population", snapshot, experiment, home), local_path(folder)
@@ -198,29 +257,51 @@ def export(
 
 
 def _day(day: date | str) -> date:
-    return date.fromisoformat(str(day)[:10])
+    try:
+        return date.fromisoformat(str(day)[:10])
+    except ValueError:
+        raise UserError(f"A snapshot is a date such as 2024-06-12, not {day!r}.") from None
+
+
+def _require_known(model: str) -> None:
+    known = [*MODELS, TRACKER.name]
+    if model not in known:
+        raise UserError(f"There is no model {model!r}, only {', '.join(known)}.")
+
+
+def _rows_of(model: str, table: pl.DataFrame) -> pl.DataFrame:
+    """Return one model's rows of a stored table, which must have some."""
+    if model not in table["model"]:
+        others = ", ".join(table["model"].unique(maintain_order=True))
+        raise UserError(f"That version has no model {model!r}" + (f", only {others}." if others else "."))
+    return table.filter(model=model)
 
 
 @contextmanager
 def _as_file(given: Any, name: str) -> Iterator[Path | None]:
-    """So that a frame meets the same reader, and the same checks, as a file."""
+    """Yield a path for a frame, so that it meets the same reader, and the same checks, as a file."""
     if given is None or isinstance(given, str | Path):
         yield None if given is None else Path(given)
         return
-    frame = (
-        given if isinstance(given, pl.DataFrame | pl.LazyFrame) else pl.from_pandas(given, include_index=True)
-    )
     with TemporaryDirectory() as scratch:
-        frame.lazy().collect().write_parquet(path := Path(scratch, f"{name}.parquet"))
+        path = Path(scratch, f"{name}.parquet")
+        as_polars(given).write_parquet(path)
         yield path
 
 
-def _results(asset: str, snapshot: Day, experiment: str | None, home: Folder) -> Results:
-    ledger = open_ledger(experiment, Home.open(home))
-    results = Results.open(ledger, asset, _day(snapshot) if snapshot else None)
+def _results(
+    asset: str, snapshot: Day, experiment: str | None, home: Folder, run: str | None = None
+) -> Results:
+    """Return the results around an asset, and warn of whatever could mislead in them."""
+    ledger, day = open_ledger(experiment, Home.open(home)), _day(snapshot) if snapshot else None
+    results = (
+        Results(ledger, find_record(ledger, asset, day, run)) if run else Results.open(ledger, asset, day)
+    )
     record = results.record
     if record.simulated:
         _warn(f"{asset} was built on simulated data.")
+    if run:  # whoever names a run knows that it may be old
+        return results
     if results.built_later:
         _warn(f"{about_the_date(record, results.built_later)} `snapshot=` chooses.")
     if record.overrides and not experiment:
@@ -238,7 +319,7 @@ def _warn_if_old(served: ServedSnapshot) -> None:
 
 
 def _warn(message: str) -> None:
-    """At the user's own line, however deep in this module."""
+    """Warn at the user's own line, however deep in this module the call is."""
     modules = [frame.frame.f_globals.get("__name__") for frame in inspect.stack(context=0)]
     depth = next(depth for depth, name in enumerate(modules) if name not in (__name__, "contextlib"))
     warnings.warn(message, stacklevel=depth + 1)

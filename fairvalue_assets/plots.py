@@ -34,11 +34,11 @@ _STYLE: dict[Any, Any] = {
 
 
 def render(plot: Plot, table: pl.DataFrame, kind: str, simulated: bool) -> bytes:
-    from matplotlib import rc_context
+    from matplotlib import style
     from matplotlib.figure import Figure
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-    with rc_context(_STYLE):
+    with style.context(["default", _STYLE]):  # whatever style a notebook, or Optuna in it, has set
         figure = Figure(figsize=(WIDTH, 3.6), layout="constrained")
         plot(table, figure.subplots())
         for axes in figure.axes:

@@ -62,8 +62,9 @@ def test_the_feature_reaches_the_models_that_the_page_names(followed):
     assert set(used["model"]) == {"context", "performance", "enriched"}
 
 
-def test_the_algorithm_competes_and_learns(followed):
-    errors = stored(followed, "model_metrics").filter(algorithm="lasso")
+@pytest.mark.parametrize("algorithm", ["lasso", "stumps"])
+def test_the_algorithm_competes_and_learns(followed, algorithm):
+    errors = stored(followed, "model_metrics").filter(algorithm=algorithm)
     assert set(errors["model"]) == {"context", "performance", "lean"}
     assert errors["log_r2"].min() > 0.2
 
@@ -81,3 +82,11 @@ def test_the_model_sees_its_allow_list_and_is_in_every_result(followed):
 def test_plain_dagster_assets_read_and_store_tables(followed, asset, rule):
     expected = stored(followed, "player_features").filter(rule)["player_id"]
     assert set(stored(followed, asset)["player_id"]) == set(expected) != set()
+
+
+def test_assets_with_a_pandas_contract_store_its_columns_and_no_index(followed):
+    minutes = stored(followed, "player_features").select("player_id", "minutes")
+    assert stored(followed, "regulars").equals(minutes.filter(pl.col("minutes") >= 3000))
+    busiest = stored(followed, "busiest")
+    assert busiest.columns == minutes.columns
+    assert busiest["minutes"].equals(minutes["minutes"].sort(descending=True).head(10))

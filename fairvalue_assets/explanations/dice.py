@@ -5,7 +5,6 @@ explainer can sample dependent inputs apart, or touch a fixed one.
 """
 
 import io
-import random
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from dice_ml.diverse_counterfactuals import CounterfactualExamples
 from dice_ml.explainer_interfaces.explainer_base import ExplainerBase
 from raiutils.exceptions import UserConfigValidationException
 
+from fairvalue_assets.explanations.global_random import seeded_global_generators
 from fairvalue_assets.explanations.output import COUNTS, LEVERS
 from fairvalue_assets.explanations.questions import Questions
 from fairvalue_assets.explanations.search import search
@@ -88,7 +88,8 @@ def explain(questions: Questions, method: str, seed: int) -> CounterfactualExpla
         return BatchedExplainer(data, model).generate_counterfactuals(queries, random_seed=seed)
     stock, examples = dice_ml.Dice(data, model, method="random"), []
     for row, (counts, room) in enumerate(zip(questions.counts, questions.room, strict=True)):
-        with _contained(seed), suppress(UserConfigValidationException):  # raised when it finds nothing
+        # DiCE raises that exception when it finds nothing.
+        with seeded_global_generators(seed), _silenced(), suppress(UserConfigValidationException):
             examples += stock.generate_counterfactuals(
                 queries[row : row + 1],
                 total_CFs=1,
@@ -114,14 +115,7 @@ def changes_in(explanations: CounterfactualExplanations, questions: Questions) -
 
 
 @contextmanager
-def _contained(seed: int) -> Iterator[None]:
-    """Stock DiCE prints, and draws from the global generators."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    random.seed(seed)
-    np.random.seed(seed)
-    try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+def _silenced() -> Iterator[None]:
+    """Stock DiCE prints its progress."""
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        yield

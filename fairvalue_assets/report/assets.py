@@ -79,6 +79,7 @@ model_card = _page(
         models.served_models,
         models.model_metrics,
         models.unseen_club_errors,
+        explanations.shap_values,
         models.interval_coverage,
         fairness.group_gaps,
         fairness.fairness_metrics,

@@ -138,6 +138,12 @@ def importance(table: pl.DataFrame) -> str:
     return f"{MODEL_LABELS[headline_model(table)]} leans most on {_inputs(top)}."
 
 
+def leading_inputs(shap_values: pl.DataFrame, model: str) -> str:
+    sizes = shap_values.filter(model=model).group_by("feature").agg(size=pl.col("contribution").abs().mean())
+    ranked = sizes.sort(-pl.col("size").round(9), "feature")
+    return f"{MODEL_LABELS[model]} leans most on {_inputs(ranked)}."
+
+
 def routes(comparison: pl.DataFrame) -> str:
     clear = comparison.filter(_CLEAR, metric="found_rate").height
     return f"The groups clearly differ in {clear} of these." if clear else "The groups do not clearly differ."

@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import polars as pl
 from markupsafe import Markup, escape
 
 from fairvalue_assets import __version__
+from fairvalue_assets.explanations.shap_objects import beeswarm
 from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.formatting import signed_percent, with_interval
@@ -19,7 +20,7 @@ from fairvalue_assets.lineage.explanation import Explanation
 from fairvalue_assets.lineage.lookup import spell, unusual_settings
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.models.labels import MODEL_LABELS
-from fairvalue_assets.models.registry import by_preference
+from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.orchestration.calculation import empty_table
 from fairvalue_assets.orchestration.commentary import as_commentary
 from fairvalue_assets.orchestration.decorators import Asset
@@ -69,6 +70,12 @@ class PageInputs:
         if plot is None or table.is_empty():
             return None
         return _address("image/svg+xml", render(plot, table, "svg", self.run.simulated))
+
+    def beeswarm(self, model: str) -> str:
+        """Return shap's beeswarm of a served model, as an image's address."""
+        plot = partial(beeswarm, features=self[MODELS[model].source.asset])
+        drawn = render(plot, self["shap_values"].filter(model=model), "svg", self.run.simulated)
+        return _address("image/svg+xml", drawn)
 
     def dictionary(self, asset: str) -> list[dict[str, str]]:
         contract = self.assets[asset].calculation.contract

@@ -1,16 +1,21 @@
 import base64
 import re
 from datetime import date
+from functools import partial
 
+import numpy as np
 import polars as pl
 import pytest
+from matplotlib import style
 from matplotlib.figure import Figure
 
+from fairvalue_assets.explanations.shap_objects import beeswarm
 from fairvalue_assets.fairness.headline import finding
 from fairvalue_assets.formatting import signed_percent
 from fairvalue_assets.lineage.timeline import across_snapshots
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.plots import render
 from fairvalue_assets.report.conclusions import changes
 from fairvalue_tests.commands import fairvalue
 
@@ -91,3 +96,14 @@ def test_what_changed_is_told_in_sentences(audited):
     moved, cause = changes([explain(ledger, ledger.previous(now), now)])
     assert re.fullmatch(r"Model A's error went from [\d.]+% to [\d.]+%: .* than chance would give.", moved)
     assert cause == "The setting min_minutes changed: 450 → 900."
+
+
+def test_the_model_card_has_each_models_beeswarm_whatever_the_global_seed_and_style(built, table):
+    images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)', page(built, "model_card"))
+    assert len(images) == table("served_models").height
+    plot = partial(beeswarm, features=table("player_features"))
+    np.random.seed(7)
+    with style.context("ggplot"):
+        drawn = render(plot, table("shap_values").filter(model="context"), "svg", simulated=True)
+    assert base64.b64encode(drawn).decode() in images
+    assert np.random.random() == np.random.RandomState(7).random()
