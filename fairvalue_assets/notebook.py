@@ -31,7 +31,7 @@ from fairvalue_assets.serving.history import moments_of
 from fairvalue_assets.serving.profile_file import predict_file
 from fairvalue_assets.serving.profiles import parse_changes
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.serving.squads import choose
+from fairvalue_assets.serving.squads import list_players
 
 if TYPE_CHECKING:
     import optuna
@@ -159,7 +159,9 @@ def players(
     """Return the table of `fairvalue players`, with no limit on its rows."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     _warn_if_old(served)
-    return served.marked(choose(served.directory, None if club is None else str(club), league, movers=movers))
+    return served.with_caveats(
+        list_players(served.directory, None if club is None else str(club), league, movers=movers)
+    )
 
 
 @explaining_machine_faults()
@@ -171,7 +173,7 @@ def player_history(
     player_id, _ = served.directory.identify(str(name))
     if note := served.history(player_id).note:
         _warn(note)
-    return served.marked(moments_of(served.directory, player_id))
+    return served.with_caveats(moments_of(served.directory, player_id))
 
 
 @explaining_machine_faults()

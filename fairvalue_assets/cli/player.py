@@ -65,7 +65,7 @@ def _print_history(served: ServedSnapshot, player_id: int, format_: str) -> None
     if format_ == "table":
         say(*describe_history(history))
     else:
-        print_table(served.marked(moments_of(served.directory, player_id)), format_)
+        print_table(served.with_caveats(moments_of(served.directory, player_id)), format_)
 
 
 def _changes(pairs: tuple[str, ...]) -> Inputs:

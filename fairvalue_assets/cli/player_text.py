@@ -18,7 +18,7 @@ from fairvalue_assets.serving.answers import (
     Player,
     Value,
 )
-from fairvalue_assets.serving.waterfall import spell
+from fairvalue_assets.serving.waterfall import value_in_words
 from fairvalue_assets.serving.words import label_of
 
 BLIND = "Blind: what his record is worth, by a model that saw no market value of his."
@@ -117,8 +117,8 @@ def _what_if(served: Explanation, changed: Explanation) -> Iterator[str]:
     yield ""
     yield "What if (served model)"
     for name, value in changed.inputs.items():
-        if spell(value) != spell(served.inputs[name]):
-            yield f"  {label_of(name):<32}{spell(served.inputs[name])} → {spell(value)}"
+        if value_in_words(value) != value_in_words(served.inputs[name]):
+            yield f"  {label_of(name):<32}{value_in_words(served.inputs[name])} → {value_in_words(value)}"
     move = whole_percent(100 * expm1(changed.log_value - served.log_value))
     yield f"What-if estimate   {_estimate(changed)}; {move}"
     yield from changed.notes
@@ -136,7 +136,7 @@ def _explanation(explanation: Explanation, kind: str) -> Iterator[str]:
         yield ""
         yield "Your own features, the largest first"
         for one in own[:_OWN_SHOWN]:
-            label = f"{one.feature.removeprefix(OWN)}: {spell(one.value)}"
+            label = f"{one.feature.removeprefix(OWN)}: {value_in_words(one.value)}"
             yield f"  {label:<48}{one.contribution:+7.3f}  ×{exp(one.contribution):.2f}"
     chances = ", ".join(f"{tier} {chance:.0%}" for tier, chance in explanation.tier_probabilities.items())
     yield ""

@@ -13,7 +13,7 @@ from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.serving.answers import Origin
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.serving.squads import choose
+from fairvalue_assets.serving.squads import list_players
 
 _SHOWN = 50
 _HEADINGS = (
@@ -52,10 +52,10 @@ def command(
     """List everyone now playing, the dearest first, with both estimates as of the snapshot."""
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_results(served.results, served.origin.stale)
-    found = choose(served.directory, club, league, movers=movers)
+    found = list_players(served.directory, club, league, movers=movers)
     listed = found.slice(0, top or (_SHOWN if format_ == "table" else None))
     if format_ != "table":
-        print_table(served.marked(listed), format_)
+        print_table(served.with_caveats(listed), format_)
         if served.origin.release_age:
             note(served.origin.release_age)
     elif listed.height:

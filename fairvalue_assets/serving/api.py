@@ -9,14 +9,14 @@ from fastapi.concurrency import run_in_threadpool
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.serving import answers
-from fairvalue_assets.serving.batch import ENDS, score
+from fairvalue_assets.serving.batch import END_COLUMNS, score
 from fairvalue_assets.serving.directory import LISTED
 from fairvalue_assets.serving.history import moments_of
+from fairvalue_assets.serving.micro_batching import answer_in_batch
 from fairvalue_assets.serving.names import LONGEST_QUERY
 from fairvalue_assets.serving.profiles import BatchProfile, Changes, Profile
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.serving.squads import choose
-from fairvalue_assets.serving.together import together
+from fairvalue_assets.serving.squads import list_players
 from fairvalue_assets.settings import ModelName
 from fairvalue_assets.spreadsheets import as_csv
 
@@ -70,17 +70,18 @@ def batch(
     estimator = served.estimator(model, "typed profiles")
     given = [profile.given() for profile in profiles]
     table = score(estimator, given)
-    for place, problem in (
-        table.with_row_index().drop_nulls("problem").select("index", "problem").head(1).rows()
-    ):
-        raise UserError(f"At index {place}: {problem}" if len(given) > 1 else problem)
-    table = table.drop("problem").insert_column(
-        0, pl.Series("label", [one.label for one in profiles], pl.String)
-    )
+    refused = table.with_row_index().drop_nulls("problem")
+    if refused.height:
+        index, problem = refused["index"][0], refused["problem"][0]
+        raise UserError(f"At index {index}: {problem}" if len(given) > 1 else problem)
+    labels = pl.Series("label", [profile.label for profile in profiles], pl.String)
+    table = table.drop("problem").insert_column(0, labels)
     if format == "csv":
         return _csv(table.drop("filled"), served.origin)
     # Written by Polars, as building the answer's objects would take longer than the models do.
-    intervals = [pl.struct(level=level, low_eur=low, high_eur=high) for level, (low, high) in ENDS.items()]
+    intervals = [
+        pl.struct(level=level, low_eur=low, high_eur=high) for level, (low, high) in END_COLUMNS.items()
+    ]
     estimates = table.with_columns(intervals=pl.concat_list(intervals)).select(
         *answers.BatchEstimate.model_fields
     )
@@ -122,10 +123,10 @@ def current_estimates(
     format: Format = "json",
 ) -> answers.CurrentEstimates | Response:
     """Everyone now playing, or a club's or a league's players, as of the snapshot. The dearest come first."""
-    found = choose(served.directory, club, league, movers=movers)
+    found = list_players(served.directory, club, league, movers=movers)
     players = found.slice(0, limit)
     if format == "csv":
-        return _csv(served.marked(players), served.origin)
+        return _csv(served.with_caveats(players), served.origin)
     listed = [answers.CurrentEstimate(**row) for row in players.to_dicts()]
     return answers.CurrentEstimates(origin=served.origin, total=found.height, players=listed)
 
@@ -141,7 +142,7 @@ def history(served: Served, player_id: PlayerId, format: Format = "json") -> ans
     """Any player's market values over the years, beside the blind estimate and the tracker's."""
     found = served.history(player_id)
     if format == "csv":
-        return _csv(served.marked(moments_of(served.directory, player_id)), served.origin)
+        return _csv(served.with_caveats(moments_of(served.directory, player_id)), served.origin)
     return found
 
 
@@ -162,9 +163,10 @@ async def what_if(
 async def _explained(
     explain: Callable[..., list[answers.Explanation]], question: object, route: bool
 ) -> answers.Explanation:
+    """Return the explained estimate for one profile or what-if."""
     if route:  # a search, which would hold the others up
         return (await run_in_threadpool(explain, [question], route=True))[0]
-    return await together(explain, question)
+    return await answer_in_batch(explain, question)
 
 
 def _csv(table: pl.DataFrame, origin: answers.Origin) -> Response:

@@ -18,23 +18,23 @@ from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.lineage.lookup import spell_settings
 from fairvalue_assets.population.football import TIER_FLOORS_EUR, TIERS
 from fairvalue_assets.serving.api import Served, router
+from fairvalue_assets.serving.batch_queue import OneBatchAtATime
 from fairvalue_assets.serving.directory import NotFound
 from fairvalue_assets.serving.following import Follower, warmed
 from fairvalue_assets.serving.profiles import describe_errors
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.serving.turns import OneBatchAtATime
 
 HOST = "127.0.0.1"
-MOST_BYTES = 10_000_000
+MOST_BYTES = 10_000_000  # in a request's body
 _ERRORS_SHOWN = 20
 _SECONDS_BETWEEN_LOOKS = 1
 _TIERS = list(zip(TIERS, (0, *TIER_FLOORS_EUR), strict=True))
 _HERE = Path(__file__).parent
-_NOTHING_FROM_OUTSIDE = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
+_OWN_CONTENT_ONLY = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
 
 
 def create_app(served: ServedSnapshot, follower: Follower | None = None) -> FastAPI:
-    """With a `follower`, it takes up new results. A request keeps those that it began with."""
+    """Return the application. With a `follower`, new results are served from the next request on."""
 
     async def follow() -> None:
         while follower:
@@ -60,7 +60,7 @@ def create_app(served: ServedSnapshot, follower: Follower | None = None) -> Fast
 
     def page(request: Request, served: ServedSnapshot, name: str, **context: object) -> Response:
         return templates.TemplateResponse(
-            request, name, {"origin": served.origin, **context}, headers=_NOTHING_FROM_OUTSIDE
+            request, name, {"origin": served.origin, **context}, headers=_OWN_CONTENT_ONLY
         )
 
     @app.get("/", include_in_schema=False)

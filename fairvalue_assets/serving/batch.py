@@ -1,6 +1,7 @@
 """Estimates for many typed profiles at once: the API's batch, and a file's rows."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,37 +12,45 @@ from fairvalue_assets.serving.estimator import Estimator
 from fairvalue_assets.serving.profiles import Given
 from fairvalue_assets.threads import side_by_side
 
-ENDS = {level: (f"low_eur_{100 * level:.0f}", f"high_eur_{100 * level:.0f}") for level in LEVELS}
+# By level, the names of the columns for an interval's low and high ends.
+END_COLUMNS = {level: (f"low_eur_{100 * level:.0f}", f"high_eur_{100 * level:.0f}") for level in LEVELS}
 _ESTIMATES = pl.Schema(
     {"model": pl.String, "log_value": pl.Float64, "value_eur": pl.Int64, "tier": pl.String}
-    | {name: pl.Int64 for ends in ENDS.values() for name in ends}
+    | {name: pl.Int64 for ends in END_COLUMNS.values() for name in ends}
     | {"inputs_filled": pl.Int64, "filled": pl.List(pl.String)}
 )
 _AT_ONCE = 500  # profiles, so that memory does not grow with the batch
 
 
 def score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
-    """One row for each, in order. One that cannot be has a `problem` in place of its estimate."""
+    """Return one row for each profile, in order. An impossible one has a `problem` and no estimate."""
     parts = (profiles[start : start + _AT_ONCE] for start in range(0, len(profiles), _AT_ONCE))
     empty = pl.DataFrame(schema={**_ESTIMATES, "problem": pl.String})
     return pl.concat([empty, *side_by_side(lambda part: _score(estimator, part), parts)])
 
 
 def _score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
-    cases = estimator.cases.typed(profiles)
-    logs, intervals = cases.logs, cases.intervals()
-    forms = {names: place for place, names in enumerate(set(map(tuple, profiles)))}
-    filled = pl.Series([estimator.filled(names) for names in forms], dtype=_ESTIMATES["filled"])
-    filled = filled.gather([forms[tuple(profile)] for profile in profiles])
-    columns = [
-        [estimator.model.name] * len(logs),
-        logs,
-        np.exp(logs).round(),
-        tier_of(np.exp(logs)),
-        *(end for level in ENDS for end in intervals[level]),
-        filled.list.len(),
-        filled,
-    ]
-    problem = pl.Series("problem", [cases.refusals.get(place) for place in range(len(logs))], pl.String)
-    table = pl.DataFrame(dict(zip(_ESTIMATES, columns, strict=True))).cast(_ESTIMATES)
+    scored = estimator.builder.score_profiles(profiles)
+    values_eur, intervals = np.exp(scored.log_values), scored.intervals()
+    filled = _filled_inputs(estimator, profiles)
+    columns: dict[str, Any] = {
+        "model": [estimator.model.name] * len(profiles),
+        "log_value": scored.log_values,
+        "value_eur": values_eur.round(),
+        "tier": tier_of(values_eur),
+    }
+    for level, (low, high) in END_COLUMNS.items():
+        columns[low], columns[high] = intervals[level]
+    table = (
+        pl.DataFrame(columns).with_columns(inputs_filled=filled.list.len(), filled=filled).cast(_ESTIMATES)
+    )
+    problem = pl.Series("problem", [scored.refusals.get(row) for row in range(len(profiles))], pl.String)
     return table.select(pl.when(problem.is_null()).then(pl.all()), problem)
+
+
+def _filled_inputs(estimator: Estimator, profiles: Sequence[Given]) -> pl.Series:
+    """Return the names of each profile's filled inputs. Most give the same fields, and so share a list."""
+    field_sets = list({tuple(profile) for profile in profiles})
+    index_of = {fields: index for index, fields in enumerate(field_sets)}
+    filled = pl.Series([estimator.filled(fields) for fields in field_sets], dtype=_ESTIMATES["filled"])
+    return filled.gather([index_of[tuple(profile)] for profile in profiles])

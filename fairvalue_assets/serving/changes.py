@@ -1,4 +1,4 @@
-"""Changing a player's inputs: what depends on them follows, and a record that cannot be is refused."""
+"""Changing a player's inputs: what depends on them follows, and an impossible record is refused."""
 
 from math import ceil
 
@@ -11,41 +11,45 @@ from fairvalue_assets.serving.words import label_of
 from fairvalue_assets.sources.vocabulary import POSITION_OF, SUB_POSITIONS
 
 # In minutes. The bounds are on a player's average, and every real record that was measured is inside them.
-_SHORTEST_START, _MATCH, _LONGEST_CAMEO, _EXTRA_TIME = 45, 90, 60, 180
-_USUAL_START, _USUAL_CAMEO, _FULL_YEAR = 85, 20, 4500
+_MATCH = 90
+_SHORTEST_START, _USUAL_START = 45, 85
+_LONGEST_AS_SUBSTITUTE, _USUAL_AS_SUBSTITUTE = 60, 20
+_EXTRA_TIME_A_GAME, _MOST_EXTRA_TIME = 30, 180
+_FULL_YEAR = 4500
 _DAYS_A_GAME = 3
+_RATE_ROUNDING = 0.011  # two rates that were typed to two decimals may add up to this far from their sum
 _PLAYING_TIME = {"minutes", "appearances", "minutes_per_appearance", "starts", "start_share"}
 
 
-def apply(before: Given, given: Given) -> Inputs:
-    """What is not given stays as it was, unless it no longer fits."""
+def apply_changes(before: Given, given: Given) -> Inputs:
+    """Return a player's inputs with the given ones changed. The rest stay, unless they no longer fit."""
     for total, rate in TOTALS.items():
         if total in given and rate in given:
             raise UserError(f"Give {total} or {label_of(rate).lower()}, not both.")
     given = with_position(given)
     now = {**before, **given}
-    for settle in (_role, _playing_time, _calendar, _output):
-        now |= settle(now, before, given)
+    now |= _sub_position(now, before, given)
+    now |= _playing_time(now, before, given)
+    now |= _recent_playing_time(now, before, given)
+    now |= _goal_rates(now, given)
     for total in TOTALS:
         now.pop(total, None)
     return now
 
 
 def with_position(given: Given) -> Given:
-    """A sub-position settles the position."""
-    if not (role := given.get("sub_position")):
+    """Return what was given, with the position that its sub-position implies, if it has one."""
+    role = given.get("sub_position")
+    if not role:
         return given
     position = POSITION_OF[role]
-    require(given.get("position") in (None, position), f"The position of a {role} is {position}.")
+    if given.get("position") not in (None, position):
+        raise UserError(f"The position of a {role} is {position}.")
     return {**given, "position": position}
 
 
-def require(holds: bool, otherwise: str) -> None:
-    if not holds:
-        raise UserError(otherwise)
-
-
-def _role(now: Inputs, before: Given, given: Given) -> Inputs:
+def _sub_position(now: Inputs, before: Given, given: Given) -> Inputs:
+    """Return the central sub-position of a new position, unless one was given."""
     if "sub_position" in given or now["position"] == before["position"]:
         return {}
     central = (role for role in SUB_POSITIONS.get(now["position"], ()) if role.startswith(("Cent", "Goal")))
@@ -53,96 +57,130 @@ def _role(now: Inputs, before: Given, given: Given) -> Inputs:
 
 
 def _playing_time(now: Inputs, before: Given, given: Given) -> Inputs:
-    """Minutes, appearances and starts. Those that are not given move only if the three do not fit."""
+    """Return minutes, appearances and starts that fit. Those not given move only if they must."""
     if not _PLAYING_TIME & given.keys():
         return {}
-    minutes, games, each = now["minutes"], now["appearances"], given.get("minutes_per_appearance")
+    minutes, minutes_a_game = now["minutes"], given.get("minutes_per_appearance")
+    games = _appearances(now, before, given)
+    starts = _starts_in(games, now, given)
+    if "minutes" not in given:
+        if minutes_a_game:
+            minutes = max(games, round(minutes_a_game * games))
+        elif not _fits(minutes, games, starts):
+            minutes = max(games, round(_USUAL_START * starts + _USUAL_AS_SUBSTITUTE * (games - starts)))
+    starts_given = "starts" in given or "start_share" in given
+    if not starts_given and not _fits(minutes, games, starts):
+        usual_starts = (minutes - _USUAL_AS_SUBSTITUTE * games) / (_USUAL_START - _USUAL_AS_SUBSTITUTE)
+        starts = min(games, max(0, round(usual_starts)))
 
-    def starts_in(games: int) -> float:
-        return float(given.get("starts", now["start_share"] * games))
-
-    if "appearances" not in given:
-        if "minutes" not in given:
-            games = max(games, given.get("starts", 0))
-        elif each:
-            games = max(1, round(minutes / each))
-        elif not _fits(minutes, games, starts_in(games)):
-            usual = minutes / before["minutes_per_appearance"]
-            counts = (abs(np.arange(1, MOST_GAMES + 1) - usual).argsort(kind="stable") + 1).tolist()
-            games = next((count for count in counts if _fits(minutes, count, starts_in(count))), counts[0])
-    starts = starts_in(games)
-    if "minutes" not in given and (each or not _fits(minutes, games, starts)):
-        usual = _USUAL_START * starts + _USUAL_CAMEO * (games - starts)
-        minutes = max(games, round(each * games if each else usual))
-    if not {"starts", "start_share"} & given.keys() and not _fits(minutes, games, starts):
-        starts = min(games, max(0, round((minutes - _USUAL_CAMEO * games) / (_USUAL_START - _USUAL_CAMEO))))
-    require(
-        not (each and {"minutes", "appearances"} <= given.keys() and abs(each - minutes / games) > 0.5),
-        f"Minutes per appearance are minutes over appearances, here {minutes / games:.1f}. Leave them out.",
-    )
-    among = f" in {games} appearances" if "appearances" in given or each else ""
-    require(
-        _fits(minutes, games, starts),
-        f"{starts:.0f} starts{among} do not fit {minutes} minutes. A start is an appearance, and averages "
-        f"{_SHORTEST_START} to {_MATCH} minutes; a substitute averages 1 to {_LONGEST_CAMEO}.",
-    )
+    both_given = "minutes" in given and "appearances" in given
+    if minutes_a_game and both_given and abs(minutes_a_game - minutes / games) > 0.5:
+        raise UserError(
+            f"Minutes per appearance are minutes over appearances, here {minutes / games:.1f}. "
+            "Leave them out."
+        )
+    if not _fits(minutes, games, starts):
+        among = f" in {games} appearances" if "appearances" in given or minutes_a_game else ""
+        raise UserError(
+            f"{starts:.0f} starts{among} do not fit {minutes} minutes. A start is an appearance, and "
+            f"averages {_SHORTEST_START} to {_MATCH} minutes; "
+            f"a substitute averages 1 to {_LONGEST_AS_SUBSTITUTE}."
+        )
+    share_is_unchanged = starts == now["start_share"] * games  # dividing again would move its last digit
     return {
         "minutes": minutes,
         "appearances": games,
         "minutes_per_appearance": minutes / games,
-        "start_share": now["start_share"] if starts == now["start_share"] * games else starts / games,
+        "start_share": now["start_share"] if share_is_unchanged else starts / games,
     }
+
+
+def _appearances(now: Inputs, before: Given, given: Given) -> int:
+    """Return his appearances: as given or as they were, or else the count that best fits his new minutes."""
+    minutes, games = now["minutes"], now["appearances"]
+    if "appearances" in given:
+        return games
+    if "minutes" not in given:
+        return max(games, given.get("starts", 0))
+    if minutes_a_game := given.get("minutes_per_appearance"):
+        return max(1, round(minutes / minutes_a_game))
+    if _fits(minutes, games, _starts_in(games, now, given)):
+        return games
+    at_his_usual_length = minutes / before["minutes_per_appearance"]
+    counts = np.arange(1, MOST_GAMES + 1)
+    nearest_first = counts[abs(counts - at_his_usual_length).argsort(kind="stable")].tolist()
+    fitting = (count for count in nearest_first if _fits(minutes, count, _starts_in(count, now, given)))
+    return next(fitting, nearest_first[0])
+
+
+def _starts_in(games: int, now: Inputs, given: Given) -> float:
+    return float(given.get("starts", now["start_share"] * games))
 
 
 def _fits(minutes: int, games: int, starts: float) -> bool:
-    most = _MATCH * starts + _LONGEST_CAMEO * (games - starts) + min(_EXTRA_TIME, 30 * starts)
-    return starts <= games and max(games, round(_SHORTEST_START * starts)) <= minutes <= round(most)
+    """Return whether a player could have so many minutes from so many games and starts."""
+    extra_time = min(_MOST_EXTRA_TIME, _EXTRA_TIME_A_GAME * starts)
+    least = max(games, round(_SHORTEST_START * starts))
+    most = round(_MATCH * starts + _LONGEST_AS_SUBSTITUTE * (games - starts) + extra_time)
+    return starts <= games and least <= minutes <= most
 
 
-def _calendar(now: Inputs, before: Given, given: Given) -> Inputs:
-    """His games must fit between the start of the two years and his last match."""
+def _recent_playing_time(now: Inputs, before: Given, given: Given) -> Inputs:
+    """Return the last year's minutes and the days since his last match, such that his games fit before it."""
     if not (_PLAYING_TIME | {"minutes_last_365", "days_since_last_match"}) & given.keys():
         return {}
-    minutes, games, idle = now["minutes"], now["appearances"], now["days_since_last_match"]
-    recent, latest = given.get("minutes_last_365"), WINDOW.days - 1 - _DAYS_A_GAME * (games - 1)
+    minutes, games, idle_days = now["minutes"], now["appearances"], now["days_since_last_match"]
+    recent_minutes = given.get("minutes_last_365")
+    most_idle_days = WINDOW.days - 1 - _DAYS_A_GAME * (games - 1)
     if "days_since_last_match" not in given:
-        if recent:
-            latest = min(latest, YEAR.days - 1 - _DAYS_A_GAME * ((recent - 1) // _MATCH))
-        idle = max(idle, YEAR.days) if recent == 0 else max(0, min(idle, latest))
-    least = max(minutes - _room(WINDOW.days - max(idle, YEAR.days)), int(idle < YEAR.days))
-    most = min(minutes, _room(YEAR.days - idle))
-    if recent is None:
-        scaled = before["minutes_last_365"] * minutes // before["minutes"]
-        usual = min(scaled or ceil(minutes / games), max(_FULL_YEAR, before["minutes_last_365"]))
-        recent = min(max(usual, least), most)
-    require(recent <= minutes, f"Minutes in the last year are part of minutes, so at most {minutes}.")
-    require(
-        (idle >= YEAR.days) == (recent == 0),
-        "Minutes in the last year are zero when days since last match are 365 or more, and only then.",
-    )
-    require(idle <= latest, f"{games} appearances do not fit two years whose last {idle} days had none.")
-    require(
-        least <= recent <= most,
-        f"{minutes} minutes, {recent} of them in the last 365 days and none in the last {idle}, "
-        f"do not fit a game every {_DAYS_A_GAME} days.",
-    )
-    return {"minutes_last_365": recent, "days_since_last_match": idle}
+        if recent_minutes:
+            recent_games = ceil(recent_minutes / _MATCH)
+            most_idle_days = min(most_idle_days, YEAR.days - 1 - _DAYS_A_GAME * (recent_games - 1))
+        if recent_minutes == 0:
+            idle_days = max(idle_days, YEAR.days)
+        else:
+            idle_days = max(0, min(idle_days, most_idle_days))
+
+    played_this_year = idle_days < YEAR.days
+    room_in_first_year = _most_minutes_in(WINDOW.days - max(idle_days, YEAR.days))
+    least_recent = max(minutes - room_in_first_year, 1 if played_this_year else 0)
+    most_recent = min(minutes, _most_minutes_in(YEAR.days - idle_days))
+    if recent_minutes is None:
+        in_proportion = before["minutes_last_365"] * minutes // before["minutes"]
+        one_game = ceil(minutes / games)
+        usual = min(in_proportion or one_game, max(_FULL_YEAR, before["minutes_last_365"]))
+        recent_minutes = min(max(usual, least_recent), most_recent)
+
+    if recent_minutes > minutes:
+        raise UserError(f"Minutes in the last year are part of minutes, so at most {minutes}.")
+    if played_this_year != (recent_minutes != 0):
+        raise UserError(
+            "Minutes in the last year are zero when days since last match are 365 or more, and only then."
+        )
+    if idle_days > most_idle_days:
+        raise UserError(f"{games} appearances do not fit two years whose last {idle_days} days had none.")
+    if not least_recent <= recent_minutes <= most_recent:
+        raise UserError(
+            f"{minutes} minutes, {recent_minutes} of them in the last 365 days and none in the last "
+            f"{idle_days}, do not fit a game every {_DAYS_A_GAME} days."
+        )
+    return {"minutes_last_365": recent_minutes, "days_since_last_match": idle_days}
 
 
-def _room(days: int) -> int:
-    """The most minutes that can be played in so many days."""
+def _most_minutes_in(days: int) -> int:
     games = max(0, ceil(days / _DAYS_A_GAME))
-    return _MATCH * games + min(_EXTRA_TIME, 30 * games)
+    return _MATCH * games + min(_MOST_EXTRA_TIME, _EXTRA_TIME_A_GAME * games)
 
 
-def _output(now: Inputs, _: Given, given: Given) -> Inputs:
-    rates = {
-        TOTALS[total]: given[total] / (now["minutes"] / 90) if total in given else now[TOTALS[total]]
-        for total in ("goals", "assists")
-    }
+def _goal_rates(now: Inputs, given: Given) -> Inputs:
+    """Return goals, assists and their sum per 90 minutes, from totals where those were given."""
+    rates = {}
+    for total in ("goals", "assists"):
+        rate = TOTALS[total]
+        rates[rate] = given[total] / (now["minutes"] / 90) if total in given else now[rate]
     both = sum(rates.values())
-    require(
-        abs(given.get("goal_contributions_per90", both) - both) <= 0.011,
-        f"Goals and assists per 90 are the two rates together, here {both:.2f}. Change those.",
-    )
+    if abs(given.get("goal_contributions_per90", both) - both) > _RATE_ROUNDING:
+        raise UserError(
+            f"Goals and assists per 90 are the two rates together, here {both:.2f}. Change those."
+        )
     return rates | {"goal_contributions_per90": both}

@@ -15,7 +15,8 @@ from fairvalue_assets.serving.names import NameIndex, key_of
 from fairvalue_assets.serving.words import LEAGUE_NAME, why_left_out
 
 LISTED = list(ListedPlayer.model_fields)
-_MODELLED, _ESTIMATED = pl.col("excluded_at").is_null(), pl.col("no_estimate_because").is_null()
+_IN_POPULATION = pl.col("excluded_at").is_null()
+_HAS_ESTIMATE = pl.col("no_estimate_because").is_null()
 _KIND_OF_CLUB = r"\b(a?fc|cf|ss?c|a[cs]|football|club)\b"
 _VALUE = pl.col("market_value_eur")
 # The columns of `eligibility` that `current_estimates` has too, for those outside the population.
@@ -38,30 +39,31 @@ class PlayerDirectory:
     @cached_property
     def players(self) -> pl.DataFrame:
         """Everyone in the release, those with an estimate first and then by value."""
-        table, archived = self.results.table, self.results.archived
-        names = archived("players").select("player_id", "name", born=pl.col("date_of_birth").dt.year())
-        placed = self._placed()
+        names = self.results.archived("players").select(
+            "player_id", "name", born=pl.col("date_of_birth").dt.year()
+        )
+        everyone = self._with_clubs_today()
         reasons = {
-            one: why_left_out(one, self.results.record.snapshot) for one in placed["reason"].unique() if one
+            one: why_left_out(one, self.results.record.snapshot) for one in everyone["reason"].unique() if one
         }
         return (
-            placed.join(names, on="player_id")
-            .join(table("player_profiles").select("player_id", "position"), on="player_id")
+            everyone.join(names, on="player_id")
+            .join(self.results.table("player_profiles").select("player_id", "position"), on="player_id")
             .join(self.club_names, on="club_id", how="left")
             .with_columns(
                 tier=_VALUE.map_batches(tier_of, pl.String),
                 league_name=LEAGUE_NAME,
                 no_estimate_because=pl.col("reason").replace(reasons),
             )
-            .sort(~_ESTIMATED, ~_MODELLED, -_VALUE, "player_id", nulls_last=True)
+            .sort(~_HAS_ESTIMATE, ~_IN_POPULATION, -_VALUE, "player_id", nulls_last=True)
         )
 
     @cached_property
     def clubs(self) -> NameIndex:
-        """Those with players now, the dearest squad first."""
+        """The clubs that have players now, the dearest squad first."""
         today = self.results.optional("current_estimates")
         if today is None:
-            today = self.players.filter(_MODELLED).rename({"market_value_eur": "last_value_eur"})
+            today = self.players.filter(_IN_POPULATION).rename({"market_value_eur": "last_value_eur"})
         clubs = (
             today.group_by("club_id")
             .agg(
@@ -74,32 +76,33 @@ class PlayerDirectory:
         return NameIndex(clubs, "club_id")
 
     def search(self, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """Players and clubs. The nearest spellings, only if the text begins no name of either."""
+        """Return the players and the clubs whose names begin so, or if there are none, near spellings."""
         players, clubs = self._index.search(text), self._find_clubs(text)
         if players.is_empty() and clubs.is_empty():
             return self._index.misspelt(text), self.clubs.misspelt(text)
         return players, clubs
 
     def identify(self, text: str) -> tuple[int, pl.DataFrame]:
-        """The player who is meant, and the others who match. Namesakes are never guessed between."""
-        found = self._index.named(key := key_of(text))
+        """Return the id of the player who is meant, and the others who match.
+
+        It never guesses between namesakes: it raises a UserError that lists them.
+        """
+        key = key_of(text)
+        found = self._index.named(key)
         if found.is_empty() and key.isdecimal():
             raise NotFound(f"No player has the id {key}.")
         if found.is_empty():
             players, clubs = self.search(text)
-            near = listing(players) + [f"  {line}" for line in _squads(clubs.head(5))]
-            raise NotFound(f"No player is called {text!r}.{' Did you mean:' if near else ''}", *near)
-        meant, exact = found, pl.col("key") == key
-        spelt = pl.all_horizontal(pl.col("key").str.contains(rf"\b{word}\b") for word in key.split())
-        # A whole name means whoever spells it so. One word more likely means a player of today, with a slip.
-        whole = " " in key
-        for likelier in (spelt & whole, exact & whole, _ESTIMATED, spelt, _MODELLED, exact):
-            meant = narrowed if (narrowed := meant.filter(likelier)).height else meant
-        if meant.height > 1 or found.filter(exact).height > 1:
+            suggestions = listing(players) + _squad_commands(clubs.head(5))
+            raise _not_found(f"No player is called {text!r}.", suggestions)
+        likeliest = _likeliest(found, key)
+        if likeliest.height > 1 or found.filter(key=key).height > 1:
             raise UserError(f"{found.height} players match {text!r}. Ask again by id:", *listing(found))
-        return meant["player_id"][0], found.filter(pl.col("player_id") != meant["player_id"][0])
+        player_id = likeliest["player_id"][0]
+        return player_id, found.filter(pl.col("player_id") != player_id)
 
     def identify_club(self, text: str) -> int:
+        """Return the id of the one club that is meant, or raise a UserError that lists the candidates."""
         key = key_of(text)
         found = self._find_clubs(text)
         # "Barcelona" is FC Barcelona and not Espanyol Barcelona: only initials stand beside it.
@@ -109,18 +112,17 @@ class PlayerDirectory:
                 return meant["club_id"].item()
         if found.height:
             raise UserError(f"{found.height} clubs match {text!r}. Ask again by id:", *_clubs(found))
-        near = _clubs(self.clubs.misspelt(text))
-        raise NotFound(
-            f"No club in the leagues covered is called {text!r}.{' Did you mean:' if near else ''}", *near
-        )
+        suggestions = _clubs(self.clubs.misspelt(text))
+        raise _not_found(f"No club in the leagues covered is called {text!r}.", suggestions)
 
     def listed(self, player_id: int) -> dict[str, Any]:
+        """Return his row of `players`."""
         if player_id not in self._rows:
             raise NotFound(f"No player has the id {player_id}.")
         return self.players.row(self._rows[player_id], named=True)
 
     def estimated(self, player_id: int) -> dict[str, Any]:
-        """One who is in the population, or is playing now."""
+        """Return his row of `players`, or raise NotFound unless he is in the population or playing now."""
         player = self.listed(player_id)
         if why := player["no_estimate_because"]:
             raise NotFound(
@@ -130,19 +132,19 @@ class PlayerDirectory:
         return player
 
     def _find_clubs(self, text: str) -> pl.DataFrame:
-        """As typed, else without the "FC" that its name may lack or spell out, else by initials."""
+        """Return the clubs that match as typed, else without an "FC" or its like, else by their initials."""
         key = key_of(text)
         for typed in (key, re.sub(_KIND_OF_CLUB, "", key)):
             if (found := self.clubs.search(typed)).height:
                 return found
         return self.clubs.with_initials(key)
 
-    def _placed(self) -> pl.DataFrame:
-        """Those outside the population who are playing now are where they are today, and lack nothing."""
+    def _with_clubs_today(self) -> pl.DataFrame:
+        """Return `eligibility`, with today's club and value for those playing outside the population."""
         everyone, today = self.results.table("eligibility"), self.results.optional("current_estimates")
         if today is None:
             return everyone
-        outside = today.join(everyone.filter(_MODELLED), on="player_id", how="anti")
+        outside = today.join(everyone.filter(_IN_POPULATION), on="player_id", how="anti")
         now = outside.select("player_id", reason=pl.lit(None, pl.String), **_TODAY)
         return everyone.update(now, on="player_id", include_nulls=True)
 
@@ -159,22 +161,46 @@ class PlayerDirectory:
         return {player_id: row for row, player_id in enumerate(self.players["player_id"])}
 
 
+def _likeliest(found: pl.DataFrame, key: str) -> pl.DataFrame:
+    """Return the matches that are left after each preference in turn, skipping any that none meets."""
+    is_exact = pl.col("key") == key
+    has_each_word = pl.all_horizontal(pl.col("key").str.contains(rf"\b{word}\b") for word in key.split())
+    # One word likely means a player of today, even with a slip. A whole name means whoever spells it so.
+    preferences = [_HAS_ESTIMATE, has_each_word, _IN_POPULATION, is_exact]
+    if " " in key:
+        preferences = [has_each_word, is_exact, *preferences]
+    for preference in preferences:
+        preferred = found.filter(preference)
+        if preferred.height:
+            found = preferred
+    return found
+
+
+def _not_found(message: str, suggestions: list[str]) -> NotFound:
+    return NotFound(f"{message} Did you mean:", *suggestions) if suggestions else NotFound(message)
+
+
 def listing(players: pl.DataFrame, most: int = 20) -> list[str]:
-    born, absent = pl.format("born {}", "born"), pl.when(~_ESTIMATED).then(pl.lit("no estimate"))
-    return _lines(players, "player_id", ["name", born, "position", "club", absent], most)
+    """Return a line for each player, with his id and what tells him from a namesake."""
+    born = pl.format("born {}", "born")
+    no_estimate = pl.when(~_HAS_ESTIMATE).then(pl.lit("no estimate"))
+    return _lines(players, "player_id", ["name", born, "position", "club", no_estimate], most)
 
 
 def _clubs(clubs: pl.DataFrame) -> list[str]:
     return _lines(clubs, "club_id", ["name", "league_name"], 20)
 
 
-def _squads(clubs: pl.DataFrame) -> list[str]:
+def _squad_commands(clubs: pl.DataFrame) -> list[str]:
     return [
-        f"the club {name}: `fairvalue players --club {id_}`" for name, id_ in clubs["name", "club_id"].rows()
+        f"  the club {name}: `fairvalue players --club {id_}`"
+        for name, id_ in clubs["name", "club_id"].rows()
     ]
 
 
 def _lines(table: pl.DataFrame, id_column: str, facts: list[str | pl.Expr], most: int) -> list[str]:
     line = pl.format("  {}  {}", id_column, pl.concat_str(facts, separator=", ", ignore_nulls=True))
     lines = table.head(most).select(line).to_series().to_list()
-    return lines + [f"  and {table.height - most:,} more"] * (table.height > most)
+    if table.height > most:
+        lines.append(f"  and {table.height - most:,} more")
+    return lines

@@ -14,110 +14,118 @@ from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.population.football import TIERS, tier_ranks
 from fairvalue_assets.serving.answers import Contribution, Explanation, Interval, Route
-from fairvalue_assets.serving.cases import PEERS, CaseBuilder, ScoredInputs, WhatIf
+from fairvalue_assets.serving.input_builder import InputBuilder, WhatIf
+from fairvalue_assets.serving.next_tier import find_route
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, Given, inputs_in, totals_of
-from fairvalue_assets.serving.routes import find_route
-from fairvalue_assets.serving.waterfall import spell, steps_of
+from fairvalue_assets.serving.scored_inputs import PEERS, ScoredInputs
+from fairvalue_assets.serving.waterfall import steps_of, value_in_words
 from fairvalue_assets.serving.words import label_of
 
 
 @dataclass(frozen=True)
 class Estimator:
-    cases: CaseBuilder
+    builder: InputBuilder
     seed: int
 
     @property
     def model(self) -> ServedModel:
-        return self.cases.model
+        return self.builder.model
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
-        numbers = self.cases.features.select(PUBLISHED).select(pl.selectors.numeric())
+        """The lowest and highest value in the population of each numeric input that can be typed."""
+        numbers = self.builder.features.select(PUBLISHED).select(pl.selectors.numeric())
         ends = zip(numbers.columns, numbers.min().row(0), numbers.max().row(0), strict=True)
         return {name: (low, high) for name, low, high in ends if low is not None}
 
     def filled(self, typed: Iterable[str]) -> list[str]:
-        """The model's inputs that a typed profile leaves to comparable players."""
-        settled = {*inputs_in(tuple(typed)), *COMPUTED}
-        return [name for name in self.model.encoder.features if name not in settled]
+        """Return the model's inputs that a profile with these fields leaves to comparable players."""
+        known = {*inputs_in(tuple(typed)), *COMPUTED}
+        return [name for name in self.model.encoder.features if name not in known]
 
     def what_ifs(self, asked: Sequence[WhatIf], *, route: bool = False) -> list[Explanation]:
-        return self._explain(self.cases.changed(asked), route)
+        """Return an explained estimate for each real player with changes."""
+        return self._explain(self.builder.score_what_ifs(asked), route)
 
     def profiles(self, asked: Sequence[Given], *, route: bool = False) -> list[Explanation]:
-        return self._explain(self.cases.profiles(asked), route)
+        """Return an explained estimate for each typed profile."""
+        return self._explain(self.builder.score_possible_profiles(asked), route)
 
-    def _explain(self, cases: ScoredInputs, route: bool) -> list[Explanation]:
-        (shap, base), intervals = self._shap.values(cases.table, cases.logs), cases.intervals()
-        chances, explanations = self._chances(cases).tolist(), []
-        for row, inputs in enumerate(cases.table.to_dicts()):
+    def _explain(self, scored: ScoredInputs, route: bool) -> list[Explanation]:
+        shap, base = self._shap.values(scored.table, scored.log_values)
+        intervals = scored.intervals()
+        probabilities = self._tier_probabilities(scored).tolist()
+        explanations = []
+        for row, inputs in enumerate(scored.table.to_dicts()):
             sizes = zip(self.model.encoder.features, shap[row].tolist(), strict=True)
             contributions = [
                 Contribution(feature=name, value=inputs[name], contribution=size)
                 for name, size in sorted(sizes, key=lambda pair: -abs(pair[1]))
             ]
-            filled, log = self.filled(cases.given[row]) if cases.alternatives else [], cases.logs[row]
+            filled = self.filled(scored.given[row]) if scored.imputations else []
+            log_value = scored.log_values[row]
             explanation = Explanation(
                 model=self.model.name,
-                log_value=log,
-                value_eur=round(exp(log)),
-                tier=TIERS[tier_ranks(np.exp(log))],
+                log_value=log_value,
+                value_eur=round(exp(log_value)),
+                tier=TIERS[tier_ranks(np.exp(log_value))],
                 intervals=[
                     Interval(level=level, low_eur=low[row], high_eur=high[row])
                     for level, (low, high) in intervals.items()
                 ],
-                tier_probabilities=dict(zip(TIERS, chances[row], strict=True)),
+                tier_probabilities=dict(zip(TIERS, probabilities[row], strict=True)),
                 base_log_value=base,
                 contributions=contributions,
                 waterfall=steps_of(contributions),
                 inputs={name: inputs[name] for name in PUBLISHED},
                 totals=totals_of(inputs),
                 filled=filled,
-                notes=list(self._notes(cases, row, inputs, filled)),
-                route=self._route(cases, row) if route else None,
+                notes=list(self._notes(scored, row, inputs, filled)),
+                route=self._route(scored, row) if route else None,
             )
             explanations.append(explanation)
         return explanations
 
-    def _chances(self, cases: ScoredInputs) -> np.ndarray:
-        """Of each tier; for a typed profile, the mean over its alternatives."""
-        rows = cases.alternatives or cases
+    def _tier_probabilities(self, scored: ScoredInputs) -> np.ndarray:
+        """Return each row's probability of each tier. A typed profile's is the mean over its imputations."""
+        rows = scored.imputations or scored
         if self.model.classifier:
-            chances = self.model.tier_probabilities(rows.table)
+            probabilities = self.model.tier_probabilities(rows.table)
         else:
-            chances = rows.distribution.tier_probabilities()
-        return chances.reshape(cases.table.height, -1, len(TIERS)).mean(axis=1)
+            probabilities = rows.distribution.tier_probabilities()
+        return probabilities.reshape(scored.table.height, -1, len(TIERS)).mean(axis=1)
 
     @cached_property
     def _shap(self) -> Shap:
-        return Shap(self.model, self.cases.features)
+        return Shap(self.model, self.builder.features)
 
-    def _route(self, cases: ScoredInputs, row: int) -> Route:
+    def _route(self, scored: ScoredInputs, row: int) -> Route:
         def estimate(given: Given) -> np.ndarray:
-            if cases.alternatives:
-                return self.cases.profiles([given]).logs
-            return self.cases.changed([(cases.table["player_id"][row], given)]).logs
+            if scored.imputations:
+                return self.builder.score_possible_profiles([given]).log_values
+            return self.builder.score_what_ifs([(scored.table["player_id"][row], given)]).log_values
 
-        questions = Questions(self.model, cases.table[row], self.cases.features)
-        return find_route(questions, cases.given[row], estimate, self.seed)
+        questions = Questions(self.model, scored.table[row], self.builder.features)
+        return find_route(questions, scored.given[row], estimate, self.seed)
 
-    def _notes(self, cases: ScoredInputs, row: int, inputs: Given, filled: list[str]) -> Iterator[str]:
-        given = cases.given[row]
-        if club := cases.new_clubs.get(row):
+    def _notes(self, scored: ScoredInputs, row: int, inputs: Given, filled: list[str]) -> Iterator[str]:
+        """Yield what a reader should know before trusting this row's estimate."""
+        given = scored.given[row]
+        if club := scored.new_clubs.get(row):
             yield f"He joins {club}, the club nearest in points. His past games stay as they were."
         if filled:
             yield (
                 f"Inputs that were not given ({len(filled)}) come from one of the {PEERS} most comparable "
                 "players, and the intervals are wider for it."
             )
-        elif given and self.cases.has_derived_inputs:
+        elif given and self.builder.has_derived_inputs:
             yield "Form, career and club ratings come from games, so they follow your changes only roughly."
         for name in given:
             if name in PUBLISHED and name not in self.model.encoder.features:
                 yield f"{MODEL_LABELS[self.model.name]} does not use this input: {label_of(name)}."
-        if exp(cases.logs[row]) > self.cases.dearest:
+        if exp(scored.log_values[row]) > self.builder.highest_value_eur:
             yield "The estimate is above every market value that the model saw: distrust it."
         for name, (low, high) in self.ranges.items():
             if inputs[name] is not None and not low <= inputs[name] <= high:
-                seen = f"the {spell(low)} to {spell(high)} that the model saw"
+                seen = f"the {value_in_words(low)} to {value_in_words(high)} that the model saw"
                 yield f"{label_of(name)} is outside {seen}: distrust the estimate."

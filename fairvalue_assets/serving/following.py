@@ -24,6 +24,7 @@ class Follower:
     _checked_at: float = 0
 
     def latest(self) -> ServedSnapshot:
+        """Return the newest finished results."""
         self._seen_success = self._last_success()
         return ServedSnapshot.open(Ledger(self.ledger.home, self.ledger.experiment), self.snapshot)
 

@@ -18,7 +18,7 @@ _COLUMNS = {
 
 
 def moments_of(directory: PlayerDirectory, player_id: int) -> pl.DataFrame:
-    """Oldest first. The last has no market value if it is the snapshot's."""
+    """Return a row for each of his valuations, oldest first, and one for the snapshot if he is playing."""
     parts = [pl.DataFrame(schema=_COLUMNS), _valuations(directory, player_id)]
     if (current := directory.results.optional("current_estimates")) is not None:
         parts.append(current.filter(player_id=player_id).rename({"as_of": "date"}))
@@ -27,8 +27,11 @@ def moments_of(directory: PlayerDirectory, player_id: int) -> pl.DataFrame:
 
 
 def history_of(directory: PlayerDirectory, player_id: int, origin: Origin) -> History:
-    listed, moments = ListedPlayer(**directory.listed(player_id)), moments_of(directory, player_id)
-    panel, note = directory.results.optional("panel_residuals"), None
+    """Return his moments as an answer, with a note if there are no valuations among them."""
+    listed = ListedPlayer(**directory.listed(player_id))
+    moments = moments_of(directory, player_id)
+    panel = directory.results.optional("panel_residuals")
+    note = None
     if panel is None:
         note = "These results hold no history. `fairvalue run` adds it, with today's estimates."
     elif panel.is_empty():
@@ -41,7 +44,9 @@ def history_of(directory: PlayerDirectory, player_id: int, origin: Origin) -> Hi
 
 
 def _valuations(directory: PlayerDirectory, player_id: int) -> pl.DataFrame | None:
-    panel, tracked = map(directory.results.optional, ("panel_residuals", "tracker_estimates"))
+    """Return his past market values, each beside the blind estimate and the tracker's, if he has any."""
+    panel = directory.results.optional("panel_residuals")
+    tracked = directory.results.optional("tracker_estimates")
     if panel is None or (his := panel.filter(player_id=player_id)).is_empty():
         return None
     his = his.filter(model=by_preference(his["model"], "known players")[0])

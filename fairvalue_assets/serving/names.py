@@ -13,8 +13,9 @@ from fairvalue_assets.population.names import folded
 LONGEST_QUERY = 100
 _FEWEST_INITIALS = 3
 # Spellings of one sound: Ødegaard and Odegard, Müller and Mueller.
-_SLIPS = {2 * letter: letter for letter in ascii_lowercase} | {"ae": "a", "oe": "o", "ue": "u", "y": "i"}
-_SLIPS |= {"jr": "junior", "utd": "united"}
+_SAME_SOUND = {2 * letter: letter for letter in ascii_lowercase}
+_SAME_SOUND |= {"ae": "a", "oe": "o", "ue": "u", "y": "i"}
+_SAME_SOUND |= {"jr": "junior", "utd": "united"}
 
 
 @dataclass(frozen=True)
@@ -23,45 +24,59 @@ class NameIndex:
     id_column: str
 
     def search(self, text: str) -> pl.DataFrame:
-        """Those whom the text names, then those whose names begin so."""
+        """Return the rows that the text names, and then those whose names begin with its words."""
         key = key_of(text)
-        found = pl.concat([self.named(key), self._with_words(key, ending="")])
+        found = pl.concat([self.named(key), self._with_words(key, whole_words=False)])
         return found.unique(self.id_column, maintain_order=True)
 
     def named(self, key: str) -> pl.DataFrame:
+        """Return the row with that id, or the rows whose names have each word of the key."""
         if key.isdecimal():
             return self._keyed.filter(pl.col(self.id_column).cast(pl.String) == key.lstrip("0"))
-        return self._with_words(key, ending=r"\b")
+        return self._with_words(key, whole_words=True)
 
     def with_initials(self, key: str) -> pl.DataFrame:
+        """Return the rows whose initials begin with the key, as Paris Saint-Germain's do with "psg"."""
+        if len(key) < _FEWEST_INITIALS:
+            return self._keyed.clear()
         initials = pl.col("key").str.replace_all(r"\B\w| ", "")
-        return self._keyed.filter(initials.str.starts_with(key), len(key) >= _FEWEST_INITIALS)
+        return self._keyed.filter(initials.str.starts_with(key))
 
     def misspelt(self, text: str) -> pl.DataFrame:
-        """Names with a word within a letter or two of each of the text's that is like any name."""
-        known = self._keyed["key"].str.split(" ").explode().drop_nulls().unique().to_list()
-        near = (
-            extract(word, known, scorer=OSA.distance, score_cutoff=min(len(word) // 4, 2), limit=None)
-            for word in key_of(text).split()
-        )
-        wanted = [rf"\b({'|'.join(word for word, _, _ in close)})\b" for close in near if close]
-        return self._keyed.filter(pl.lit(bool(wanted)), *map(pl.col("key").str.contains, wanted))
+        """Return the rows whose names have a word within a letter or two of each word of the text.
 
-    def _with_words(self, key: str, ending: str) -> pl.DataFrame:
-        """Names that have each word of the key, whatever its slips and spaces."""
-        words = pl.select(pl.lit(key).str.replace_many(_SLIPS)).item().split()
+        A word that is close to no known word is ignored.
+        """
+        known_words = self._keyed["key"].str.split(" ").explode().drop_nulls().unique().to_list()
+        conditions = []
+        for word in key_of(text).split():
+            most_edits = min(len(word) // 4, 2)
+            matches = extract(word, known_words, scorer=OSA.distance, score_cutoff=most_edits, limit=None)
+            if matches:
+                any_of_them = "|".join(close_word for close_word, _, _ in matches)
+                conditions.append(pl.col("key").str.contains(rf"\b({any_of_them})\b"))
+        return self._keyed.filter(conditions) if conditions else self._keyed.clear()
+
+    def _with_words(self, key: str, *, whole_words: bool) -> pl.DataFrame:
+        """Return the rows whose names have each word of the key, whatever its spelling and spaces."""
+        words = pl.select(pl.lit(key).str.replace_many(_SAME_SOUND)).item().split()
         if not words:
             return self._keyed.clear()
-        *each, joined = (
-            pl.col("sound").str.contains(rf"\b{' ?'.join(word)}{ending}") for word in (*words, "".join(words))
-        )
-        return self._keyed.filter(pl.all_horizontal(each) | joined)
+        ending = r"\b" if whole_words else ""
+
+        def has(word: str) -> pl.Expr:
+            with_any_spaces = " ?".join(word)
+            return pl.col("sound").str.contains(rf"\b{with_any_spaces}{ending}")
+
+        return self._keyed.filter(pl.all_horizontal(map(has, words)) | has("".join(words)))
 
     @cached_property
     def _keyed(self) -> pl.DataFrame:
         key = folded(pl.col("name"))
-        return self.rows.with_columns(key=key, sound=key.str.replace_many(_SLIPS))
+        return self.rows.with_columns(key=key, sound=key.str.replace_many(_SAME_SOUND))
 
 
 def key_of(text: str) -> str:
-    return str(pl.select(folded(pl.lit(text.encode(errors="replace").decode()[:LONGEST_QUERY]))).item())
+    """Return the text as names are compared: in lower case, without accents or punctuation."""
+    valid_text = text.encode(errors="replace").decode()[:LONGEST_QUERY]
+    return str(pl.select(folded(pl.lit(valid_text))).item())

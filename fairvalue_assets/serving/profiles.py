@@ -23,10 +23,10 @@ from fairvalue_assets.formatting import no_such
 from fairvalue_assets.serving.words import league_code
 from fairvalue_assets.sources.vocabulary import POSITION_OF
 
-Inputs = dict[str, Any]
-Given = Mapping[str, Any]
+Inputs = dict[str, Any]  # a model's inputs, by name
+Given = Mapping[str, Any]  # those that a user gave, which may include totals
 
-PUBLISHED = PlayerFeaturesSchema.features()
+PUBLISHED = PlayerFeaturesSchema.features()  # the published study's inputs, the only ones that can be typed
 REQUIRED = ("age", "position", "minutes")
 # A total may be given in place of its rate.
 TOTALS = {"goals": "goals_per90", "assists": "assists_per90", "starts": "start_share"}
@@ -50,23 +50,17 @@ _CEILINGS = {
     **{name: MOST_PER90 for name in PUBLISHED if name.endswith("_per90")},
 }
 # What else people write for a position. A role says more, and is kept.
-_POSITIONS = {
-    **{
-        role.casefold(): {"position": position, "sub_position": role}
-        for role, position in POSITION_OF.items()
-    },
-    **{
-        word: {"position": position}
-        for position, words in {
-            "Goalkeeper": ("goalkeeper", "gk", "keeper"),
-            "Defender": ("df", "defence"),
-            "Midfield": ("mf", "midfielder"),
-            "Attack": ("fw", "forward", "attacker", "striker"),
-        }.items()
-        for word in words
-    },
+_POSITION_WORDS = {
+    "Goalkeeper": ("goalkeeper", "gk", "keeper"),
+    "Defender": ("df", "defence"),
+    "Midfield": ("mf", "midfielder"),
+    "Attack": ("fw", "forward", "attacker", "striker"),
 }
-_Code = Annotated[str, StringConstraints(max_length=40), AfterValidator(league_code)]
+_POSITIONS = {
+    role.casefold(): {"position": position, "sub_position": role} for role, position in POSITION_OF.items()
+}
+_POSITIONS |= {word: {"position": position} for position, words in _POSITION_WORDS.items() for word in words}
+_LeagueCode = Annotated[str, StringConstraints(max_length=40), AfterValidator(league_code)]
 
 
 class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):
@@ -75,23 +69,28 @@ class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whit
     def _known_fields_only(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        if not values.keys() <= (known := cls.model_fields).keys():
-            raise ValueError(why_unknown(next(name for name in values if name not in known), known))
+        known = cls.model_fields
+        if unknown := [name for name in values if name not in known]:
+            raise ValueError(why_unknown(unknown[0], known))
         if meant := _POSITIONS.get(str(values.get("position")).casefold()):
             values = meant | values | {"position": meant["position"]}
-        if bool in map(type, values.values()):  # Pydantic would take true for 1, and takes no list
+        # Pydantic would take true for 1. Inside a list, it is refused with the field's usual message.
+        if bool in map(type, values.values()):
             return {name: [value] if isinstance(value, bool) else value for name, value in values.items()}
         return values
 
     def given(self) -> Inputs:
+        """Return the inputs that were sent, null ones included."""
         return self.model_dump(exclude_unset=True, exclude={"label"})
 
 
 def why_unknown(name: str, known: Collection[str]) -> str:
+    """Return the message for a name that is no input: why no model may see it, or the close names."""
     return reason_to_refuse(name if name.isprintable() else "") or no_such("input", name, known)
 
 
 def _category(values: tuple[str, ...]) -> Any:
+    """Return a type that takes one of these values, in upper or lower case."""
     spellings = {value.casefold(): value for value in values}
     return Annotated[
         Literal[values], BeforeValidator(lambda typed: spellings.get(str(typed).casefold(), typed))
@@ -99,6 +98,7 @@ def _category(values: tuple[str, ...]) -> Any:
 
 
 def _fields(required: Iterable[str]) -> dict[str, Any]:
+    """Return Pydantic's type and field for each input, from the contract's columns and checks."""
     fields = {}
     for name in PUBLISHED:
         spec = PlayerFeaturesSchema.to_schema().columns[name]
@@ -106,7 +106,7 @@ def _fields(required: Iterable[str]) -> dict[str, Any]:
         bounds = {short: checks[check] for check, short in _BOUNDS.items() if check in checks}
         kind: Any
         if spec.dtype.type == pl.String:
-            kind = _category(checks["isin"]) if "isin" in checks else _Code
+            kind = _category(checks["isin"]) if "isin" in checks else _LeagueCode
         else:
             limits = Field(**{"le": _CEILINGS.get(name), **bounds})
             kind = Annotated[spec.dtype.type.to_python(), limits]
@@ -136,16 +136,19 @@ BatchProfile: Any = create_model(
 
 @lru_cache  # a batch's profiles mostly give the same few
 def inputs_in(names: tuple[str, ...]) -> frozenset[str]:
+    """Return the model inputs that these fields settle. A total settles its rate."""
     return frozenset(TOTALS.get(name, name) for name in names)
 
 
 def totals_of(inputs: Given) -> dict[str, int]:
+    """Return the goals, assists and starts that his rates come to."""
     nineties = inputs["minutes"] / 90
-    over = {"goals": nineties, "assists": nineties, "starts": inputs["appearances"]}
-    return {total: round(inputs[rate] * over[total]) for total, rate in TOTALS.items()}
+    denominators = {"goals": nineties, "assists": nineties, "starts": inputs["appearances"]}
+    return {total: round(inputs[rate] * denominators[total]) for total, rate in TOTALS.items()}
 
 
 def parse_changes(typed: Given) -> Inputs:
+    """Return a what-if's inputs, with their proper types, or raise a UserError for the first bad one."""
     try:
         return Changes.model_validate(typed).given()
     except ValidationError as error:
@@ -159,7 +162,7 @@ def first_error(error: ValidationError) -> str:
 
 
 def describe_errors(errors: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Pydantic's errors without the input, which may be huge, or not be JSON."""
+    """Return Pydantic's errors without the input, which may be huge, or not be JSON."""
     return [
         {"loc": error["loc"], "msg": error["msg"].removeprefix("Value error, "), "type": error["type"]}
         for error in errors

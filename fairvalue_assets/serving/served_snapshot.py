@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from math import exp
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -31,10 +31,10 @@ from fairvalue_assets.serving.answers import (
     Origin,
     Player,
 )
-from fairvalue_assets.serving.cases import CaseBuilder
 from fairvalue_assets.serving.directory import PlayerDirectory
 from fairvalue_assets.serving.estimator import Estimator
 from fairvalue_assets.serving.history import history_of
+from fairvalue_assets.serving.input_builder import InputBuilder
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Changes, Given
 from fairvalue_assets.serving.squads import NOT_BUILT, today
 from fairvalue_assets.serving.words import label_of
@@ -62,7 +62,7 @@ class ServedSnapshot:
 
     @cached_property
     def models(self) -> list[str]:
-        """The default first."""
+        """The names of the served models, the default first."""
         return by_preference(self.results.table("served_models")["model"], "known players")
 
     @cached_property
@@ -84,6 +84,7 @@ class ServedSnapshot:
         )
 
     def estimator(self, model: str | None, use: Use = "known players") -> Estimator:
+        """Return that model's estimator, or without a name, that of the best model for the use."""
         model = model or by_preference(self.models, use)[0]
         if model not in self.models:
             raise UserError(f"No model {model!r} is served here, only {', '.join(self.models)}.")
@@ -93,11 +94,12 @@ class ServedSnapshot:
             current = self.results.optional("current_features")
             others = features.clear() if current is None else current.select(features.columns)
             others = others.join(features, on="player_id", how="anti")
-            cases = CaseBuilder(ServedModel.load(stored), features, self.directory.players, others)
-            self._estimators[model] = Estimator(cases, self.results.record.choices["seed"])
+            builder = InputBuilder(ServedModel.load(stored), features, self.directory.players, others)
+            self._estimators[model] = Estimator(builder, self.results.record.choices["seed"])
         return self._estimators[model]
 
     def about(self) -> About:
+        """Return the served models, and the inputs with their observed ranges."""
         features = self.results.table("player_features").with_columns(**COUNTS)
         described = Changes.model_fields
         inputs = {name: _input(features[name], described[name].description) for name in (*PUBLISHED, *TOTALS)}
@@ -111,9 +113,19 @@ class ServedSnapshot:
         )
 
     def player(self, player_id: int, model: str | None, given: Given | None = None) -> Player:
-        listed, estimator = self.directory.estimated(player_id), self.estimator(model)
-        model, outside = estimator.model.name, listed["excluded_at"]
+        """Return everything about one player, and with `given`, a what-if."""
+        listed = self.directory.estimated(player_id)
+        estimator = self.estimator(model)
+        model = estimator.model.name
+        outside = bool(listed["excluded_at"])
         now = [] if self._today is None else self._today.filter(player_id=player_id).to_dicts()
+        note = None
+        if self._today is None:
+            note = NOT_BUILT
+        elif outside:
+            note = _OUTSIDE
+        elif not now:
+            note = _NOT_PLAYING
         return Player(
             **listed,
             origin=self.origin,
@@ -121,51 +133,63 @@ class ServedSnapshot:
             held_out=None if outside else self._held_out(player_id, model),
             served=estimator.what_ifs([(player_id, {})], route=True)[0],
             what_if=estimator.what_ifs([(player_id, given)], route=True)[0] if given else None,
-            comparables=self._described(estimator.cases.most_like(player_id, _COMPARABLES), model),
-            note=NOT_BUILT if self._today is None else _OUTSIDE if outside else None if now else _NOT_PLAYING,
+            comparables=self._as_comparables(
+                estimator.builder.nearest_to_player(player_id, _COMPARABLES), model
+            ),
+            note=note,
         )
 
     def comparables(self, profile: Given, model: str) -> list[Comparable]:
-        return self._described(self.estimator(model).cases.like(profile, _COMPARABLES), model)
+        return self._as_comparables(
+            self.estimator(model).builder.nearest_to_profile(profile, _COMPARABLES), model
+        )
 
     def history(self, player_id: int) -> History:
         return history_of(self.directory, player_id, self.origin)
 
-    def marked(self, table: pl.DataFrame) -> pl.DataFrame:
-        """A table of estimates travels with its limits."""
+    def with_caveats(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Return the table with columns that say whether it is simulated, and what it may be used for."""
         return table.with_columns(simulated=self.origin.simulated, use=pl.lit(self.origin.use))
 
     @cached_property
     def _today(self) -> pl.DataFrame | None:
         return today(self.directory)
 
-    def _described(self, alike: pl.DataFrame, model: str) -> list[Comparable]:
+    def _as_comparables(self, alike: pl.DataFrame, model: str) -> list[Comparable]:
         return [
             Comparable(**self.directory.listed(id_), age=age, held_out=self._held_out(id_, model))
             for id_, age in alike.select("player_id", "age").rows()
         ]
 
     def _held_out(self, player_id: int, model: str) -> Estimate:
+        """Return his stored estimate from the fit that never saw him."""
         his = {"player_id": player_id, "model": model}
-        log = self.results.table("oof_predictions").filter("selected", **his)["predicted_log_value"].item()
+        log_value = (
+            self.results.table("oof_predictions").filter("selected", **his)["predicted_log_value"].item()
+        )
         stored = self.results.optional("prediction_intervals")
         rows = [] if stored is None else stored.filter(**his).with_columns(_EUROS.round()).to_dicts()
         return Estimate(
             model=model,
-            log_value=log,
-            value_eur=round(exp(log)),
-            tier=tier_of(np.exp([log]))[0],
+            log_value=log_value,
+            value_eur=round(exp(log_value)),
+            tier=tier_of(np.exp([log_value]))[0],
             intervals=[Interval(**row) for row in rows],
         )
 
 
 def _input(values: pl.Series, description: str) -> Input:
+    """Return an input's description, with the values or the range that the population has."""
     seen = values.drop_nulls().unique().sort().to_list()
-    ends = dict(zip(("low", "high"), seen[:1] + seen[-1:], strict=False))
+    observed: dict[str, Any] = {}
+    if values.dtype == pl.String:
+        observed = {"choices": seen}
+    elif seen:
+        observed = {"low": seen[0], "high": seen[-1]}
     return Input(
         name=values.name,
         label=label_of(values.name),
         description=description,
         whole=values.dtype.is_integer(),
-        **({"choices": seen} if values.dtype == pl.String else ends),
+        **observed,
     )

@@ -15,7 +15,7 @@ _MOVE = pl.col("tracker_eur") - pl.col("last_value_eur")
 
 
 def today(directory: PlayerDirectory) -> pl.DataFrame | None:
-    """Everyone now playing, the dearest first."""
+    """Return everyone now playing, the dearest first, or None if these results lack their estimates."""
     if (stored := directory.results.optional("current_estimates")) is None:
         return None
     return (
@@ -26,8 +26,13 @@ def today(directory: PlayerDirectory) -> pl.DataFrame | None:
     )
 
 
-def choose(directory: PlayerDirectory, club: str | None, league: str | None, *, movers: bool) -> pl.DataFrame:
-    """Movers are ranked in euros: in percent, they would all be players valued at next to nothing."""
+def list_players(
+    directory: PlayerDirectory, club: str | None, league: str | None, *, movers: bool
+) -> pl.DataFrame:
+    """Return those of a club or a league, or everyone. With `movers`, the largest expected moves are first.
+
+    Moves are ranked in euros: in percent, the largest would all be of players valued at next to nothing.
+    """
     if (players := today(directory)) is None:
         raise NotFound(NOT_BUILT)
     if movers and not players["move_eur"].count():
@@ -42,7 +47,7 @@ def choose(directory: PlayerDirectory, club: str | None, league: str | None, *, 
 
 
 def _league(typed: str, covered: dict[str, str]) -> str:
-    """By its code, its name or its country."""
+    """Return the code of the league that was typed as a code, a name or a country."""
     for code in covered:
         if league_code(typed) in (code, LEAGUE_COUNTRIES.get(code, code).upper()):
             return code

@@ -26,23 +26,27 @@ _PLAINER = {
 
 
 def steps_of(contributions: Sequence[Contribution]) -> list[WaterfallStep]:
-    """The largest first, and then the rest as one."""
+    """Return the largest contributions, with each family's summed, and then the rest as one."""
     sums: dict[str, float] = defaultdict(float)
     for one in contributions:
-        sums[_family_of(one.feature) or f"{label_of(one.feature)}: {spell(one.value)}"] += one.contribution
+        sums[_family_label(one.feature) or f"{label_of(one.feature)}: {value_in_words(one.value)}"] += (
+            one.contribution
+        )
     ranked = sorted(sums.items(), key=lambda pair: -abs(pair[1]))
     rest = ("Everything else", sum(size for _, size in ranked[_STEPS_SHOWN:]))
     return [WaterfallStep(label=label, contribution=size) for label, size in [*ranked[:_STEPS_SHOWN], rest]]
 
 
 @cache
-def _family_of(feature: str) -> str | None:
+def _family_label(feature: str) -> str | None:
     family = "your own features" if feature.startswith(OWN) else _FAMILY_OF.get(feature)
-    words = family and _PLAINER.get(family, family)
-    return words and words[0].upper() + words[1:]
+    if family is None:
+        return None
+    words = _PLAINER.get(family, family)
+    return words[0].upper() + words[1:]
 
 
-def spell(value: Value) -> str:
+def value_in_words(value: Value) -> str:
     if isinstance(value, str):
         return LEAGUE_NAMES.get(value, value)
     return "unknown" if value is None else f"{round(value, 2):g}"

@@ -31,12 +31,13 @@ _REASONS = {
 
 @cache
 def label_of(name: str) -> str:
+    """Return an input's name in words: `goals_per90` is "Goals per 90"."""
     words = _LABELS.get(name) or name.replace("_per90", " per 90").replace("_", " ")
     return words[0].upper() + words[1:]
 
 
 def why_left_out(reason: str, snapshot: date | None) -> str:
-    """From a reason in `eligibility`."""
+    """Return a reason from `eligibility` as a clause about the player."""
     for pattern, words in _REASONS.items():
         if found := re.fullmatch(pattern, reason):
             return found.expand(words).format(snapshot=snapshot)
@@ -45,7 +46,7 @@ def why_left_out(reason: str, snapshot: date | None) -> str:
 
 @lru_cache
 def league_code(typed: str) -> str:
-    """From its code or its name, whatever the case, accents and spaces."""
+    """Return a league's code from its code or its name, whatever the case, accents and spaces."""
     return _CODES.get(_letters(typed), typed.strip().upper())
 
 

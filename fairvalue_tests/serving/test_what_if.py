@@ -1,3 +1,6 @@
+import re
+from math import ceil
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -15,6 +18,60 @@ def scored(answer):
     return {one["feature"]: one["value"] for one in answer["contributions"]}
 
 
+def assert_is_true(reason, changes, his, population):
+    """The refusal names what was sent, and what it says of that holds."""
+
+    def sent(**named):
+        return all(changes.get(name, value) == value for name, value in named.items())
+
+    def numbers(pattern):
+        found = re.match(pattern, reason)
+        return found and [number and float(number) for number in found.groups()]
+
+    if found := numbers(r"(\d+) starts(?: in (\d+) appearances)? do not fit (\d+) minutes"):
+        starts, games, minutes = found
+        assert sent(starts=starts, appearances=games, minutes=minutes)
+        too_few = minutes < max(45 * starts, games or 0)
+        too_many = games and minutes > 90 * starts + 60 * (games - starts)
+        assert too_few or too_many or (games and starts > games)
+    elif found := numbers(r"(\d+) appearances do not fit two years whose last (\d+) days had none"):
+        games, idle = found
+        assert sent(appearances=games, days_since_last_match=idle)
+        assert 3 * (games - 1) + idle >= 730
+    elif found := numbers(r"(\d+) minutes, \d+ of them in the last 365 days and none in the last (\d+),"):
+        minutes, idle = found
+        assert sent(minutes=minutes, days_since_last_match=idle)
+        assert minutes > 90 * ceil((730 - idle) / 3)
+    elif found := numbers(r"A rate of ([\d.]+) goals per 90 minutes is outside"):
+        peers = population.filter(position=changes.get("position", his["position"]))
+        assert "goals" in changes
+        assert found[0] > 1.5 * peers["goals_per90"].max()
+    else:
+        pytest.fail(f"{changes} gives no ground for: {reason}")
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"goals": 3, "goals_per90": 0.2}, "Give goals or goals per 90, not both"),
+        ({"position": "Attack", "sub_position": "Centre-Back"}, "The position of a Centre-Back is Defender"),
+        ({"minutes": 900, "appearances": 10, "minutes_per_appearance": 45}, "over appearances, here 90.0"),
+        ({"minutes": 900, "appearances": 10, "starts": 11}, "11 starts in 10 appearances do not fit 900"),
+        ({"minutes": 400, "starts": 10}, "10 starts do not fit 400 minutes"),
+        ({"minutes": 900, "minutes_last_365": 901}, "part of minutes, so at most 900"),
+        ({"minutes_last_365": 90, "days_since_last_match": 400}, "zero when days since last match are 365"),
+        ({"minutes_last_365": 0, "days_since_last_match": 10}, "zero when days since last match are 365"),
+        ({"appearances": 30, "days_since_last_match": 700}, "30 appearances do not fit two years"),
+        ({"minutes": 2000, "minutes_last_365": 1500, "days_since_last_match": 360}, "a game every 3 days"),
+        ({"goals_per90": 0.2, "assists_per90": 0.1, "goal_contributions_per90": 1}, "together, here 0.30"),
+        ({"minutes": 3000, "goals": 150}, "A rate of 4.50 goals per 90 minutes is outside"),
+        ({"league": "Eliteserien"}, "The models know no league"),
+    ],
+)
+def test_an_impossible_what_if_is_refused_for_its_own_reason(client, climber, changes, reason):
+    assert reason in what_if(client, climber.player_id, **changes)["detail"][0]["msg"]
+
+
 @given(
     st.fixed_dictionaries(
         {},
@@ -28,10 +85,11 @@ def scored(answer):
         },
     )
 )
-def test_a_what_if_is_refused_or_leaves_a_possible_record(client, climber, changes):
+def test_a_what_if_is_refused_for_a_true_reason_or_leaves_a_possible_record(client, table, climber, changes):
     answer = what_if(client, climber.player_id, **changes)
     if "detail" in answer:
         assert len(changes) > 1 or "days_since_last_match" in changes
+        assert_is_true(answer["detail"][0]["msg"], changes, climber.served.inputs, table("player_features"))
         return
     inputs = answer["inputs"]
     minutes, games, idle = inputs["minutes"], inputs["appearances"], inputs["days_since_last_match"]

@@ -5,7 +5,7 @@ import asyncio
 import httpx
 import pytest
 
-from fairvalue_assets.serving.together import together
+from fairvalue_assets.serving.micro_batching import answer_in_batch
 
 
 def test_one_call_answers_all_and_a_fault_is_only_its_askers():
@@ -16,7 +16,9 @@ def test_one_call_answers_all_and_a_fault_is_only_its_askers():
         return [1 / number for number in numbers]
 
     async def ask(numbers):
-        return await asyncio.gather(*(together(inverses, one) for one in numbers), return_exceptions=True)
+        return await asyncio.gather(
+            *(answer_in_batch(inverses, one) for one in numbers), return_exceptions=True
+        )
 
     assert asyncio.run(ask([1, 2, 4])) == [1, 0.5, 0.25]
     assert calls == [[1, 2, 4]]
@@ -27,7 +29,7 @@ def test_one_call_answers_all_and_a_fault_is_only_its_askers():
 
 def test_one_who_stops_waiting_costs_the_others_nothing():
     async def ask():
-        gone, stays = (asyncio.create_task(together(list, word)) for word in ("gone", "stays"))
+        gone, stays = (asyncio.create_task(answer_in_batch(list, word)) for word in ("gone", "stays"))
         await asyncio.sleep(0)
         gone.cancel()
         return await stays

@@ -11,7 +11,7 @@ _CHUNK_BYTES = 64 * 1024  # a longer body waits on disk
 
 
 class OneBatchAtATime:
-    """A turn begins once the whole request has come, and ends before the answer is sent."""
+    """ASGI middleware. A turn begins once the whole request has come, and ends before the answer is sent."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app, self._turn = app, asyncio.Lock()
@@ -20,33 +20,36 @@ class OneBatchAtATime:
         if scope.get("path") != "/batch":
             await self._app(scope, receive, send)
             return
-        with SpooledTemporaryFile(_CHUNK_BYTES) as question, SpooledTemporaryFile(_CHUNK_BYTES) as answer:
+        with (
+            SpooledTemporaryFile(_CHUNK_BYTES) as request_body,
+            SpooledTemporaryFile(_CHUNK_BYTES) as response_body,
+        ):
             try:
                 async for chunk in Request(scope, receive).stream():
-                    question.write(chunk)
+                    request_body.write(chunk)
             except ClientDisconnect:
                 return
             async with self._turn:
-                status_and_headers = await self._work_out(scope, question, answer)
+                status_and_headers = await self._run_app(scope, request_body, response_body)
             await send(status_and_headers)
-            answer.seek(0)
-            while chunk := answer.read(_CHUNK_BYTES):
+            response_body.seek(0)
+            while chunk := response_body.read(_CHUNK_BYTES):
                 await send({"type": "http.response.body", "body": chunk, "more_body": True})
             await send({"type": "http.response.body"})
 
-    async def _work_out(self, scope: Scope, question: IO[bytes], answer: IO[bytes]) -> Message:
-        """The message that starts the response. Its body is written to `answer`."""
+    async def _run_app(self, scope: Scope, request_body: IO[bytes], response_body: IO[bytes]) -> Message:
+        """Return the message that starts the response, and write its body to `response_body`."""
         start: Message = {}
 
-        async def read_question() -> Message:
-            return {"type": "http.request", "body": question.read()}
+        async def read_request() -> Message:
+            return {"type": "http.request", "body": request_body.read()}
 
-        async def write_answer(message: Message) -> None:
+        async def write_response(message: Message) -> None:
             if message["type"] == "http.response.start":
                 start.update(message)
             else:
-                answer.write(message.get("body", b""))
+                response_body.write(message.get("body", b""))
 
-        question.seek(0)
-        await self._app(scope, read_question, write_answer)
+        request_body.seek(0)
+        await self._app(scope, read_request, write_response)
         return start

@@ -8,7 +8,7 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from fairvalue_assets.serving.turns import OneBatchAtATime
+from fairvalue_assets.serving.batch_queue import OneBatchAtATime
 
 SCOPE = {
     "type": "http",
