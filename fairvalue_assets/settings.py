@@ -25,12 +25,14 @@ from fairvalue_assets.formatting import no_such
 
 
 def _files_in(folder: str) -> tuple[str, ...]:
+    """Return the names of the modules in one of the package's folders."""
     return tuple(sorted(file.stem for file in Path(__file__).parent.glob(f"{folder}/[a-z]*.py")))
 
 
 # Each has a file of its name. Importing the registry for them would slow every command down.
-CATALOGUE_NAMES, ALGORITHM_NAMES = _files_in("models/catalogue"), _files_in("models/algorithms")
-MODEL_NAMES = tuple(name for name in CATALOGUE_NAMES if name != "tracker")  # the blind ones
+CATALOGUE_NAMES = _files_in("models/catalogue")
+ALGORITHM_NAMES = _files_in("models/algorithms")
+MODEL_NAMES = tuple(name for name in CATALOGUE_NAMES if name != "tracker")  # those that see no value
 ModelName: Any = Literal[CATALOGUE_NAMES]
 AlgorithmName: Any = Literal[ALGORITHM_NAMES]
 
@@ -47,6 +49,8 @@ _UNORDERED = AfterValidator(lambda items: sorted(set(items)))
 
 
 class Group(BaseModel):
+    """The settings that one stage reads."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, allow_inf_nan=False)
 
 
@@ -162,20 +166,23 @@ class Settings(
 
 
 def parse_settings(values: Mapping[str, Any]) -> Settings:
-    with _explaining(values):
+    """Return validated settings, or raise a UserError that names the first bad one."""
+    with _as_user_errors(values):
         return Settings(**values)
 
 
 def typed_setting(name: str, value: Any) -> Any:
-    """As its setting would hold it, whatever the other settings are."""
-    with _explaining([name]):
+    """Return a value as that setting would hold it. Rules that span settings are not checked."""
+    with _as_user_errors([name]):
         field: Any = Settings.model_fields[name]
-        alone: Any = {name: (field.annotation, field)}
-        return getattr(create_model("Alone", __base__=Group, **alone)(**{name: value}), name)
+        fields: Any = {name: (field.annotation, field)}
+        group_of_one = create_model("OneSetting", __base__=Group, **fields)
+        return getattr(group_of_one(**{name: value}), name)
 
 
 @contextmanager
-def _explaining(names: Iterable[str]) -> Iterator[None]:
+def _as_user_errors(names: Iterable[str]) -> Iterator[None]:
+    """Refuse unknown names, and turn a validation error inside the block into a UserError."""
     if unknown := set(names) - Settings.model_fields.keys():
         raise UserError(no_such("setting", min(unknown), sorted(Settings.model_fields)))
     try:

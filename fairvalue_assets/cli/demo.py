@@ -31,7 +31,8 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
     home = Home.open()
     settings = home.settings(parse_pairs(pairs))
     if current_inputs(home).source or not all(release.simulated for release in list_releases(home)):
-        os.environ["FAIRVALUE_HOME"] = apart = str(home.folder / "demo")  # the run's steps look there too
+        apart = str(home.folder / "demo")
+        os.environ["FAIRVALUE_HOME"] = apart  # the run's steps look there too
         home = Home.open()
         note(f"This home has its own data, so the demo's is apart: FAIRVALUE_HOME={shlex.quote(apart)}")
     note("Simulating a release. Its players and figures are invented.")
@@ -46,7 +47,8 @@ def command(scale: float, pairs: tuple[str, ...]) -> None:
 def _simulated_inputs(home: Home, scale: float) -> Archived:
     with TemporaryDirectory(dir=home.folder, suffix=PARTIAL) as scratch:
         write_release(Path(scratch), scale=scale, dirty=False)  # a first run should warn of nothing
-        release, big_five = take_release(home, scratch), BIG_FIVE.take(home, Path(scratch, "big-five"))
+        release = take_release(home, scratch)
+        big_five = BIG_FIVE.take(home, Path(scratch, "big-five"))
     inputs = Archived.model_validate({"release": release.id, BIG_FIVE.name: big_five})
     home.remember("inputs", inputs.model_dump())
     return inputs

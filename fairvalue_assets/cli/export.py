@@ -23,7 +23,8 @@ from fairvalue_assets.orchestration.files import local_path
 )
 def command(folder: Path, snapshot: date | None, experiment: str | None, raw: bool) -> None:
     """Write a snapshot's tables, figures, LaTeX and report into DIR, with a manifest for `reproduce`."""
-    results, folder = Results.open(open_ledger(experiment), "population", snapshot), local_path(folder)
+    results = Results.open(open_ledger(experiment), "population", snapshot)
+    folder = local_path(folder)
     note_results(results, results.stale_because())
     manifest = export(results, folder, raw=raw)
     say(

@@ -23,31 +23,37 @@ COSTS = {
     "earlier_populations": 0.7,
     "season_predictions": 2,
 }
-_ANY_OTHER = 0.3
-_ASSUMED = 3.0  # seconds taken to have gone as expected, so that the first step does not set the pace
-_NEXT_TO_NOTHING = 0.15  # of a step's expected time
+_DEFAULT_COST = 0.3
+_PRIOR_SECONDS = 3.0  # taken to have gone as expected, so that the first step does not set the pace
+_NEGLIGIBLE = 0.15  # as a share of a step's expected time
 
 
 class Forecast:
+    """Estimates the time left from the unfinished steps' costs, at the pace of those that have finished."""
+
     def __init__(self, steps: Iterable[str]) -> None:
-        self.running, self._since = "", 0.0
-        self._unfinished = {step: COSTS.get(step, _ANY_OTHER) for step in steps}
-        self._taken = self._expected = _ASSUMED
+        self.running = ""
+        self._started_at = 0.0
+        self._unfinished = {step: COSTS.get(step, _DEFAULT_COST) for step in steps}
+        self._seconds_taken = self._seconds_expected = _PRIOR_SECONDS
 
     def start(self, step: str, now: float) -> None:
-        self.running, self._since = step, now
+        self.running, self._started_at = step, now
 
     def finish(self, step: str, now: float) -> None:
-        taken, cost = now - self._since, self._unfinished.pop(step, 0)
-        if taken > _NEXT_TO_NOTHING * cost * self._pace:  # else it was reused, and says nothing of the pace
-            self._taken += taken
-            self._expected += cost
+        taken = now - self._started_at
+        cost = self._unfinished.pop(step, 0)
+        if taken > _NEGLIGIBLE * cost * self._pace:  # else it was reused, and says nothing of the pace
+            self._seconds_taken += taken
+            self._seconds_expected += cost
 
     def left(self, now: float) -> float:
-        """In seconds, if every step that is left has to be computed."""
-        most_done = (1 - _NEXT_TO_NOTHING) * self._unfinished.get(self.running, 0) * self._pace
-        return sum(self._unfinished.values()) * self._pace - min(now - self._since, most_done)
+        """Return the seconds left, if every unfinished step has to be computed."""
+        # However long the running step has taken, a little of it is still to come.
+        most_done = (1 - _NEGLIGIBLE) * self._unfinished.get(self.running, 0) * self._pace
+        return sum(self._unfinished.values()) * self._pace - min(now - self._started_at, most_done)
 
     @property
     def _pace(self) -> float:
-        return self._taken / self._expected
+        """How many times longer than their costs the steps take on this machine."""
+        return self._seconds_taken / self._seconds_expected

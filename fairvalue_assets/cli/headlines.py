@@ -7,21 +7,26 @@ from fairvalue_assets.orchestration.records import Ledger, Record
 
 
 def print_headlines(ledger: Ledger, records: Mapping[str, Record]) -> None:
-    snapshot = next(filter(None, (record.snapshot for record in records.values())), None)
-    versions = [ledger.home.folder, sorted((name, record.version) for name, record in records.items())]
-    lines = ledger.home.memoised(
-        versions, lambda: [f"  {label:<11}{text}" for label, text in _headlines(ledger, records)]
-    )
-    if lines:
-        if experiment := next(iter(records.values())).experiment:
-            say(f"Experiment {experiment}")
-        simulated = any(record.simulated for record in records.values())
-        title = f"Snapshot {snapshot}" if snapshot else "The pricing study"
-        say(title + (", on SIMULATED DATA: these are not findings" if simulated else ""))
-        say(*lines)
+    """Print the leading figures of whichever headline assets are among the records."""
+
+    def as_lines() -> list[str]:
+        return [f"  {label:<11}{text}" for label, text in _headlines(ledger, records)]
+
+    versions = sorted((name, record.version) for name, record in records.items())
+    lines = ledger.home.memoised([ledger.home.folder, versions], as_lines)
+    if not lines:
+        return
+    if experiment := next(iter(records.values())).experiment:
+        say(f"Experiment {experiment}")
+    snapshot = next((record.snapshot for record in records.values() if record.snapshot), None)
+    title = f"Snapshot {snapshot}" if snapshot else "The pricing study"
+    if any(record.simulated for record in records.values()):
+        title += ", on SIMULATED DATA: these are not findings"
+    say(title, *lines)
 
 
 def _headlines(ledger: Ledger, records: Mapping[str, Record]) -> Iterator[tuple[str, str]]:
+    """Yield each line's label and text."""
     from fairvalue_assets.fairness.headline import evidence, finding
     from fairvalue_assets.fairness.use import NO_CAUSE
     from fairvalue_assets.report import findings

@@ -36,13 +36,15 @@ COMMANDS = {
 
 
 def _tune_the_process() -> None:
-    """For a process that is FairValue's alone, before any library is imported."""
+    """Make a command start and end sooner. It must be called before any library is imported."""
     gc.set_threshold(1_000_000)  # imports make many objects and no garbage, and looking for it is slow
     atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a step: idle ones spin, and starve the rest
 
 
 class Commands(click.Group):
+    """Imports each command when it is called, and shows a user's mistake without a traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -65,6 +67,8 @@ class Commands(click.Group):
 
 
 class OneLine(logging.StreamHandler):
+    """Writes each message as one line, whatever the names in it hold."""
+
     def format(self, record: logging.LogRecord) -> str:
         return as_lines(record.getMessage())
 

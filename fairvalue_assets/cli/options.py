@@ -27,14 +27,14 @@ set_option = click.option(
 
 
 def file_options(command: Any) -> Any:
-    """The release's source, and the files that can be given beside it."""
+    """Return the command with `--source`, and an option for each file that can be given beside it."""
     from fairvalue_assets.lineage.defaults import ATTACHMENTS
 
     for kind in reversed(ATTACHMENTS.values()):
-        says = f"{kind.description} '' forgets it."
-        command = click.option(f"--{kind.option}", metavar=kind.metavar, help=says)(command)
-    says = "Default: the home's, else the public bucket."
-    return click.option("--source", metavar="DIR|ZIP|URL", help=says)(command)
+        help_text = f"{kind.description} '' forgets it."
+        command = click.option(f"--{kind.option}", metavar=kind.metavar, help=help_text)(command)
+    help_text = "Default: the home's, else the public bucket."
+    return click.option("--source", metavar="DIR|ZIP|URL", help=help_text)(command)
 
 
 def format_option(*formats: str) -> Callable[[Any], Any]:
@@ -44,10 +44,12 @@ def format_option(*formats: str) -> Callable[[Any], Any]:
 
 
 def names_in(options: Iterable[str]) -> list[str]:
+    """Return the names in a repeated option, each of which may hold several, with commas or spaces."""
     return ",".join(options).replace(",", " ").split()
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
+    """Return options of the form KEY=VALUE as a dictionary."""
     parsed = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")

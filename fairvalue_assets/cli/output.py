@@ -23,10 +23,12 @@ _ROWS_SHOWN = 150
 
 
 def say(*lines: str) -> None:
+    """Print results, to standard output."""
     click.echo(as_lines(*lines))
 
 
 def note(*lines: str) -> None:
+    """Print progress or a warning, to standard error."""
     click.echo(as_lines(*lines), err=True)
 
 
@@ -66,10 +68,10 @@ def _command_to_rebuild(record: Record) -> str:
 
 
 def print_json(value: Any) -> None:
+    """Print JSON, with every character that could drive a terminal escaped."""
     text = json.dumps(value, default=str, ensure_ascii=False, indent=1)
-    click.echo(
-        re.sub(CONTROL, lambda found: found[0] if found[0] == "\n" else f"\\u{ord(found[0]):04x}", text)
-    )
+    any_but_a_newline = rf"(?!\n){CONTROL}"
+    click.echo(re.sub(any_but_a_newline, lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def print_table(table: pl.DataFrame, format_: str = "table") -> None:
@@ -90,12 +92,14 @@ def print_table(table: pl.DataFrame, format_: str = "table") -> None:
             fmt_str_lengths=200,
             float_precision=4,
         ):
-            say(*str(_named(table.head(_ROWS_SHOWN)).with_columns(printable.fill_null(""))).splitlines())
+            shown = _with_codes_in_words(table.head(_ROWS_SHOWN)).with_columns(printable.fill_null(""))
+            say(*str(shown).splitlines())
         if table.height > _ROWS_SHOWN:
             note(f"The first {_ROWS_SHOWN} of {table.height:,} rows; `--format csv` gives them all.")
 
 
-def _named(table: pl.DataFrame) -> pl.DataFrame:
+def _with_codes_in_words(table: pl.DataFrame) -> pl.DataFrame:
+    """Return the table with leagues' codes and their like in words."""
     return table.with_columns(
         pl.Series(column.name, [in_words(column.name, cell) for cell in column], pl.String)
         for column in table.select(pl.selectors.string())

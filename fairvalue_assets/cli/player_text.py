@@ -28,6 +28,7 @@ _OWN_SHOWN = 5
 
 
 def describe(player: Player) -> Iterator[str]:
+    """Yield the lines of `fairvalue player`."""
     served = player.served
     yield from _heading(player, served.inputs["sub_position"], player.origin)
     if player.market_value_eur is None:
@@ -60,6 +61,7 @@ def describe(player: Player) -> Iterator[str]:
 
 
 def describe_history(history: History) -> Iterator[str]:
+    """Yield the lines of `fairvalue player --history`."""
     yield from _heading(history.player, None, history.origin)
     rows = [
         (
@@ -75,6 +77,7 @@ def describe_history(history: History) -> Iterator[str]:
 
 
 def columns(rows: Sequence[Sequence[str]], right: Container[int]) -> Iterator[str]:
+    """Yield the rows as lines of aligned columns. Those whose index is in `right` are aligned right."""
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     for row in rows:
         cells = (
@@ -100,10 +103,13 @@ def _today(today: CurrentEstimate, origin: Origin) -> Iterator[str]:
     if today.tracker_eur:
         move = f"{whole_percent(today.move_percent)} on his last value"
         yield f"Tracker            {_with_ranges(today, 'tracker')}; {move}"
-    yield from [BLIND, TRACKER] if today.tracker_eur else [BLIND]
+    yield BLIND
+    if today.tracker_eur:
+        yield TRACKER
 
 
 def _with_ranges(today: CurrentEstimate, kind: str) -> str:
+    """Return the "blind" or the "tracker" estimate, with its intervals."""
     figures = today.model_dump()
     intervals = [
         Interval(level=level / 100, low_eur=low, high_eur=figures[f"{kind}_high_{level}_eur"])

@@ -24,9 +24,11 @@ def progress_logger(_: dg.InitLoggerContext) -> logging.Logger:
 
 @contextmanager
 def step_progress(title: str, steps: Sequence[str]) -> Iterator[None]:
+    """Show the progress of the run that is launched inside the block."""
     layout = "{desc} {percentage:3.0f}%|{bar:20}| {elapsed}{postfix}"
     with tqdm(total=1, desc=title, bar_format=layout, leave=False, dynamic_ncols=True, disable=None) as bar:
-        _log.handlers = [watcher := _Watcher(bar, title, steps)]
+        watcher = _Watcher(bar, title, steps)
+        _log.handlers = [watcher]
         drawing = Thread(target=watcher.draw, daemon=True)
         drawing.start()
         try:
@@ -38,10 +40,16 @@ def step_progress(title: str, steps: Sequence[str]) -> Iterator[None]:
 
 
 class _Watcher(logging.Handler):
+    """Follows the steps' starts and ends in the run's log."""
+
     def __init__(self, bar: tqdm, title: str, steps: Sequence[str]) -> None:
         super().__init__()
-        self._bar, self._title, self._steps, self._started = bar, title, len(steps), 0
-        self._forecast, self.ended = Forecast(steps), Event()
+        self._bar = bar
+        self._title = title
+        self._steps = len(steps)
+        self._started = 0
+        self._forecast = Forecast(steps)
+        self.ended = Event()
 
     def emit(self, record: logging.LogRecord) -> None:
         event = dagster_internals.event_of(record)
@@ -54,11 +62,12 @@ class _Watcher(logging.Handler):
             self._forecast.finish(_asset_of(event), time.monotonic())
 
     def draw(self) -> None:
-        """The bar is the share of the time that has passed, and never goes back."""
+        """Redraw the bar until the run ends. It shows the share of the time gone, and never goes back."""
         began = time.monotonic()
         while not self.ended.wait(_SECONDS_BETWEEN_DRAWINGS) and not self._bar.disable:
             with self.lock:  # type: ignore[union-attr]  # `emit` holds it too
-                left, running = self._forecast.left(now := time.monotonic()), self._forecast.running
+                now = time.monotonic()
+                left, running = self._forecast.left(now), self._forecast.running
             if self._started:  # a cluster's steps report to the UI alone
                 self._bar.n = max(self._bar.n, (now - began) / (now - began + left))
                 self._bar.postfix = f"about {tqdm.format_interval(left + 1)} left, {running}"

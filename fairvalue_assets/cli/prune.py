@@ -15,7 +15,8 @@ def command(keep: int, experiment: str | None) -> None:
     home = Home.open()
     with home.alone():
         require_whole_log(home)
-        if (ledger := open_ledger(experiment, home)).experiment:
+        ledger = open_ledger(experiment, home)
+        if ledger.experiment:
             delete_experiment(ledger)
         files, size = prune(home, keep)
     click.echo(f"Deleted {files:,} old outputs, {size / 1e6:,.1f} MB.")

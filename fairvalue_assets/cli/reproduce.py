@@ -22,7 +22,7 @@ from fairvalue_assets.orchestration.runs.plan import nodes_to_build, with_ancest
 from fairvalue_assets.settings import parse_settings
 from fairvalue_assets.sources.releases import list_releases
 
-_BESIDE = "reproduced"
+_EXPERIMENT = "reproduced"
 _MARK = "made_by_reproduce"  # among an experiment's options, until `run` is given others for it
 
 
@@ -54,6 +54,7 @@ def command(path: Path, format_: str, **files: str | None) -> None:
 
 
 def _report(tables: pl.DataFrame, states: dict[str, State], format_: str) -> None:
+    """Print the verdicts, faults first, and raise a UserError if there is any fault."""
     files = faulty_files(states)
     matches = pl.col("result").is_in(MATCHING)
     print_table(pl.concat([files, tables]).sort(matches, maintain_order=True), format_)
@@ -70,18 +71,19 @@ def _report(tables: pl.DataFrame, states: dict[str, State], format_: str) -> Non
 
 
 def _free_experiment(home: Home) -> str:
-    """`reproduced`, or if the user has an experiment of that name, `reproduced-2` and so on."""
+    """Return "reproduced", or if the user has an experiment of that name, "reproduced-2" and so on."""
     taken = {name.lower() for name in experiment_names(home) if _MARK not in recalled_options(home, name, {})}
-    name, number = _BESIDE, 1
+    name, number = _EXPERIMENT, 1
     while name in taken:
         number += 1
-        name = f"{_BESIDE}-{number}"
+        name = f"{_EXPERIMENT}-{number}"
     return name
 
 
 def _inputs(home: Home, manifest: Manifest, files: dict[str, str | None], *, once: bool) -> Archived:
-    """Those named, else the export's own where this home has them archived."""
-    wanted, kept = manifest.archived, {}
+    """Return the inputs that were named, else the export's own where this home has them archived."""
+    wanted = manifest.archived
+    kept = {}
     for name, kind in ATTACHMENTS.items():
         if files[name] is None and (content_id := wanted.get(name)):
             if not kind.kept(home, content_id):

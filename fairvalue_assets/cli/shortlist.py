@@ -13,6 +13,7 @@ from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.pricing.statistics import LEAGUES, plain
 
 _POSITIONS = {"DF": "defender", "MF": "midfielder", "FW": "forward"}
+_AMOUNT = re.compile(r"(?P<number>\d+(\.\d+)?|\d{1,3}(,\d{3})+)(?P<unit>[km]?)")
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6}
 _AT_A_GLANCE = ["rank", "name", "club", "league", "position"]
 
@@ -45,7 +46,7 @@ def command(
         pl.col("position").is_in(_chosen(positions, _POSITIONS, "position")),
         pl.col("league").is_in(_chosen(leagues, LEAGUES, "league")),
         pl.col("age").floor().is_between(min_age or 0, float("inf") if max_age is None else max_age),
-        pl.col("market_value_eur") <= (float("inf") if budget is None else _euros(budget)),
+        pl.col("market_value_eur") <= (float("inf") if budget is None else _parse_euros(budget)),
     ]
     ledger = open_ledger(experiment)
     results = Results.open(ledger, "shortlist") if ledger.latest("shortlist") else None
@@ -63,24 +64,27 @@ def command(
 
 
 def _chosen(typed: tuple[str, ...], known: dict[str, str], what: str) -> list[str]:
-    """The keys that were typed, each as itself or as its other name; all of them if none was."""
+    """Return the keys that were typed, each as itself or as its other name, or all of them if none was."""
     keys = {plain(spelling): key for key, other in known.items() for spelling in (key, other)}
     words = [word for several in typed for word in several.split(",")]
-    for word in words:
-        if plain(word) not in keys:
-            raise UserError(f"There is no {what} {word!r}. Choose from {', '.join(known)}.")
+    if unknown := [word for word in words if plain(word) not in keys]:
+        raise UserError(f"There is no {what} {unknown[0]!r}. Choose from {', '.join(known)}.")
     return [keys[plain(word)] for word in words] or list(known)
 
 
-def _euros(typed: str) -> float:
-    amount = re.fullmatch(r"(\d+(?:\.\d+)?|\d{1,3}(?:,\d{3})+)([km]?)", re.sub(r"[\s_€]", "", typed.lower()))
-    euros = round(float(amount[1].replace(",", "")) * _MULTIPLES[amount[2]], 2) if amount else 0
+def _parse_euros(typed: str) -> float:
+    """Return an amount that was typed as 15000000, 15,000,000, €15m or 500k."""
+    euros = 0.0
+    if amount := _AMOUNT.fullmatch(re.sub(r"[\s_€]", "", typed.lower())):
+        euros = round(float(amount["number"].replace(",", "")) * _MULTIPLES[amount["unit"]], 2)
     if euros < _MULTIPLES["k"]:  # 15 is likelier to mean millions than euros
         raise UserError(f"--budget {typed!r} is not a market value in euros, such as 15000000, 15m or 500k.")
     return euros
 
 
 def _at_a_glance(leads: pl.DataFrame) -> pl.DataFrame:
+    """Return the few columns that fit a terminal, with amounts in millions."""
+
     def millions(name: str) -> pl.Expr:
         return (pl.col(name) / 1e6).round_sig_figs(3).cast(pl.String).str.strip_suffix(".0").fill_null("?")
 

@@ -44,7 +44,8 @@ def command(
 ) -> None:
     """Build every combination of settings and dates, and print one row for each. The main results stay."""
     varied: dict[str, list[str]] = {}
-    for name, values in (parse_pairs([pair]).popitem() for pair in vary):
+    for pair in vary:  # one at a time, as a setting may be named twice
+        name, values = parse_pairs([pair]).popitem()
         varied.setdefault(name, []).extend(value.replace("+", ",") for value in names_in([values]))
     if not varied and not snapshots:
         raise UserError("Give something to vary, as in --vary min_minutes=450,900, or a --snapshot.")
@@ -57,8 +58,10 @@ def command(
     write_bytes(figure, render(specification_curve, table, figure.suffix[1:], record.simulated))
     print_table(table, format_)
     for row in table.drop_nulls("refused").to_dicts():
-        note(f"Refused, {' '.join(f'{name}={row[name]}' for name in record.key_columns)}: {row['refused']}")
+        cell = " ".join(f"{name}={row[name]}" for name in record.key_columns)
+        note(f"Refused, {cell}: {row['refused']}")
+    caveat = "SIMULATED DATA. " if record.simulated else ""
     note(
-        f"{'SIMULATED DATA. ' * record.simulated}The specification curve is {figure}.",
+        f"{caveat}The specification curve is {figure}.",
         "`fairvalue show sweep` prints this table again.",
     )

@@ -55,7 +55,7 @@ def command(port: int, source: str | None) -> None:
 
 
 def _set_environment(home: Home) -> None:
-    """This home, and every other variable from the working folder's `.env`, as Dagster's users expect."""
+    """Point the environment at this home, and take every other variable from `.env`, as Dagster does."""
     homes = {"FAIRVALUE_HOME": str(home.folder), "DAGSTER_HOME": str(home.dagster_folder)}
     os.environ |= homes
     try:
@@ -69,7 +69,7 @@ def _set_environment(home: Home) -> None:
 
 
 def _move_to(folder: Path) -> None:
-    """Each of Dagster's services lays `./.env` over its environment, so they start where there is none.
+    """Change to a folder with no `.env`, which each of Dagster's services would lay over its environment.
 
     Imports still find what they would have, and `launchpad` takes the runs back to the working folder.
     """

@@ -12,12 +12,13 @@ from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.settings import PopulationSettings, PricingSettings, Settings
 
-_SHAPING = [
+# Every setting but those that only the pricing study reads.
+_STUDY_SETTINGS = [
     name for name in Settings.model_fields if name == "seed" or name not in PricingSettings.model_fields
 ]
 
 
-@snapshot_table(SummarySchema, choices=_SHAPING, reviews=[the_headline_is_within_its_noise])
+@snapshot_table(SummarySchema, choices=_STUDY_SETTINGS, reviews=[the_headline_is_within_its_noise])
 def snapshot_summary(
     snapshot: date,
     run: Run,
@@ -32,7 +33,8 @@ def snapshot_summary(
     basis = {
         "snapshot": snapshot,
         "release": release["release_id"].item(),
-        "settings": spell_settings(unusual({name: run.choices[name] for name in _SHAPING})) or "defaults",
+        "settings": spell_settings(unusual({name: run.choices[name] for name in _STUDY_SETTINGS}))
+        or "defaults",
         **group_gaps.numbers,
         **population_settings.model_dump(),
     }

@@ -25,26 +25,32 @@ class Archived(BaseModel, frozen=True, extra="allow"):
 
     @property
     def ids(self) -> dict[str, str | None]:
+        """The archive ids of the release and of each attachment, by name."""
         return {name: getattr(self, name, None) for name in ("release", *ATTACHMENTS)}
 
     def path_of(self, option: str) -> str | None:
+        """Return where an attachment, or the "source", was taken from."""
         return getattr(self, f"{option}_source" if option in ATTACHMENTS else option, None)
 
 
 def current_inputs(home: Home) -> Archived:
+    """Return the inputs that the home remembers."""
     return home.recall("inputs", Archived) or Archived()
 
 
 def is_demo(home: Home) -> bool:
+    """Return whether the home's release is the demo's, which has no source."""
     inputs = current_inputs(home)
     return bool(inputs.release and not inputs.source)
 
 
 def input_choices(home: Home, inputs: Archived) -> dict[str, Any]:
+    """Return the inputs' ids, and those of every archived release that is real or simulated as it is."""
     simulated = {release.id: release.simulated for release in list_releases(home)}
     alike = [id_ for id_, flag in simulated.items() if flag == simulated.get(inputs.release or "")]
     return inputs.ids | {"archived_releases": sorted(alike)}
 
 
 def default_choices(home: Home) -> dict[str, Any]:
+    """Return every setting and input id that a run would have if it were given none."""
     return home.settings().model_dump() | input_choices(home, current_inputs(home))

@@ -7,7 +7,7 @@ from fairvalue_assets.orchestration.records import Ledger, Record
 
 
 class FinishedRuns:
-    """It remembers what it has read of the log, so make another to see later runs."""
+    """Tells whether a record is from a finished run. It caches the log, so make another to see later runs."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
@@ -22,7 +22,8 @@ class FinishedRuns:
     def latest(self, asset: str, partition: date | str | None) -> Record | None:
         """Return the asset's last record in that partition, finished or not."""
         newest = self.newest.get(asset)
-        if newest is None or newest.partition_key == (partition and str(partition)):
+        key = str(partition) if partition else None
+        if newest is None or newest.partition_key == key:
             return newest
         return self._ledger.latest(asset, partition)
 

@@ -19,7 +19,7 @@ def every_ledger(home: Home) -> list[Ledger]:
 
 
 def open_ledger(experiment: str | None = None, home: Home | None = None) -> Ledger:
-    """Of an experiment that has been run, else of the main results."""
+    """Return the ledger of an experiment that has been run, or without a name, of the main results."""
     home = home or Home.open()
     if experiment in (None, MAIN):
         return Ledger(home)
@@ -32,7 +32,7 @@ def open_ledger(experiment: str | None = None, home: Home | None = None) -> Ledg
 
 
 def recalled_options(home: Home, experiment: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Those given, or if none is, those that the experiment was last run with."""
+    """Return the options given, or if none is, those that the experiment was last run with."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", experiment):
         raise UserError("An experiment's name is a letter, then up to 39 letters, digits, `_` or `-`.")
     for name in experiment_names(home):
@@ -42,9 +42,11 @@ def recalled_options(home: Home, experiment: str, given: dict[str, Any]) -> dict
 
 
 def remembered_settings(ledger: Ledger) -> dict[str, Any]:
-    """Return those that an experiment was last given. The main results remember none."""
-    options = ledger.experiment and ledger.home.recall(f"{EXPERIMENTS}/{ledger.experiment}", dict[str, Any])
-    return options.get("settings", {}) if options else {}
+    """Return the settings that an experiment was last given. The main results remember none."""
+    if ledger.experiment is None:
+        return {}
+    options = ledger.home.recall(f"{EXPERIMENTS}/{ledger.experiment}", dict[str, Any]) or {}
+    return options.get("settings", {})
 
 
 def remember_options(home: Home, experiment: str, options: dict[str, Any]) -> None:

@@ -10,11 +10,11 @@ from fairvalue_assets.formatting import close_names
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import Settings
 
-SHORT_RUN = 8
+SHORT_RUN = 8  # how many characters of a run's id are shown
 
 
 def find_record(ledger: Ledger, asset: str, snapshot: date | None = None, run: str | None = None) -> Record:
-    """The latest version, or one run's. With no date, of whichever snapshot was built last."""
+    """Return the latest version, or one run's. With no date, of whichever snapshot was built last."""
     latest = ledger.latest(asset)
     if latest is None:
         close = close_names(asset, ledger.assets(), cutoff=0.75)
@@ -39,7 +39,8 @@ def newest_record(
 
     A simulated date is never the newest once a real one has been built since, or the reverse.
     """
-    snapshot = snapshot if find_record(ledger, asset, snapshot).snapshot else None
+    if find_record(ledger, asset, snapshot).snapshot is None:  # the asset is not kept by date
+        snapshot = None
     last = next(filter(is_finished, ledger.records(asset, snapshot)), None)
     if last is None:
         subject = f"{asset} for {snapshot}" if snapshot else asset
@@ -67,7 +68,7 @@ def about_the_date(record: Record, built_later: date) -> str:
 
 
 def versions(ledger: Ledger, asset: str, snapshot: date | str | None) -> Iterator[Record]:
-    """Newest first. Runs that only repeated a version count as the run that made it."""
+    """Yield an asset's versions, newest first, each as the record of the run that first made it."""
     for _, repeats in groupby(ledger.records(asset, snapshot), key=lambda one: (one.version, one.choices)):
         yield list(repeats)[-1]
 
@@ -77,12 +78,13 @@ def unusual_settings(record: Record) -> dict[str, Any]:
 
 
 def unusual(choices: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings among these choices that differ from FairValue's defaults."""
     defaults = Settings().model_dump()
     return {name: value for name, value in choices.items() if defaults.get(name, value) != value}
 
 
 def settings_of(record: Record) -> str | None:
-    """None for a table that stacks snapshots, as each has settings of its own."""
+    """Return its settings in words, or None for a table of all snapshots, as each has its own."""
     return spell_settings(unusual_settings(record)) or ("defaults" if record.choices else None)
 
 
@@ -91,11 +93,12 @@ def spell_settings(settings: dict[str, Any]) -> str:
 
 
 def spell(value: Any) -> str:
-    """As it would be typed after `--set`."""
+    """Return a setting's value as it would be typed after `--set`."""
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def label(record: Record) -> str:
+    """Return one line that tells this version from others: its date, release, run and settings."""
     release, settings = record.choices.get("release"), spell_settings(unusual_settings(record))
     parts = [
         record.experiment and f"experiment {record.experiment}",

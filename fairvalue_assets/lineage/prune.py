@@ -72,6 +72,7 @@ def _latest_versions(ledger: Ledger, records: Iterable[Record], keep: int) -> It
 
 
 def _with_ancestors(events: set[int], records: Mapping[int, Record]) -> set[int]:
+    """Return these events, and those of every record that they descend from."""
     found, pending = set(events), list(events)
     while pending:
         links = records[pending.pop()].inputs
@@ -87,6 +88,7 @@ def _archived_versions(home: Home) -> set[str]:
 
 
 def _stored_except(home: Home, wanted: set[str]) -> list[Path]:
+    """Return the stored files whose versions are not wanted."""
     stored = (path for path in home.objects.folder.glob("*") if path.suffix != PARTIAL)
     return [path for path in stored if re.split(r"\W", path.name)[0] not in wanted]
 
@@ -95,4 +97,7 @@ def _clear_scratch(home: Home) -> None:
     """Remove what killed runs left half-written."""
     for path in [*home.folder.glob(f"*{PARTIAL}"), *home.folder.glob(f"*/*{PARTIAL}")]:
         if path.exists() and time.time() - path.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()

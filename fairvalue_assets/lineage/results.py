@@ -40,6 +40,7 @@ class Results:
         return cls(ledger, record, built_later)
 
     def table(self, asset: str) -> pl.DataFrame:
+        """Return the asset's table, or raise a UserError if none goes with these results."""
         found = self.optional(asset)
         if found is None:
             raise UserError(
@@ -49,6 +50,7 @@ class Results:
         return found
 
     def optional(self, asset: str) -> pl.DataFrame | None:
+        """Return the asset's table, or None if none goes with these results."""
         if asset not in self._tables:
             record = self.record_of(asset)
             self._tables[asset] = self.ledger.table(record) if record else None
@@ -80,12 +82,12 @@ class Results:
         """The release, the files and the settings that these results are on record as having."""
         stages = [record for record in self._finished.newest.values() if record.origin == "setting"]
         for record in sorted(stages, key=lambda record: -record.event):
-            self.record_of(record.asset)
+            self.record_of(record.asset)  # which adds it to these results, if it agrees with them
         return self._choices_so_far()
 
     @cached_property
     def settings(self) -> Settings:
-        """Those on record. One that no built asset reads is the experiment's, or else the home's."""
+        """The settings on record. One that no built asset reads is the experiment's, or else the home's."""
         recorded = {name: value for name, value in self.choices.items() if name in Settings.model_fields}
         return self.ledger.home.settings(remembered_settings(self.ledger)).model_copy(update=recorded)
 
@@ -125,6 +127,7 @@ class Results:
             yield from filter(self._finished.made, self.ledger.records(asset, snapshot))
 
     def _agrees(self, lineage: dict[str, Record]) -> bool:
+        """Return whether each record is the version already given, or was built under the same choices."""
         choices = self._choices_so_far()
         return all(
             self._records[asset].version == record.version

@@ -13,7 +13,10 @@ from fairvalue_assets.sources.releases import known_release
 
 
 class Staleness:
-    """Against a run; without one, against the home's defaults under the overrides that a record was given."""
+    """Compares records with what a run would build.
+
+    Without a run, it takes the home's defaults, and whatever overrides each record was given.
+    """
 
     def __init__(self, ledger: Ledger, run: Run | None = None, finished: FinishedRuns | None = None) -> None:
         self._ledger, self._run = ledger, run
@@ -23,45 +26,51 @@ class Staleness:
         self._reasons: dict[int, str | None] = {}
 
     def reason(self, record: Record) -> str | None:
-        """Why the record is out of date, or None."""
+        """Return why the record is out of date, or None if it is current."""
         if record.event not in self._reasons:
-            self._reasons[record.event] = self._upstream(record) or self._own(record)
+            self._reasons[record.event] = self._change_upstream(record) or self._change_in_itself(record)
         return self._reasons[record.event]
 
-    def _upstream(self, record: Record) -> str | None:
+    def _change_upstream(self, record: Record) -> str | None:
+        """Return why an input is no longer the version that it read, or is out of date itself."""
         stacked = record.stacked_assets()
         for link in record.inputs:
             if link.previous or (link.snapshot and link.asset in stacked):
                 continue
-            if parent := self._successor(link):
+            if parent := self._latest_of(link):
                 if parent.version != link.version:
                     return f"{link.asset} has been rebuilt since"
                 if reason := self.reason(parent):
                     return reason
         by_snapshot = {link.asset for link in record.inputs if link.snapshot} & stacked
-        return next(filter(None, (self._stacked(record, asset) for asset in sorted(by_snapshot))), None)
+        for asset in sorted(by_snapshot):
+            if reason := self._change_in_snapshots(record, asset):
+                return reason
+        return None
 
-    def _successor(self, link: Link) -> Record | None:
+    def _latest_of(self, link: Link) -> Record | None:
         """Return the input's latest record. What an unfinished run has written since replaces nothing."""
 
-        def counts(record: Record) -> bool:
+        def can_replace(record: Record) -> bool:
             return record.event <= link.event or self.finished.made(record)
 
         latest = self.finished.latest(link.asset, link.partition_key)
-        if latest is None or counts(latest):
+        if latest is None or can_replace(latest):
             return latest
-        return next(filter(counts, self._ledger.records(link.asset, link.partition_key)), None)
+        return next(filter(can_replace, self._ledger.records(link.asset, link.partition_key)), None)
 
-    def _stacked(self, record: Record, asset: str) -> str | None:
+    def _change_in_snapshots(self, record: Record, asset: str) -> str | None:
+        """Return why an input that it read every snapshot of is no longer as it was."""
         read = {link.snapshot: link.version for link in record.inputs if link.asset == asset}
         for latest in self._ledger.latest_by_snapshot(asset, simulated=record.simulated):
             if read.pop(latest.snapshot, None) != latest.version:
                 return f"snapshot {latest.snapshot} has been built since"
             if not self._run and (reason := self.reason(latest)):  # a run leaves other snapshots as they are
                 return f"its snapshot {latest.snapshot} is stale, as {reason}"
-        return next((f"snapshot {day} is gone" for day in read), None)
+        return f"snapshot {next(iter(read))} is gone" if read else None
 
-    def _own(self, record: Record) -> str | None:
+    def _change_in_itself(self, record: Record) -> str | None:
+        """Return which of its code, its choices or the files that it read has changed."""
         if change := self._code.change_in(record.code):
             return change.replace("its code", f"the code of {record.asset}")
         for name in record.differences(self._choices):
@@ -72,8 +81,11 @@ class Staleness:
             return None if same else "an override has become the home's default, or the reverse"
         if record.asset == "release" and "release" not in record.overrides and self._source_has_changed:
             return "the source's files have changed"
-        read = record.choices.keys() - record.overrides if record.origin == "data" else ()
-        return next((f"the {ATTACHMENTS[name].title} have changed" for name in self._changed(read)), None)
+        if record.origin == "data":
+            changed = next(self._changed_attachments(record.choices.keys() - record.overrides), None)
+            if changed:
+                return f"the {ATTACHMENTS[changed].title} have changed"
+        return None
 
     # Of local files only: looking at a result never waits for a network.
     @cached_property
@@ -81,8 +93,8 @@ class Staleness:
         source = current_inputs(self._ledger.home).source
         return bool(source and Path(source).exists() and not known_release(self._ledger.home, source))
 
-    def _changed(self, choices: Container[str]) -> Iterator[str]:
-        """Those of the attachments among `choices` whose files are not as last archived."""
+    def _changed_attachments(self, choices: Container[str]) -> Iterator[str]:
+        """Yield the attachments among `choices` whose files are not as last archived."""
         home = self._ledger.home
         for name, kind in ATTACHMENTS.items():
             path = name in choices and current_inputs(home).path_of(name)

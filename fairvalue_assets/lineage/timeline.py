@@ -14,7 +14,9 @@ from fairvalue_assets.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Snapshots are like for like only if they agree on these.
 _BASIS = ("league_rule", "min_minutes", "model", "algorithm", "settings")
+# By each panel's label, its column, and then any interval's two ends.
 _PANELS = {
     "Premium,\nnon-UEFA": interval_names("premium_non_uefa"),
     "Premium,\nUEFA foreign": interval_names("premium_uefa_foreign"),
@@ -53,6 +55,7 @@ class SummarySchema(Table):
 
 
 def summarise(metrics: pl.DataFrame, fairness: pl.DataFrame, decision: pl.DataFrame) -> dict[str, Any]:
+    """Return the leading model's error, its published gap and the retraining decision, as one row."""
     gap = headline(fairness).filter(metric="signed_gap", stratum="all").row(0, named=True)
     return {
         **headline(metrics).row(0, named=True),
@@ -64,7 +67,7 @@ def summarise(metrics: pl.DataFrame, fairness: pl.DataFrame, decision: pl.DataFr
 
 
 def across_snapshots(history: pl.DataFrame, axes: "Axes") -> None:
-    """A line joins only snapshots that are like for like."""
+    """Plot each headline number by date. A line joins only snapshots that are like for like."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
     figure = axes.figure

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.installation import AT_IMPORT, CodeChanged, own_files, require_unchanged
 from fairvalue_assets.orchestration.files import local_path, write_bytes
-from fairvalue_assets.orchestration.instance import open_instance, reachable
+from fairvalue_assets.orchestration.instance import open_instance, usable_folder
 from fairvalue_assets.orchestration.objects import Objects, digest
 from fairvalue_assets.settings import Settings, parse_settings, read_settings_file
 
@@ -35,7 +35,7 @@ class Home:
 
     @classmethod
     def open(cls, folder: Path | str | None = None, running_on: "dg.DagsterInstance | None" = None) -> Self:
-        """The home at `folder`, else at FAIRVALUE_HOME, else at ./data; made if it is new."""
+        """Return the home at `folder`, else at FAIRVALUE_HOME, else at ./data. A new one is made."""
         home = cls(local_path(folder or os.environ.get("FAIRVALUE_HOME") or "data"), running_on)
         found = home.recall("format", int)
         if found is None:
@@ -54,10 +54,10 @@ class Home:
     @cached_property
     def dagster_folder(self) -> Path:
         """What DAGSTER_HOME must be, for as long as this process lives."""
-        return reachable(self.folder / "dagster")
+        return usable_folder(self.folder / "dagster")
 
     def recall(self, name: str, kind: Any = Any) -> Any:
-        """A small note that `remember` left, as a `kind`, or None. A name may hold a slash."""
+        """Return the home's file `name`.json, validated as a `kind`, or None if there is none."""
         path = self.folder / f"{name}.json"
         try:
             return _adapter(kind).validate_json(path.read_bytes()) if path.exists() else None
@@ -68,17 +68,20 @@ class Home:
         write_bytes(self.folder / f"{name}.json", json.dumps(value, indent=1).encode())
 
     def cached(self, name: str) -> Any:
-        """A note that `cache` left. It only saves time, so a damaged one counts as none."""
+        """Return what `cache` stored under that name, or None. A damaged file counts as none."""
         with suppress(UserError):
-            value, seal = self.recall(name, tuple[Any, str]) or (None, "")
-            return value if digest(value) == seal else None
+            value, checksum = self.recall(name, tuple[Any, str]) or (None, "")
+            return value if digest(value) == checksum else None
         return None
 
     def cache(self, name: str, value: Any) -> None:
         self.remember(name, [value, digest(value)])
 
     def memoised(self, key: Any, compute: Callable[[], Any]) -> Any:
-        """What only `key` and the installed code decide, kept so that a command need not import that code."""
+        """Return `compute()`, which must depend only on `key` and the installed code.
+
+        The value is kept on disk, so that the next command need not import that code.
+        """
         name = f"memo/{digest([key, AT_IMPORT])}"
         if (value := self.cached(name)) is None:
             value = compute()
@@ -89,14 +92,14 @@ class Home:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Held by every run, so that `prune` cannot pull files from under it."""
-        with self._lock().read_lock():
+        """Hold a shared lock, as every run does, so that `prune` cannot delete files from under it."""
+        with self._runs_lock().read_lock():
             yield
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Waits for the runs in flight. It polls, as a queued writer would block a run's own workers."""
-        lock = self._lock()
+        """Hold the home with no run in flight. It polls, as a queued writer would block a run's workers."""
+        lock = self._runs_lock()
         for attempt in count():
             with suppress(TimeoutError):
                 held = lock.acquire_write(blocking=False)
@@ -108,20 +111,21 @@ class Home:
             yield
 
     def only_one(self, key: str) -> AbstractContextManager[Any]:
-        """Held by one process at a time. The system frees it if that one dies."""
+        """Return a lock that one process holds at a time. The system frees it if that process dies."""
         from filelock import FileLock
 
         return FileLock(self.folder / "memo" / "locks" / key)
 
-    def _lock(self) -> "ReadWriteLock":
+    def _runs_lock(self) -> "ReadWriteLock":
         from filelock import ReadWriteLock
 
         return ReadWriteLock(self.folder / "runs.lock", is_singleton=False)
 
     def settings(self, overrides: Mapping[str, Any] | None = None) -> Settings:
-        """The defaults, under the home's settings file, under one run's overrides."""
+        """Return the settings: `overrides` first, then the home's settings.toml, then the defaults."""
         path = self.folder / "settings.toml"
-        return parse_settings({**(read_settings_file(path) if path.exists() else {}), **(overrides or {})})
+        from_file = read_settings_file(path) if path.exists() else {}
+        return parse_settings({**from_file, **(overrides or {})})
 
     @cached_property
     def instance(self) -> "dg.DagsterInstance":

@@ -17,13 +17,16 @@ _CONFIG = Path(__file__).with_name("dagster.yaml")
 _DATABASES = ("history/runs.db", "history/runs/index.db")  # of runs, and of their events
 
 
-def reachable(folder: Path) -> Path:
-    """The instance's folder, made if it is new, or a stand-in where Dagster could not open it."""
+def usable_folder(folder: Path) -> Path:
+    """Return a path at which Dagster can open the instance in `folder`, which is made if it is new.
+
+    For a read-only home, that is a temporary copy.
+    """
     if not (folder / _CONFIG.name).exists():
         _create(folder)
     _require_both_databases(folder)
     if os.access(folder, os.W_OK):
-        return _plainly_named(folder)
+        return _url_safe(folder)
     # Dagster writes to its databases even to read them. Each run's own log is not needed.
     copy = _scratch()
     for pattern in (_CONFIG.name, *(f"{name}*" for name in _DATABASES)):
@@ -40,7 +43,7 @@ def open_instance(folder: Path) -> "dg.DagsterInstance":
 
 
 def _require_both_databases(folder: Path) -> None:
-    """Dagster would put an empty one in place of a lost one, and the home would seem never to have run."""
+    """Raise a UserError if one is lost. Dagster would make an empty one, as if nothing had ever run."""
     has_runs = any(log.stem != "index" for log in folder.glob("history/runs/*.db"))  # each run has its own
     for database in (folder / name for name in _DATABASES):
         if has_runs and not (database.exists() and database.stat().st_size):
@@ -52,7 +55,7 @@ def _create(folder: Path) -> None:
     with TemporaryDirectory(dir=folder.parent, suffix=PARTIAL) as scratch:
         new = Path(scratch, folder.name)
         write_bytes(new / _CONFIG.name, _CONFIG.read_bytes())
-        with open_instance(_plainly_named(new)) as instance:
+        with open_instance(_url_safe(new)) as instance:
             instance.get_asset_keys()
             instance.get_run_records(limit=1)
         try:
@@ -61,8 +64,8 @@ def _create(folder: Path) -> None:
             write_bytes(folder / _CONFIG.name, _CONFIG.read_bytes())
 
 
-def _plainly_named(folder: Path) -> Path:
-    """Dagster puts paths into database URLs unescaped, where these signs would lead elsewhere."""
+def _url_safe(folder: Path) -> Path:
+    """Return the folder, or a link to it if its path has % or ?, which Dagster puts into URLs unescaped."""
     if not any(sign in str(folder) for sign in "%?"):
         return folder
     link = _scratch() / folder.name
@@ -71,6 +74,7 @@ def _plainly_named(folder: Path) -> Path:
 
 
 def _scratch() -> Path:
+    """Return a new folder that is deleted when the process ends."""
     folder = mkdtemp(prefix="fairvalue-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)

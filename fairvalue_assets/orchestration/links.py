@@ -12,7 +12,8 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.objects import TABLE, Objects
 from fairvalue_assets.spreadsheets import as_csv
 
-_HOST, FILES_PORT = "127.0.0.1", 3917
+_HOST = "127.0.0.1"
+FILES_PORT = 3917
 # Links name a version, which is the same in any copy of the home.
 _PATH = re.compile(
     r"/(?P<version>[0-9a-f]{16})(?P<suffix>[\w-]*\.\w+)/[\w-]+\.(?P<kind>csv|parquet|html|json)", re.ASCII
@@ -21,18 +22,19 @@ _TYPES = {"csv": "text/csv; charset=utf-8", "html": "text/html; charset=utf-8", 
 
 
 def link_to(name: str, version: str, suffix: str, kind: str) -> str:
-    """It works while `fairvalue ui` runs."""
+    """Return the URL of a stored file in the format `kind`. It works while `fairvalue ui` runs."""
     plain = re.sub(r"\W", "-", name, flags=re.ASCII)
     return f"http://{_HOST}:{FILES_PORT}/{version}{suffix}/{plain}.{kind}"
 
 
 def serve_files(objects: Objects, port: int) -> ThreadingHTTPServer:
-    """On loopback and in the background, for as long as the process lives."""
+    """Start serving the stored files on loopback, in the background, and return the server."""
 
     class Files(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             asked = _PATH.fullmatch(self.path)
-            if self.headers.get("Host", "").partition(":")[0] not in (_HOST, "localhost") or not asked:
+            host = self.headers.get("Host", "").partition(":")[0]
+            if not asked or host not in (_HOST, "localhost"):
                 self.send_error(HTTPStatus.NOT_FOUND)
                 return
             try:

@@ -25,7 +25,7 @@ class OutputPreview(Output):
 
     @classmethod
     def of(cls, table: pl.DataFrame, chosen: pl.DataFrame | None = None, **facts: Any) -> Self:
-        """`chosen` is the part of the table to preview."""
+        """Return the preview of a table, or of its part `chosen`. `facts` are the other fields."""
         plain = (table if chosen is None else chosen).drop(pl.selectors.binary(), pl.selectors.nested())
         corner = plain[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
         return cls(
@@ -41,14 +41,16 @@ def _cell(column: str, value: Any) -> str | None:
 
 
 def _rounded(value: Any) -> Any:
-    """To four decimals; but euros need none, and a tiny p-value is not zero."""
+    """Return a float to four decimals, and any other value as it is."""
     if not isinstance(value, float):
         return value
-    return float(f"{value:z.2g}") if abs(value) < 0.001 else round(value, 4 if abs(value) < 1000 else 0)
+    if abs(value) < 0.001:  # a tiny p-value is not zero
+        return float(f"{value:z.2g}")
+    return round(value, 4 if abs(value) < 1000 else 0)  # euros need no decimals
 
 
 def plain_numbers(numbers: Numbers) -> Numbers:
-    """Drop what is missing: neither JSON nor the UI's plots take it."""
+    """Return them without those that are missing or not finite, which JSON and the UI's plots refuse."""
     return {
         name: value
         for name, value in numbers.items()
@@ -57,7 +59,10 @@ def plain_numbers(numbers: Numbers) -> Numbers:
 
 
 def column_schema(contract: type[Table] | None, found: dict[str, str] | None = None) -> dict[str, Any]:
-    """The contract's columns; after a run, those that the table really has, if they are others."""
+    """Return the metadata that lists a table's columns: the contract's, or else those `found` in a run.
+
+    It is empty if the run found just what the contract promised, which the UI shows already.
+    """
     described = {entry["column"]: entry for entry in contract.dictionary()} if contract else {}
     promised = {name: entry["type"] for name, entry in described.items()}
     listed = [
@@ -69,28 +74,22 @@ def column_schema(contract: type[Table] | None, found: dict[str, str] | None = N
 
 def materialisation(
     record: Record,
-    shown: OutputPreview,
+    output: OutputPreview,
     ledger: Ledger,
     contract: type[Table] | None,
     remarks: dict[str, Any],
 ) -> dict[str, Any]:
-    links = ("csv", "parquet") if record.suffix == TABLE else (record.suffix.rpartition(".")[2],)
+    """Return the metadata of one materialisation, in the order that the UI shows it."""
     entries = {
         "data": "SIMULATED: not a finding" if record.simulated else None,
         **{name: _rounded(value) for name, value in record.numbers.items()},
-        "plot (click to open)": shown.png
-        and dg.MetadataValue.md(f"![{record.asset}](data:image/png;base64,{shown.png})"),
-        **{
-            "open" if kind == "html" else f"download {kind}": dg.MetadataValue.url(
-                link_to(record.asset, record.version, record.suffix, kind)
-            )
-            for kind in links
-        },
-        "preview": _preview(shown),
-        "preview shows": _extent(shown),
+        "plot (click to open)": _plot(record.asset, output.png),
+        **_links(record),
+        "preview": _preview(output),
+        "preview shows": _extent(output),
         **remarks,
-        "dagster/row_count": shown.rows,
-        **column_schema(contract, shown.columns),
+        "dagster/row_count": output.rows,
+        **column_schema(contract, output.columns),
         "path": dg.MetadataValue.path(ledger.path(record)),
         "release": record.choices.get("release"),
         "reused": record.reused,
@@ -99,15 +98,29 @@ def materialisation(
     return {name: value for name, value in entries.items() if value is not None}
 
 
-def _preview(shown: OutputPreview) -> dg.MetadataValue | None:
-    if not shown.preview:
-        return None
-    columns = dg.TableSchema([dg.TableColumn(name) for name in shown.preview[0]])
-    return dg.MetadataValue.table([dg.TableRecord(row) for row in shown.preview], schema=columns)
+def _plot(asset: str, png: str | None) -> dg.MetadataValue | None:
+    return dg.MetadataValue.md(f"![{asset}](data:image/png;base64,{png})") if png else None
 
 
-def _extent(shown: OutputPreview) -> str | None:
-    if not shown.preview:
+def _links(record: Record) -> dict[str, dg.MetadataValue]:
+    """Return, by their labels, a link for each format that the output can be had in."""
+    kinds = ["csv", "parquet"] if record.suffix == TABLE else [record.suffix.rpartition(".")[2]]
+    links: dict[str, dg.MetadataValue] = {}
+    for kind in kinds:
+        label = "open" if kind == "html" else f"download {kind}"
+        links[label] = dg.MetadataValue.url(link_to(record.asset, record.version, record.suffix, kind))
+    return links
+
+
+def _preview(output: OutputPreview) -> dg.MetadataValue | None:
+    if not output.preview:
         return None
-    rows, columns = len(shown.preview), len(shown.preview[0])
-    return f"{rows} of {shown.rows:,} rows, {columns} of {len(shown.columns)} columns"
+    columns = dg.TableSchema([dg.TableColumn(name) for name in output.preview[0]])
+    return dg.MetadataValue.table([dg.TableRecord(row) for row in output.preview], schema=columns)
+
+
+def _extent(output: OutputPreview) -> str | None:
+    if not output.preview:
+        return None
+    rows, columns = len(output.preview), len(output.preview[0])
+    return f"{rows} of {output.rows:,} rows, {columns} of {len(output.columns)} columns"

@@ -1,4 +1,4 @@
-"""Tables and documents, each kept once under the hash of its content, and held to it whenever it is read."""
+"""Tables and documents, each kept once under the hash of its content, and checked against it when read."""
 
 import hashlib
 import io
@@ -19,12 +19,15 @@ _DIGITS = 16
 
 
 def digest(value: Any) -> str:
-    """A short hash of anything that JSON can spell."""
+    """Return a short hash of any value that can be written as JSON."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:_DIGITS]
 
 
 def content_hash(table: pl.DataFrame) -> str:
-    """A hash of names, types and values: Parquet's bytes and Polars' own hashes change between versions."""
+    """Return a hash of a table's names, types and values.
+
+    Parquet's bytes and Polars' own hashes would not do, as they change between versions of Polars.
+    """
     content = hashlib.sha256()
     for column in table:
         content.update(f"{column.name}:{column.dtype.base_type()}:{len(column)}".encode())
@@ -35,6 +38,7 @@ def content_hash(table: pl.DataFrame) -> str:
 
 
 def _as_bytes(values: pl.Series) -> list[bytes]:
+    """Return a column's values as bytes that no other values of its type give."""
     if values.dtype == pl.String:
         return [values.str.len_bytes().to_numpy().tobytes(), values.str.join("").item().encode()]
     if values.dtype == pl.Binary:
@@ -54,9 +58,11 @@ class Objects:
         return self.folder / (version + suffix)
 
     def intact(self, version: str, suffix: str = TABLE) -> bool:
+        """Return whether that version's file is there, and still has that hash."""
         return self._verified(version, suffix) is not None
 
     def put_table(self, table: pl.DataFrame) -> str:
+        """Store a table, unless it is stored already, and return its version."""
         table = table.rechunk()
         version = content_hash(table)
         if not self.intact(version):
@@ -67,11 +73,13 @@ class Objects:
         return version
 
     def put_document(self, text: str, suffix: str) -> str:
+        """Store a document, and return its version."""
         version = digest(text)
         write_bytes(self.path(version, suffix), text.encode())
         return version
 
     def read(self, version: str, suffix: str = TABLE) -> bytes:
+        """Return a stored file's bytes, or raise a UserError if it is missing or damaged."""
         if (stored := self._verified(version, suffix)) is not None:
             return stored
         if self.path(version, suffix).exists():
@@ -82,6 +90,7 @@ class Objects:
         return _parse(self.read(version))
 
     def _verified(self, version: str, suffix: str) -> bytes | None:
+        """Return the file's bytes, or None if it is missing or its content has another hash."""
         try:
             stored = self.path(version, suffix).read_bytes()
         except FileNotFoundError:

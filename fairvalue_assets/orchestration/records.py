@@ -28,6 +28,8 @@ Numbers = Mapping[str, float | int | str | None]
 
 
 class Verdict(BaseModel):
+    """The result of one check."""
+
     passed: bool
     message: str = ""
 
@@ -60,10 +62,12 @@ class Link(Place):
 
     version: str
     event: int
-    previous: bool = False
+    previous: bool = False  # an input's version before the current one, which is read for comparison
 
 
 class Record(Output, Place):
+    """What one materialisation says of itself: its version, code, choices and inputs."""
+
     run_id: str
     reused: bool = False
     origin: Origin = "derived"
@@ -78,6 +82,7 @@ class Record(Output, Place):
     time: datetime | None = None
 
     def differences(self, choices: Mapping[str, Any]) -> list[str]:
+        """Return the names of the choices that it was built with another value of."""
         return [name for name, value in self.choices.items() if choices.get(name, value) != value]
 
     def stacked_assets(self) -> set[str]:
@@ -87,6 +92,7 @@ class Record(Output, Place):
         return {link.asset for link in self.inputs if link.snapshot and not self.snapshot}
 
     def link(self, *, previous: bool = False) -> Link:
+        """Return the link by which a reader's record names this one as an input."""
         return Link(
             asset=self.asset,
             snapshot=self.snapshot,
@@ -100,7 +106,7 @@ class Record(Output, Place):
 
 @dataclass(frozen=True)
 class Ledger:
-    """The main results, or one experiment's."""
+    """Reads the records of the main results, or of one experiment, from Dagster's event log."""
 
     home: Home
     experiment: str | None = None
@@ -108,6 +114,7 @@ class Ledger:
     _read: dict[tuple[int, str], Record] = field(default_factory=dict, compare=False, repr=False)
 
     def of(self, found: Record | Link) -> "Ledger":
+        """Return the ledger that a record or a link belongs to."""
         return replace(self, experiment=found.experiment)
 
     def key(self, asset: str) -> "dg.AssetKey":
@@ -116,6 +123,7 @@ class Ledger:
         return dg.AssetKey([*prefix_of(self.experiment), *asset.split("/")])
 
     def snapshots(self) -> list[date]:
+        """Return the dates that are partitions, oldest first, whether or not they have been built."""
         return sorted(date.fromisoformat(key) for key in self._partitions() if is_date(key))
 
     def add_snapshot(self, snapshot: date) -> None:
@@ -141,7 +149,7 @@ class Ledger:
         return sorted(self.newest())
 
     def records(self, asset: str, partition: date | str | None = None) -> Iterator[Record]:
-        """Newest first; of every partition if none is given."""
+        """Yield an asset's records, newest first. Without a partition, those of every partition."""
         partitions = [str(partition)] if partition else None
         cursor, page_size = None, 1  # most callers want the first alone
         while True:
@@ -155,7 +163,7 @@ class Ledger:
         return next(self.records(asset, partition), None)
 
     def latest_by_snapshot(self, asset: str, *, simulated: bool) -> list[Record]:
-        """Oldest snapshot first. Real and simulated results are never set side by side."""
+        """Return each snapshot's latest record that is still stored, oldest first: real or simulated ones."""
         found = (
             next((record for record in self.records(asset, day) if record.simulated == simulated), None)
             for day in self.snapshots()
@@ -169,17 +177,17 @@ class Ledger:
         return [latest[key] for key in sorted(latest)]
 
     def previous(self, record: Record) -> Record | None:
-        """The last version before this one that differs from it."""
+        """Return the last version before this one that differs from it."""
         return next((old for old in self.before(record) if old.version != record.version), None)
 
     def before(self, record: Record) -> Iterator[Record]:
-        """Newest first, and real if it is."""
+        """Yield the asset's earlier records in that partition, newest first, and simulated only if it is."""
         records = self.of(record).records(record.asset, record.partition_key)
         earlier = (old for old in records if old.event < record.event)
         return (old for old in earlier if old.simulated == record.simulated)
 
     def follow(self, link: Link) -> Record | None:
-        """The record behind a link, unless its run has been deleted."""
+        """Return the record behind a link, unless its run has been deleted."""
         if known := self._read.get((link.event, link.version)):
             return known
         found = self.of(link)._fetch(link.asset, 1, None, storage_ids=[link.event]).records
@@ -187,11 +195,12 @@ class Ledger:
         return record if record and record.version == link.version else None  # a deleted event's id is reused
 
     def ancestors(self, *records: Record) -> dict[str, Record]:
-        """By asset, these records and the very versions that they descend from, at their own date."""
+        """Return, by asset, these records and the very versions that they descend from, at their own date."""
         found = {record.asset: record for record in records}
         dates = {record.snapshot for record in records if record.snapshot}
         pending = [link for record in records for link in record.inputs]
-        for link in pending:
+        while pending:
+            link = pending.pop(0)
             is_of_another_date = link.snapshot and dates and link.snapshot not in dates
             if link.asset in found or link.previous or is_of_another_date:
                 continue
@@ -204,7 +213,7 @@ class Ledger:
         return self.home.objects.path(output.version, output.suffix)
 
     def kept(self, output: Output) -> bool:
-        """Whether its file is there, and undamaged."""
+        """Return whether its file is there, and undamaged."""
         return self.home.objects.intact(output.version, output.suffix)
 
     def table(self, output: Output | Link) -> pl.DataFrame:
@@ -220,7 +229,7 @@ class Ledger:
         return self.home.instance.fetch_materializations(wanted, limit=limit, cursor=cursor)
 
     def _parse(self, event: Any) -> Record | None:
-        """None for an event that a user reported by hand, which has no stored output."""
+        """Return an event's record, or None for one that a user reported by hand, with no stored output."""
         if not (entry := event.asset_materialization.metadata.get(LINEAGE)):
             return None
         time = datetime.fromtimestamp(event.timestamp, UTC)
@@ -230,15 +239,16 @@ class Ledger:
 
 
 def prefix_of(experiment: str | None) -> list[str]:
+    """Return what the keys of an experiment's assets begin with."""
     return [EXPERIMENTS, experiment] if experiment else []
 
 
 def split_key(key: "dg.AssetKey") -> tuple[str | None, str]:
-    """The experiment, if any, and the asset."""
-    first, *rest = key.path
-    return (
-        (rest[0], "/".join(rest[1:])) if first == EXPERIMENTS and rest[1:] else (None, key.to_user_string())
-    )
+    """Return the experiment that a key belongs to, if any, and the asset's name."""
+    if len(key.path) > 2 and key.path[0] == EXPERIMENTS:
+        _, experiment, *name = key.path
+        return experiment, "/".join(name)
+    return None, key.to_user_string()
 
 
 def parse_snapshot(key: str) -> date:
@@ -248,7 +258,7 @@ def parse_snapshot(key: str) -> date:
 
 
 def is_date(key: str) -> bool:
-    """The UI accepts any text as a partition's name."""
+    """Return whether it is a date such as 2024-06-12. The UI accepts any text as a partition's name."""
     try:
         return date.fromisoformat(key).isoformat() == key
     except ValueError:

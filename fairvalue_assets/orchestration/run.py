@@ -26,7 +26,7 @@ class Run:
     partition: str | None = None  # in place of a snapshot, for a user's asset with other partitions
 
     def find(self, asset: str, *, partitioned: bool) -> list[Record]:
-        """The newest version made with this run's release and settings, whatever other runs are in flight.
+        """Return the newest record made with this run's release and settings, as a list of one or none.
 
         A run without a partition gets one record for each built partition of a partitioned asset.
         """
@@ -34,9 +34,12 @@ class Run:
             by_snapshot = self.ledger.latest_by_snapshot(asset, simulated=self.simulated)
             return by_snapshot or self.ledger.latest_by_partition(asset)
         records = self.ledger.records(asset, self._partition_key if partitioned else None)
-        return list(islice((record for record in records if not record.differences(self.choices)), 1))
+        # Another run that is in flight may have written newer ones, under other choices.
+        matching = (record for record in records if not record.differences(self.choices))
+        return list(islice(matching, 1))
 
     def require(self, asset: str, *, partitioned: bool) -> list[Record]:
+        """Return what `find` does, or raise a UserError that says what to build."""
         if found := self.find(asset, partitioned=partitioned):
             return found
         latest = self.ledger.latest(asset, self._partition_key if partitioned else None)
@@ -74,7 +77,11 @@ class Run:
         return pl.concat(tables, how="diagonal_relaxed", rechunk=True) if tables else pl.DataFrame()
 
     def record(self, output: Output, parents: Sequence[Record], reads: Sequence[str], **facts: Any) -> Record:
-        """It rests on the choices that it `reads`, and on those of the parents that it does not stack."""
+        """Return the record of a new output. `facts` are its other fields.
+
+        Its choices are those that it `reads`, and those of its parents. A parent that it reads every
+        partition of passes on none, since each partition has its own.
+        """
         stacks = facts.get("stacks")
         if stacks is None:
             stacks = [parent.asset for parent in parents if parent.snapshot and not self.snapshot]

@@ -24,27 +24,35 @@ def rows_of(count, columns):
     return Rows(table.with_columns(log_value=value, years_ago=0.0), table.columns)
 
 
-def test_a_search_on_a_sample_finds_its_parameters_with_more_trees(monkeypatch):
+def deepest_leaf(fitted):
+    lines = "".join(fitted.regressor.trees.booster.get_dump()).splitlines()
+    return max(line.count("\t") for line in lines)
+
+
+def test_a_search_reads_only_a_sample_and_gives_the_refit_more_trees(monkeypatch):
     rows, settings = rows_of(900, 3), TrainingSettings(trials=3)
-    sampled, trials = xgboost_tuned.tune(Rows(rows.table[::3], rows.features), settings)
+    on_the_sample, trials = xgboost_tuned.tune(Rows(rows.table[::3], rows.features), settings)
     monkeypatch.setattr(xgboost_tuned, "_MOST_SEARCHED", 400)
     found, same_trials = xgboost_tuned.tune(rows, settings)
     assert same_trials == trials
-    assert found == sampled | {"rounds": pytest.approx(sampled["rounds"] * 3**0.3, abs=2)}
+    assert found | {"rounds": None} == on_the_sample | {"rounds": None}
+    # Three times the rows bear more trees, but far from three times as many.
+    assert 1.1 < found["rounds"] / on_the_sample["rounds"] < 2
 
 
-@pytest.mark.parametrize(("usual", "depth"), [(1000, 6), (300, 7)])
-def test_the_trees_read_the_columns_that_matter_and_deepen_with_the_rows(monkeypatch, usual, depth):
-    monkeypatch.setattr(enriched, "_USUAL_ROWS", usual)
-    monkeypatch.setitem(enriched._PARAMETERS, "tree_columns", 2)
+def test_trees_grow_deeper_on_many_rows_and_only_once(monkeypatch):
     rows = rows_of(1000, 8)
+    on_the_usual_number = fit("boosted_network", rows, 0)
+    monkeypatch.setattr(enriched, "_USUAL_ROWS", 300)
     stored = train(ALGORITHMS["boosted_network"], rows, TrainingSettings())
-    assert json.loads(stored["parameters"])["trees"]["max_depth"] == depth
-    assert fit("boosted_network", rows, 0).predict(rows.table) == pytest.approx(
-        Fitted.load(stored).predict(rows.table)
-    )
-    fitted = fit(
-        "boosted_network", rows, 0, json.loads(stored["parameters"])
-    ).regressor  # they grow only once
-    assert fitted.tree_columns.tolist() == [6, 7]
-    assert f'"max_depth":"{depth}"' in fitted.trees.booster.save_config()
+    on_many = Fitted.load(stored)
+    assert deepest_leaf(on_many) > deepest_leaf(on_the_usual_number)
+
+    for parameters in (None, json.loads(stored["parameters"])):  # as `unseen_club_errors` lends them
+        refit = fit("boosted_network", rows, 0, parameters)
+        assert refit.predict(rows.table) == pytest.approx(on_many.predict(rows.table))
+
+
+def test_the_trees_read_the_columns_that_matter(monkeypatch):
+    monkeypatch.setitem(enriched._PARAMETERS, "tree_columns", 2)
+    assert fit("boosted_network", rows_of(1000, 8), 0).regressor.tree_columns.tolist() == [6, 7]

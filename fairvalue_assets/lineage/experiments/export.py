@@ -19,8 +19,9 @@ from fairvalue_assets.orchestration.objects import TABLE, digest
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import Settings
 
-_ROW_FOR_ROW = ("player_profiles", "audit_groups", "big_five_features")  # input tables, in other columns
-_WORKING = (
+_COPIES_OF_INPUTS = ("player_profiles", "audit_groups", "big_five_features")  # input tables, in other columns
+# How the names of intermediate tables begin. Only `--raw` exports them.
+_INTERMEDIATE = (
     "training_rows_",
     "fold_features_",
     "cv_models_",
@@ -35,7 +36,7 @@ _WORKING = (
 
 
 def export(results: Results, folder: Path, *, raw: bool = False) -> Manifest:
-    """The manifest of an export, written into a new or empty folder or in place of an earlier one."""
+    """Write an export, into a new or empty folder or in place of an earlier one, and return its manifest."""
     records, left_out = results.every_record(except_for={SWEEP, *_no_longer_built(results)})
     if left_out:
         logging.getLogger("fairvalue").warning(
@@ -78,8 +79,8 @@ def _no_longer_built(results: Results) -> set[str]:
 
 
 def _is_wanted(record: Record, raw: bool) -> bool:
-    is_raw = (record.origin == "data" and record.asset != "release") or record.asset in _ROW_FOR_ROW
-    return raw or not (is_raw or record.asset.startswith(_WORKING))
+    is_raw = (record.origin == "data" and record.asset != "release") or record.asset in _COPIES_OF_INPUTS
+    return raw or not (is_raw or record.asset.startswith(_INTERMEDIATE))
 
 
 def _entry(record: Record, exported: bool) -> Entry:
@@ -95,6 +96,7 @@ def _entry(record: Record, exported: bool) -> Entry:
 
 
 def _files(ledger: Ledger, records: Mapping[str, Record], manifest: Manifest) -> dict[str, bytes]:
+    """Return the content of each file to write, by its name."""
     files = {}
     for asset, record in records.items():
         extension = Path(f"name{record.suffix}").suffix
@@ -106,7 +108,7 @@ def _files(ledger: Ledger, records: Mapping[str, Record], manifest: Manifest) ->
 
 
 def requirements(records: Iterable[Record]) -> str:
-    """A file for `pip install -r`, with the libraries that built these records."""
+    """Return a file for `pip install -r`, with the libraries that built these records."""
     pinned: dict[str, str] = {}
     mixed = set()
     # Pip takes one version of each, so the latest record's stands.

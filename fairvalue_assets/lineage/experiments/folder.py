@@ -15,7 +15,7 @@ _HALF_WRITTEN = re.compile("[0-9a-f]{32}" + re.escape(PARTIAL))
 
 
 def write_export(folder: Path, manifest: Manifest, files: Mapping[str, bytes]) -> None:
-    """Into a new or empty folder, or in place of an earlier export.
+    """Write the files into a new or empty folder, or in place of an earlier export.
 
     The earlier files go first, then the manifest changes, then the new files come. So wherever this is
     killed, the folder's manifest knows every exported file: `reproduce` misses the rest, and a retry works.
@@ -48,6 +48,7 @@ def _require_empty(folder: Path) -> None:
 def _require_nothing_in_the_way(
     folder: Path, earlier: Mapping[str, State], files: Mapping[str, bytes]
 ) -> None:
+    """Raise a UserError if writing would destroy an edited file, or one that no export wrote."""
     edited = {name for name, state in earlier.items() if state == "edited"}
     exported = {name for name, state in earlier.items() if state != "missing"}
     own = {name for name in files if name not in exported and (folder / name).exists()}
@@ -63,7 +64,7 @@ def _require_nothing_in_the_way(
 
 
 def _set_aside(folder: Path, names: list[str]) -> None:
-    """Keep the files that may have been edited, for all that their manifest says."""
+    """Move these files into a subfolder, since their manifest cannot show that nobody has edited them."""
     if not names:
         return
     aside, number = folder / _SET_ASIDE, 1

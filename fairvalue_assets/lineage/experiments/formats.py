@@ -20,7 +20,7 @@ def file_stem(asset: str) -> str:
 
 
 def files_from(asset: str, table: pl.DataFrame, manifest: Manifest) -> dict[str, bytes]:
-    """By name, the table's CSV, and its figure and LaTeX if it has them."""
+    """Return, by file name, the table's CSV, and its figure and LaTeX if it has them."""
     stem = file_stem(asset)
     files = {f"{stem}.csv": as_csv(table).encode()}
     plot = specification_curve if asset == SWEEP else getattr(CALCULATIONS.get(asset), "plot", None)
@@ -33,5 +33,5 @@ def files_from(asset: str, table: pl.DataFrame, manifest: Manifest) -> dict[str,
 
 
 def all_tables(files: Collection[str]) -> bytes:
-    """The LaTeX document that typesets the tables among these files."""
+    """Return the LaTeX document that typesets the tables among these files."""
     return document([f"tables/{asset}" for asset in MAIN_TABLES if f"tables/{asset}.tex" in files]).encode()

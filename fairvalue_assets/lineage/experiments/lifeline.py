@@ -8,7 +8,7 @@ from threading import Thread
 
 
 def lifeline() -> Connection:
-    """The reading end of a pipe that the system closes when this process ends."""
+    """Return the reading end of a pipe that the system closes when this process ends."""
     reader, _writer = _pipe()
     return reader
 
@@ -19,7 +19,7 @@ def _pipe() -> tuple[Connection, Connection]:
 
 
 def end_with_parent(parents_lifeline: Connection) -> None:
-    """For a worker to call as it starts."""
+    """Make this process exit when its parent does. A worker calls it as it starts."""
 
     def watch() -> None:
         wait([parents_lifeline])  # nothing is ever sent, so this returns when the pipe closes

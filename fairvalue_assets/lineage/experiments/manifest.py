@@ -17,6 +17,8 @@ REQUIREMENTS = "requirements.txt"
 
 
 class Entry(BaseModel):
+    """One table of the exported results, whether or not it was written to the folder."""
+
     version: str  # a hash of the table's content
     code: str
     is_input: bool
@@ -41,12 +43,13 @@ class Manifest(BaseModel):
     edited: bool = Field(default=False, exclude=True)  # since it was written, as its seal shows
 
     def sealed(self) -> bytes:
-        """Its JSON, with a hash of the rest that shows any later edit."""
+        """Return its JSON, with a hash of the rest that shows any later edit."""
         fields = json.loads(self.model_dump_json())
         return json.dumps(fields | {"seal": digest(fields)}, indent=1, ensure_ascii=False).encode()
 
 
 def read_manifest(path: Path) -> Manifest:
+    """Return the manifest in a file, marked as `edited` if it no longer matches its own hash."""
     try:
         fields = json.loads(path.read_bytes())
         manifest = Manifest.model_validate(fields)

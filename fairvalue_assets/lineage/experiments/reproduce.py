@@ -24,7 +24,7 @@ _FILE_FAULTS = {
 
 
 def faulty_files(states: Mapping[str, State]) -> pl.DataFrame:
-    """One row for each file that is edited or missing, in the columns of `compare_tables`."""
+    """Return a row for each file that is edited or missing, in the columns of `compare_tables`."""
     rows = [(name, state, _FILE_FAULTS[state]) for name, state in states.items() if state in _FILE_FAULTS]
     return pl.DataFrame(rows, schema=_VERDICTS, orient="row")
 
@@ -32,7 +32,7 @@ def faulty_files(states: Mapping[str, State]) -> pl.DataFrame:
 def compare_tables(
     ledger: Ledger, manifest: Manifest, folder: Path, rebuilt: Mapping[str, Record]
 ) -> pl.DataFrame:
-    """One row for each input and exported table. Working tables show in what is built from them."""
+    """Return whether each input and exported table came out the same, and if not, why."""
 
     def judge(asset: str, entry: Entry) -> tuple[str, str, str]:
         if not (record := rebuilt.get(asset)):
@@ -71,7 +71,7 @@ def _comparable(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _reason(asset: str, manifest: Manifest, folder: Path, rebuilt: Mapping[str, Record]) -> str:
-    """What differs on the way to this table: its data, else code and libraries, else the machine."""
+    """Return what differs on the way to this table: its data, else code and libraries, else the machine."""
     trail = _differing_ancestors(asset, manifest, rebuilt)
     inputs = [name for name in trail if manifest.assets[name].is_input]
     same_version = manifest.fairvalue == __version__

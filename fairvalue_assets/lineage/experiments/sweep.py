@@ -39,37 +39,18 @@ def sweep(
     assets: Sequence[str] = (),
     source: str | None = None,
 ) -> Record:
-    """One row a cell, with the key numbers of `assets`. A cell that cannot be built says why in `refused`."""
-    sizes = [*map(len, vary.values()), len(set(snapshots)) or 1]
-    if (size := math.prod(sizes)) > MOST_CELLS:
-        raise UserError(
-            f"That is {' × '.join(map(str, sizes))} = {size:,} cells, and a sweep may have {MOST_CELLS}."
-        )
-    for name in sorted(vary.keys() & fixed.keys()):
-        raise UserError(f"{name} is both varied and set. Give it once.")
-    for name in (name for name, values in vary.items() if not values):
-        raise UserError(f"{name} has no values to vary over.")
-    for name in sorted(set(assets) - {name for name, found in CALCULATIONS.items() if found.numbers}):
-        raise UserError(f"{name} is no asset with key numbers. `fairvalue history ASSET` shows an asset's.")
+    """Build every combination, or cell, and return the record of a table with one row for each.
 
-    # Two spellings of one value are one cell.
-    typed = {
-        name: {spell(one): one for one in (typed_setting(name, value) for value in values)}
-        for name, values in vary.items()
-    }
+    A row has the key numbers of `assets`. A cell that cannot be built says why in `refused`.
+    """
+    _check_request(vary, fixed, snapshots, assets)
+    distinct_values = {name: _distinct(name, values) for name, values in vary.items()}
     require_unchanged(own_files())  # or each cell would be refused alone
     inputs = refresh_inputs(home, source)
     days = sorted(set(snapshots)) or [
         newest_snapshot(Ledger(home)) or load_release(home, inputs.release or "").last_valuation
     ]
-    cells = _cells(
-        home,
-        inputs,
-        {name: [*values.values()] for name, values in typed.items()},
-        fixed,
-        days,
-        ["population", *(assets or HEADLINES)],
-    )
+    cells = _cells(home, inputs, distinct_values, fixed, days, ["population", *(assets or HEADLINES)])
     built = iter(build_all(home, [cell for _, cell in cells if isinstance(cell, Variation)], "Sweep"))
     rows = [labels | _numbers(cell if isinstance(cell, str) else next(built)) for labels, cell in cells]
     table = pl.DataFrame(rows, infer_schema_length=None).select(
@@ -77,7 +58,36 @@ def sweep(
     )
     if table["refused"].null_count() == 0:
         raise UserError("No cell could be built.", *table["refused"].unique(maintain_order=True))
-    return _keep(home, inputs, fixed, table, [*vary, "snapshot"])
+    return _store(home, inputs, fixed, table, [*vary, "snapshot"])
+
+
+def _check_request(
+    vary: Mapping[str, Sequence[Any]],
+    fixed: Mapping[str, Any],
+    snapshots: Sequence[date],
+    assets: Sequence[str],
+) -> None:
+    """Raise a UserError if the sweep is too large, or makes no sense."""
+    sizes = [*map(len, vary.values()), len(set(snapshots)) or 1]
+    if (size := math.prod(sizes)) > MOST_CELLS:
+        raise UserError(
+            f"That is {' × '.join(map(str, sizes))} = {size:,} cells, and a sweep may have {MOST_CELLS}."
+        )
+    if both := vary.keys() & fixed.keys():
+        raise UserError(f"{min(both)} is both varied and set. Give it once.")
+    if empty := [name for name, values in vary.items() if not values]:
+        raise UserError(f"{empty[0]} has no values to vary over.")
+    with_numbers = {name for name, calculation in CALCULATIONS.items() if calculation.numbers}
+    if unknown := set(assets) - with_numbers:
+        raise UserError(
+            f"{min(unknown)} is no asset with key numbers. `fairvalue history ASSET` shows an asset's."
+        )
+
+
+def _distinct(setting: str, values: Sequence[Any]) -> list[Any]:
+    """Return the values with the setting's own type. Two ways of typing one value give it once."""
+    typed = [typed_setting(setting, value) for value in values]
+    return list({spell(value): value for value in typed}.values())
 
 
 def _cells(
@@ -88,7 +98,7 @@ def _cells(
     days: Sequence[date],
     assets: Sequence[str],
 ) -> list[tuple[dict[str, Any], Variation | str]]:
-    """Each one's labels, and what to build or why not."""
+    """Return each combination's varied values, and what to build for it or why that cannot be done."""
     cells: list[tuple[dict[str, Any], Variation | str]] = []
     for *values, day in product(*vary.values(), days):
         varied = dict(zip(vary, values, strict=True))
@@ -108,20 +118,21 @@ def _numbers(built: Built) -> dict[str, Any]:
     if isinstance(built, str):
         return {"refused": built}
     numbers = {name: value for record in built.values() for name, value in record.numbers.items()}
-    return {name: value for name, value in numbers.items() if name not in ("finding", "evidence")} | {
-        "refused": None
+    without_sentences = {
+        name: value for name, value in numbers.items() if name not in ("finding", "evidence")
     }
+    return without_sentences | {"refused": None}
 
 
-def _keep(
+def _store(
     home: Home, inputs: Archived, fixed: Mapping[str, Any], table: pl.DataFrame, key: list[str]
 ) -> Record:
-    """As an asset outside the graph, so that `show sweep`, `history`, `export` and the UI have it."""
+    """Store the table as an asset outside the graph, for `show`, `history`, `export` and the UI."""
     run = describe_run(home, inputs, home.settings(fixed), None, id_=digest(table.to_dicts()))
     png = as_png(specification_curve, table, simulated=run.simulated)
-    shown = OutputPreview.of(table, version=home.objects.put_table(table), key_columns=key, png=png)
+    output = OutputPreview.of(table, version=home.objects.put_table(table), key_columns=key, png=png)
     facts = {"asset": SWEEP, "code": code_of(sweep), "inputs": [], "simulated": run.simulated}
-    record = run.record(shown, [], sorted(run.choices.keys() - {*key, "archived_releases"}), **facts)
-    metadata = materialisation(record, shown, run.ledger, None, {})
+    record = run.record(output, [], sorted(run.choices.keys() - {*key, "archived_releases"}), **facts)
+    metadata = materialisation(record, output, run.ledger, None, {})
     home.instance.report_runless_asset_event(dg.AssetMaterialization(SWEEP, metadata=metadata))
     return record

@@ -14,7 +14,7 @@ State = Literal["intact", "edited", "missing", "unchecked"]
 
 
 def file_states(folder: Path, manifest: Manifest) -> dict[str, State]:
-    """By name, the state of the manifest and of each file that it lists."""
+    """Return, by name, the state of the manifest and of each file that it lists."""
     checksums = manifest.sha256 or _implied_checksums(folder, manifest)
     edited = manifest.edited or (not manifest.sha256 and _has_gaps(manifest))
     states: dict[str, State] = {MANIFEST: "edited" if edited else "intact"}
@@ -33,7 +33,7 @@ def file_states(folder: Path, manifest: Manifest) -> dict[str, State]:
 
 
 def exported_table(folder: Path, asset: str, version: str) -> pl.DataFrame | None:
-    """The table in the asset's Parquet file, or None unless that has the content that was exported."""
+    """Return the table in the asset's Parquet file, or None unless it has the exported content."""
     try:
         table = pl.read_parquet((folder / (file_stem(asset) + TABLE)).read_bytes()).rechunk()
     except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
@@ -48,7 +48,7 @@ def _has_checksum(path: Path, expected: str) -> bool:
 
 
 def _has_gaps(manifest: Manifest) -> bool:
-    """Whether it speaks of a table or a file that it has no entry for. Without a seal, no more can show."""
+    """Return whether it names a table or a file that it has no entry for, as after an edit."""
     stems = {file_stem(asset) for asset, entry in manifest.assets.items() if entry.exported}
     listed = [
         {name.removesuffix(suffix) for name in manifest.files if name.endswith(suffix)} - {SWEEP}
@@ -59,7 +59,7 @@ def _has_gaps(manifest: Manifest) -> bool:
 
 
 def _implied_checksums(folder: Path, manifest: Manifest) -> dict[str, str]:
-    """For a manifest with no checksums, those that follow from its tables' content hashes."""
+    """Return the checksums that follow from the tables' content hashes, for a manifest that has none."""
     checksums = {ALL_TABLES: checksum(all_tables(manifest.files))}
     for asset, entry in manifest.assets.items():
         name = file_stem(asset) + TABLE

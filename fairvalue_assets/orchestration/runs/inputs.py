@@ -29,12 +29,15 @@ def take_inputs(
     once: bool = False,
     **attached: str | None,
 ) -> Archived:
-    """Archive what is named, else what the home remembers, else the public bucket.
+    """Archive the input files, and return their ids.
 
-    The home remembers it, unless it is for one run: `once`, or an archived release.
+    They are those that are named, else those that the home remembers, else the public bucket's. The home
+    remembers them, unless they are for one run: `once`, or an archived release.
     """
     known = current_inputs(home)
-    source = locate((known.source or PUBLIC_BUCKET) if source is None else source)
+    if source is None:
+        source = known.source or PUBLIC_BUCKET
+    source = locate(source)
     with home.in_use():  # until they are on record, `prune` would take new tables for strays
         taken = load_release(home, release) if release else take_release(home, source)
         if any(
@@ -53,7 +56,7 @@ def take_inputs(
 def _attach(
     home: Home, kind: Attachment, given: str | None, known: Archived
 ) -> tuple[str | None, str | None]:
-    """Its path and the id of its tables. An empty name forgets it."""
+    """Archive one attachment, and return its path and the id of its tables. An empty name forgets it."""
     name = known.path_of(kind.name) if given is None else given
     if not name:
         return None, None
@@ -67,7 +70,10 @@ def _attach(
 
 
 def refresh_inputs(home: Home, source: str | None = None, **attached: str | None) -> Archived:
-    """For the UI and its daemon. What is named replaces nothing, and a home with the demo alone keeps it."""
+    """Return the inputs of a run from the UI or its daemon, archived anew.
+
+    What is named holds for that run alone, and a home that has only the demo keeps the demo's release.
+    """
     known = current_inputs(home)
     if is_demo(home) and not source:
         ids = {
@@ -88,6 +94,7 @@ def describe_run(
     force: bool = False,
     experiment: str | None = None,
 ) -> Run:
+    """Return the `Run` for these inputs and settings, with the choices that override the home's own."""
     choices = settings.model_dump() | input_choices(home, inputs)
     defaults = default_choices(home)
     return Run(

@@ -26,8 +26,11 @@ INPUT_READERS = {"source_files": ("release",)} | {kind.node: kind.readers for ki
 INPUT_ASSETS = {dg.AssetKey(reader) for readers in INPUT_READERS.values() for reader in readers}
 
 
-def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
-    """Its config is checked as a run is planned, so a bad value is refused before there is a run to fail."""
+def settings_resource(prefilled: Mapping[str, Any]) -> dg.ResourceDefinition:
+    """Return the resource that holds a run's settings. The Launchpad opens with those in `prefilled`.
+
+    Its config is checked as a run is planned, so a bad value is refused before there is a run to fail.
+    """
 
     @dg.resource(config_schema=dg.Permissive())
     def settings(context: dg.InitResourceContext) -> dict[str, Any]:
@@ -39,24 +42,25 @@ def settings_resource(shown: Mapping[str, Any]) -> dg.ResourceDefinition:
         except UserError as error:
             raise _refusal(f"{error} Nothing was launched.") from None
 
-    fields = {
-        name: dg.Field(
-            [type(field.default[0])] if isinstance(field.default, list) else _scalar(field),
-            is_required=False,
-            description=f"{field.description} Default: {spell(field.default)}.",
-            **({"default_value": shown[name]} if name in shown else {}),
-        )
-        for name, field in Settings.model_fields.items()
-    }
+    fields = {name: _config_field(name, prefilled) for name in Settings.model_fields}
     description = (
         "The studies' settings. One left out comes from the home's settings.toml, or else its default."
     )
     return settings.configured(checked, fields, description)
 
 
-def _scalar(field: Any) -> type:
-    """Dagster's config has no literals; `Settings` checks the values."""
-    return str if get_args(field.annotation) else field.annotation
+def _config_field(name: str, prefilled: Mapping[str, Any]) -> dg.Field:
+    """Return one setting as a field of Dagster's config."""
+    setting = Settings.model_fields[name]
+    kind: Any = setting.annotation
+    if isinstance(setting.default, list):
+        kind = [type(setting.default[0])]
+    elif get_args(kind):  # a Literal, which Dagster's config lacks; `Settings` checks the value
+        kind = str
+    description = f"{setting.description} Default: {spell(setting.default)}."
+    if name in prefilled:
+        return dg.Field(kind, prefilled[name], is_required=False, description=description)
+    return dg.Field(kind, is_required=False, description=description)
 
 
 class _Inputs(dg.ConfigurableResource):
@@ -67,6 +71,7 @@ class _Inputs(dg.ConfigurableResource):
     force: bool = Field(default=False, description="Recompute even what is current.")
 
     def resolve(self, home: Home, *, refresh: bool) -> Archived:
+        """Return the archived inputs that the run reads. With `refresh`, the files are archived anew."""
         if self.release:
             ids = {name: getattr(self, f"{name}_id") for name in ATTACHMENTS}
             return Archived(release=load_release(home, self.release).id, **ids)
@@ -76,15 +81,19 @@ class _Inputs(dg.ConfigurableResource):
         return current_inputs(home)
 
 
-_ATTACHED: dict[str, Any] = {
-    name: (str | None, Field(default=None, description=says))
-    for kind in ATTACHMENTS.values()
-    for name, says in [
-        (kind.name, kind.description),
-        (f"{kind.name}_id", f"Archived {kind.title}, to go with `release`."),
-    ]
-}
-InputsResource = create_model("InputsResource", __base__=_Inputs, __doc__=_Inputs.__doc__, **_ATTACHED)
+def _attachment_fields() -> dict[str, Any]:
+    """Return two config fields for each kind of attachment: its path, and the id of an archived one."""
+    fields = {}
+    for name, kind in ATTACHMENTS.items():
+        archived = f"Archived {kind.title}, to go with `release`."
+        fields[name] = (str | None, Field(default=None, description=kind.description))
+        fields[f"{name}_id"] = (str | None, Field(default=None, description=archived))
+    return fields
+
+
+InputsResource = create_model(
+    "InputsResource", __base__=_Inputs, __doc__=_Inputs.__doc__, **_attachment_fields()
+)
 
 
 @dg.io_manager(required_resource_keys={"settings", "inputs"})  # type: ignore[arg-type]  # it may be a generator
@@ -93,7 +102,7 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
     launched = context.run  # None under `load_asset_value`
     home = Home.open(running_on=context.instance if launched else None)
     given = context.resources.inputs
-    if partition := launched.tags.get("dagster/partition") if launched else None:
+    if launched and (partition := launched.tags.get("dagster/partition")):
         _refuse_a_snapshot_that_is_no_date(home, partition)
 
     @cache  # once a run, so that an edit to a file cannot change it halfway
@@ -118,7 +127,7 @@ def _builds_an_input_asset(run: dg.DagsterRun) -> bool:
 
 
 def _refuse_a_snapshot_that_is_no_date(home: Home, partition: str) -> None:
-    """The UI takes any text as a partition, and would count one that is no date as failed for ever."""
+    """Remove such a partition, and raise. The UI takes any text, and would count it as failed for ever."""
     if not home.instance.has_dynamic_partition(SNAPSHOTS, partition):  # it may be one of a user's own
         return
     try:
@@ -129,12 +138,12 @@ def _refuse_a_snapshot_that_is_no_date(home: Home, partition: str) -> None:
 
 
 def _refusal(message: str) -> dg.DagsterError:
-    """The UI leads with one of Dagster's own errors, and puts any other below a stack trace."""
+    """Return an error that the UI leads with. It puts any but Dagster's own below a stack trace."""
     return dg.DagsterInvalidConfigError(message, [], None)
 
 
 def run_config(run: Run) -> dict[str, Any]:
-    """Config that spells out every choice, so that the run launched is the run planned."""
+    """Return config that gives every choice, so that the run launched is the run planned."""
     settings = {name: run.choices[name] for name in Settings.model_fields}
     inputs = {"release": run.choices["release"], "force": run.force}
     inputs |= {f"{name}_id": run.choices[name] for name in ATTACHMENTS}
