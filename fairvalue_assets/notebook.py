@@ -16,7 +16,7 @@ from fairvalue_assets.errors import UserError, explaining_machine_faults
 from fairvalue_assets.explanations.shap_objects import as_explanation
 from fairvalue_assets.features.folds import FOLDS
 from fairvalue_assets.lineage.ledgers import open_ledger
-from fairvalue_assets.lineage.lookup import about_the_date, find_record, spell_settings
+from fairvalue_assets.lineage.lookup import about_the_date, find_record, format_settings
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.algorithms.xgboost_tuned import XGBOOST_TUNED, search_space
 from fairvalue_assets.models.catalogue.tracker import TRACKER
@@ -307,7 +307,7 @@ def _results(
     if results.built_later:
         _warn(f"{about_the_date(record, results.built_later)} `snapshot=` chooses.")
     if record.overrides and not experiment:
-        given = spell_settings({name: record.choices[name] for name in record.overrides})
+        given = format_settings({name: record.choices[name] for name in record.overrides})
         _warn(f"{asset} is from a run with {given}, not the home's own settings.")
     if reason := results.stale_because():
         _warn(f"{asset} is stale: {reason}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 import dagster as dg
 
 from fairvalue_assets.definitions import CALCULATIONS, STAGES
-from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.lineage.lookup import format_value
 from fairvalue_assets.settings import Settings
 from fairvalue_tests.graph import GRAPH, in_group
 
@@ -53,7 +53,7 @@ def settings():
         "| Setting | Default | Meaning |",
         "|---|---|---|",
         *(
-            f"| `{name}` | `{spell(field.default)}` | {field.description} |"
+            f"| `{name}` | `{format_value(field.default)}` | {field.description} |"
             for name, field in Settings.model_fields.items()
         ),
     ]

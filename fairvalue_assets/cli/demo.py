@@ -50,5 +50,5 @@ def _simulated_inputs(home: Home, scale: float) -> Archived:
         release = take_release(home, scratch)
         big_five = BIG_FIVE.take(home, Path(scratch, "big-five"))
     inputs = Archived.model_validate({"release": release.id, BIG_FIVE.name: big_five})
-    home.remember("inputs", inputs.model_dump())
+    home.write_json("inputs", inputs.model_dump())
     return inputs

@@ -12,7 +12,7 @@ import polars as pl
 
 from fairvalue_assets.league_names import in_words
 from fairvalue_assets.lineage.defaults import is_demo
-from fairvalue_assets.lineage.lookup import about_the_date, label, spell, unusual_settings
+from fairvalue_assets.lineage.lookup import about_the_date, format_value, label, non_default_settings
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration.records import Ledger, Record
@@ -36,7 +36,7 @@ def note_record(ledger: Ledger, record: Record, built_later: date | None = None)
     """Say what a stored version was built from, and whether it still holds."""
     staleness = Staleness(ledger)
     _note_origin(ledger, record, built_later, staleness.reason(record))
-    if not staleness.finished.made(record):
+    if not staleness.finished.includes(record):
         note("Its run has not finished, so `player`, `audit`, `serve`, `export` and notebooks pass it over.")
 
 
@@ -62,8 +62,10 @@ def _command_to_rebuild(record: Record) -> str:
     if record.experiment:
         words.append(f"--experiment {record.experiment}")
     else:
-        given = {name: value for name, value in unusual_settings(record).items() if name in record.overrides}
-        words += [f"--set {name}={spell(value)}" for name, value in given.items()]
+        given = {
+            name: value for name, value in non_default_settings(record).items() if name in record.overrides
+        }
+        words += [f"--set {name}={format_value(value)}" for name, value in given.items()]
     return " ".join(words)
 
 

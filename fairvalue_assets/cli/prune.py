@@ -13,7 +13,7 @@ from fairvalue_assets.orchestration.home import Home
 def command(keep: int, experiment: str | None) -> None:
     """Delete all but each asset's latest versions. What they were built from, and all releases, stay."""
     home = Home.open()
-    with home.alone():
+    with home.exclusive():
         require_whole_log(home)
         ledger = open_ledger(experiment, home)
         if ledger.experiment:

@@ -12,11 +12,11 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.ledgers import experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import (
     find_record,
+    format_settings,
     label,
     newest_record,
     newest_snapshot,
-    spell_settings,
-    unusual_settings,
+    non_default_settings,
 )
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration.objects import TABLE
@@ -89,12 +89,12 @@ def _state_of(ledger: Ledger, staleness: Staleness, record: Record | None) -> di
     if record is None or not ledger.path(record).exists():
         return {"state": "missing"}
     reason = staleness.reason(record) if ledger.kept(record) else "its file is damaged"
-    if not (reason or staleness.finished.made(record)):
+    if not (reason or staleness.finished.includes(record)):
         reason = "its run has not finished"
     return {
         "state": "stale" if reason else "current",
         "release": record.choices.get("release"),
         "data": "simulated" if record.simulated else None,
-        "settings": spell_settings(unusual_settings(record)),
+        "settings": format_settings(non_default_settings(record)),
         "reason": reason,
     }

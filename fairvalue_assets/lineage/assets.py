@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from fairvalue_assets.lineage.alerts import the_headline_is_within_its_noise
-from fairvalue_assets.lineage.lookup import spell_settings, unusual
+from fairvalue_assets.lineage.lookup import format_settings, non_default
 from fairvalue_assets.lineage.timeline import SummarySchema, across_snapshots, summarise
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table
 from fairvalue_assets.orchestration.records import Record
@@ -33,7 +33,7 @@ def snapshot_summary(
     basis = {
         "snapshot": snapshot,
         "release": release["release_id"].item(),
-        "settings": spell_settings(unusual({name: run.choices[name] for name in _STUDY_SETTINGS}))
+        "settings": format_settings(non_default({name: run.choices[name] for name in _STUDY_SETTINGS}))
         or "defaults",
         **group_gaps.numbers,
         **population_settings.model_dump(),

@@ -35,7 +35,7 @@ class Archived(BaseModel, frozen=True, extra="allow"):
 
 def current_inputs(home: Home) -> Archived:
     """Return the inputs that the home remembers."""
-    return home.recall("inputs", Archived) or Archived()
+    return home.read_json("inputs", Archived) or Archived()
 
 
 def is_demo(home: Home) -> bool:

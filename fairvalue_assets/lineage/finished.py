@@ -27,7 +27,7 @@ class FinishedRuns:
             return newest
         return self._ledger.latest(asset, partition)
 
-    def made(self, record: Record) -> bool:
+    def includes(self, record: Record) -> bool:
         """Return whether the record's run succeeded, or a run that succeeded went on from it.
 
         To go on from it is to build on that run's tables, under every choice that this record rests on.

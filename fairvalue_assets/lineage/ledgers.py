@@ -38,19 +38,19 @@ def recalled_options(home: Home, experiment: str, given: dict[str, Any]) -> dict
     for name in experiment_names(home):
         if name != experiment and name.lower() == experiment.lower():  # one file, on many systems
             raise UserError(f"This home has an experiment {name!r}. Spell it so, or choose another name.")
-    return given or home.recall(f"{EXPERIMENTS}/{experiment}", dict[str, Any]) or {}
+    return given or home.read_json(f"{EXPERIMENTS}/{experiment}", dict[str, Any]) or {}
 
 
 def remembered_settings(ledger: Ledger) -> dict[str, Any]:
     """Return the settings that an experiment was last given. The main results remember none."""
     if ledger.experiment is None:
         return {}
-    options = ledger.home.recall(f"{EXPERIMENTS}/{ledger.experiment}", dict[str, Any]) or {}
+    options = ledger.home.read_json(f"{EXPERIMENTS}/{ledger.experiment}", dict[str, Any]) or {}
     return options.get("settings", {})
 
 
 def remember_options(home: Home, experiment: str, options: dict[str, Any]) -> None:
-    home.remember(f"{EXPERIMENTS}/{experiment}", options)
+    home.write_json(f"{EXPERIMENTS}/{experiment}", options)
 
 
 def delete_experiment(ledger: Ledger) -> None:

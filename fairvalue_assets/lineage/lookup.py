@@ -73,11 +73,11 @@ def versions(ledger: Ledger, asset: str, snapshot: date | str | None) -> Iterato
         yield list(repeats)[-1]
 
 
-def unusual_settings(record: Record) -> dict[str, Any]:
-    return unusual(record.choices)
+def non_default_settings(record: Record) -> dict[str, Any]:
+    return non_default(record.choices)
 
 
-def unusual(choices: dict[str, Any]) -> dict[str, Any]:
+def non_default(choices: dict[str, Any]) -> dict[str, Any]:
     """Return the settings among these choices that differ from FairValue's defaults."""
     defaults = Settings().model_dump()
     return {name: value for name, value in choices.items() if defaults.get(name, value) != value}
@@ -85,21 +85,21 @@ def unusual(choices: dict[str, Any]) -> dict[str, Any]:
 
 def settings_of(record: Record) -> str | None:
     """Return its settings in words, or None for a table of all snapshots, as each has its own."""
-    return spell_settings(unusual_settings(record)) or ("defaults" if record.choices else None)
+    return format_settings(non_default_settings(record)) or ("defaults" if record.choices else None)
 
 
-def spell_settings(settings: dict[str, Any]) -> str:
-    return " ".join(f"{name}={spell(value)}" for name, value in settings.items())
+def format_settings(settings: dict[str, Any]) -> str:
+    return " ".join(f"{name}={format_value(value)}" for name, value in settings.items())
 
 
-def spell(value: Any) -> str:
+def format_value(value: Any) -> str:
     """Return a setting's value as it would be typed after `--set`."""
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def label(record: Record) -> str:
     """Return one line that tells this version from others: its date, release, run and settings."""
-    release, settings = record.choices.get("release"), spell_settings(unusual_settings(record))
+    release, settings = record.choices.get("release"), format_settings(non_default_settings(record))
     parts = [
         record.experiment and f"experiment {record.experiment}",
         record.snapshot and f"snapshot {record.snapshot}",

@@ -68,7 +68,7 @@ def _latest_versions(ledger: Ledger, records: Iterable[Record], keep: int) -> It
     for asset, partition in places:
         yield from islice(versions(ledger, asset, partition), keep)
         yield from islice(ledger.records(asset, partition), 1)
-        yield from islice(filter(finished.made, ledger.records(asset, partition)), 1)
+        yield from islice(filter(finished.includes, ledger.records(asset, partition)), 1)
 
 
 def _with_ancestors(events: set[int], records: Mapping[int, Record]) -> set[int]:

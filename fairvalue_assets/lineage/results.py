@@ -36,7 +36,7 @@ class Results:
     @classmethod
     def open(cls, ledger: Ledger, asset: str, snapshot: date | None = None) -> Self:
         """Return the results around the asset's latest finished version, by default at its newest date."""
-        record, built_later = newest_record(ledger, asset, snapshot, FinishedRuns(ledger).made)
+        record, built_later = newest_record(ledger, asset, snapshot, FinishedRuns(ledger).includes)
         return cls(ledger, record, built_later)
 
     def table(self, asset: str) -> pl.DataFrame:
@@ -124,7 +124,7 @@ class Results:
         newest = self._finished.newest.get(asset)
         if newest and not newest.partition:
             snapshot = self.record.snapshot if newest.snapshot else None
-            yield from filter(self._finished.made, self.ledger.records(asset, snapshot))
+            yield from filter(self._finished.includes, self.ledger.records(asset, snapshot))
 
     def _agrees(self, lineage: dict[str, Record]) -> bool:
         """Return whether each record is the version already given, or was built under the same choices."""

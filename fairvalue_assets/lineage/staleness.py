@@ -52,7 +52,7 @@ class Staleness:
         """Return the input's latest record. What an unfinished run has written since replaces nothing."""
 
         def can_replace(record: Record) -> bool:
-            return record.event <= link.event or self.finished.made(record)
+            return record.event <= link.event or self.finished.includes(record)
 
         latest = self.finished.latest(link.asset, link.partition_key)
         if latest is None or can_replace(latest):

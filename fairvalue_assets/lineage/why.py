@@ -11,7 +11,7 @@ from fairvalue_assets.league_names import spellings
 from fairvalue_assets.lineage.causes import root_causes
 from fairvalue_assets.lineage.differences import Difference, compare
 from fairvalue_assets.lineage.explanation import Attribution, EstimateChange, Explanation, NumberChange
-from fairvalue_assets.lineage.lookup import label, spell_settings
+from fairvalue_assets.lineage.lookup import format_settings, label
 from fairvalue_assets.lineage.names import with_names
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.orchestration.objects import TABLE
@@ -81,7 +81,7 @@ def _table_difference(
         has_rows = old_rows.height > 0 or new_rows.height > 0
         difference = compare(old_rows, new_rows, after.key_columns)
     if where and not has_rows:
-        raise UserError(f"{after.asset} has no row with {spell_settings(dict(where))}.")
+        raise UserError(f"{after.asset} has no row with {format_settings(dict(where))}.")
     return difference
 
 

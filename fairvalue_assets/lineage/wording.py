@@ -18,7 +18,7 @@ from fairvalue_assets.lineage.explanation import (
     RowCounts,
     Share,
 )
-from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.lineage.lookup import format_value
 from fairvalue_assets.terminal import as_lines
 
 _CHANGES_SHOWN = 8
@@ -130,7 +130,7 @@ def cause_in_words(cause: Cause) -> str:
         "FairValue": "FairValue",
     }
     subject = subjects.get(cause.name, f"The {cause.kind} {cause.name}")
-    return f"{subject} changed: {spell(cause.before)} → {spell(cause.after)}."
+    return f"{subject} changed: {format_value(cause.before)} → {format_value(cause.after)}."
 
 
 def _attribution(split: Attribution) -> Iterator[str]:

@@ -100,7 +100,7 @@ class Calculation:
     ) -> tuple[OutputPreview, bool]:
         """Return the output, and whether it was reused."""
         home = run.ledger.home
-        with home.only_one(key):  # another run at the same step waits, and then finds it made
+        with home.lock(key):  # another run at the same step waits, and then finds it made
             memo = None if run.force else home.cached(f"memo/{key}")
             if memo and run.ledger.kept(output := OutputPreview(**memo)):
                 return output, True

@@ -37,9 +37,9 @@ class Home:
     def open(cls, folder: Path | str | None = None, running_on: "dg.DagsterInstance | None" = None) -> Self:
         """Return the home at `folder`, else at FAIRVALUE_HOME, else at ./data. A new one is made."""
         home = cls(local_path(folder or os.environ.get("FAIRVALUE_HOME") or "data"), running_on)
-        found = home.recall("format", int)
+        found = home.read_json("format", int)
         if found is None:
-            home.remember("format", FORMAT_VERSION)
+            home.write_json("format", FORMAT_VERSION)
         elif found > FORMAT_VERSION:
             raise UserError(
                 f"The home {home.folder} has format version {found}, and this FairValue reads up to "
@@ -56,7 +56,7 @@ class Home:
         """What DAGSTER_HOME must be, for as long as this process lives."""
         return usable_folder(self.folder / "dagster")
 
-    def recall(self, name: str, kind: Any = Any) -> Any:
+    def read_json(self, name: str, kind: Any = Any) -> Any:
         """Return the home's file `name`.json, validated as a `kind`, or None if there is none."""
         path = self.folder / f"{name}.json"
         try:
@@ -64,18 +64,18 @@ class Home:
         except ValueError:
             raise UserError(f"{path} is damaged. Restore it, or delete it and run again.") from None
 
-    def remember(self, name: str, value: Any) -> None:
+    def write_json(self, name: str, value: Any) -> None:
         write_bytes(self.folder / f"{name}.json", json.dumps(value, indent=1).encode())
 
     def cached(self, name: str) -> Any:
         """Return what `cache` stored under that name, or None. A damaged file counts as none."""
         with suppress(UserError):
-            value, checksum = self.recall(name, tuple[Any, str]) or (None, "")
+            value, checksum = self.read_json(name, tuple[Any, str]) or (None, "")
             return value if digest(value) == checksum else None
         return None
 
     def cache(self, name: str, value: Any) -> None:
-        self.remember(name, [value, digest(value)])
+        self.write_json(name, [value, digest(value)])
 
     def memoised(self, key: Any, compute: Callable[[], Any]) -> Any:
         """Return `compute()`, which must depend only on `key` and the installed code.
@@ -97,7 +97,7 @@ class Home:
             yield
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         """Hold the home with no run in flight. It polls, as a queued writer would block a run's workers."""
         lock = self._runs_lock()
         for attempt in count():
@@ -110,7 +110,7 @@ class Home:
         with held:
             yield
 
-    def only_one(self, key: str) -> AbstractContextManager[Any]:
+    def lock(self, key: str) -> AbstractContextManager[Any]:
         """Return a lock that one process holds at a time. The system frees it if that process dies."""
         from filelock import FileLock
 

@@ -17,7 +17,7 @@ from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.formatting import signed_percent, with_interval
 from fairvalue_assets.lineage.explanation import Explanation
-from fairvalue_assets.lineage.lookup import spell, unusual_settings
+from fairvalue_assets.lineage.lookup import format_value, non_default_settings
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import MODELS, by_preference
@@ -106,10 +106,10 @@ class PageInputs:
 
     @property
     def settings(self) -> list[dict[str, Any]]:
-        unusual = {name for record in self.lineage.values() for name in unusual_settings(record)}
+        unusual = {name for record in self.lineage.values() for name in non_default_settings(record)}
         used = {name for record in self.lineage.values() for name in record.choices}
         return [
-            {"name": name, "value": spell(self.run.choices[name]), "default": name not in unusual}
+            {"name": name, "value": format_value(self.run.choices[name]), "default": name not in unusual}
             for name in sorted(used & Settings.model_fields.keys())
         ]
 

@@ -15,7 +15,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.use import USE
-from fairvalue_assets.lineage.lookup import spell_settings
+from fairvalue_assets.lineage.lookup import format_settings
 from fairvalue_assets.population.football import TIER_FLOORS_EUR, TIERS
 from fairvalue_assets.serving.api import Served, router
 from fairvalue_assets.serving.batch_queue import OneBatchAtATime
@@ -56,7 +56,7 @@ def create_app(served: ServedSnapshot, follower: Follower | None = None) -> Fast
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
     templates = Jinja2Templates(_HERE / "templates")
-    templates.env.filters["spell_settings"] = spell_settings
+    templates.env.filters["format_settings"] = format_settings
 
     def page(request: Request, served: ServedSnapshot, name: str, **context: object) -> Response:
         return templates.TemplateResponse(

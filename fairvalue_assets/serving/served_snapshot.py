@@ -12,7 +12,7 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.explanations.output import COUNTS
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.lineage.lookup import SHORT_RUN, unusual
+from fairvalue_assets.lineage.lookup import SHORT_RUN, non_default
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.model import Use
@@ -78,7 +78,7 @@ class ServedSnapshot:
             run=record.run_id[:SHORT_RUN],
             simulated=record.simulated,
             experiment=record.experiment,
-            settings=unusual(self.results.choices),
+            settings=non_default(self.results.choices),
             stale=self.results.stale_because("current_estimates", "prediction_intervals"),
             release_age=self.results.release.age_in_words(date.today()),
         )

@@ -43,7 +43,7 @@ class Attachment:
             raise UserError(f"{path} changed while it was being read. Run again once it is complete.")
         versions = {name: home.objects.put_table(table) for name, table in tables.items()}
         content_id = digest(versions)
-        home.remember(f"{self.option}/{content_id}", versions)
+        home.write_json(f"{self.option}/{content_id}", versions)
         home.cache(self._note(path), {"stamp": stamp, "id": content_id})
         return content_id
 
@@ -75,7 +75,7 @@ class Attachment:
         return {version for note in notes for version in self._versions(home, note.stem).values()}
 
     def _versions(self, home: Home, content_id: str) -> dict[str, str]:
-        return home.recall(f"{self.option}/{content_id}", dict[str, str]) or {}
+        return home.read_json(f"{self.option}/{content_id}", dict[str, str]) or {}
 
     def _note(self, path: Path) -> str:
         return f"{self.option}/folders/{digest(str(path))}"

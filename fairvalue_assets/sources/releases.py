@@ -70,14 +70,14 @@ class Release(BaseModel, frozen=True):
         return f"The release is {age} old: its valuations end on {self.last_valuation}."
 
     def is_kept(self, home: Home) -> bool:
-        return bool(home.recall(f"releases/{self.id}")) and all(
+        return bool(home.read_json(f"releases/{self.id}")) and all(
             map(home.objects.intact, self.tables.values())
         )
 
 
 def list_releases(home: Home) -> list[Release]:
     """Oldest first."""
-    found = [home.recall(f"releases/{file.stem}", Release) for file in home.folder.glob("releases/*.json")]
+    found = [home.read_json(f"releases/{file.stem}", Release) for file in home.folder.glob("releases/*.json")]
     return sorted(found, key=lambda release: (release.archived_at, release.id))
 
 
@@ -138,13 +138,13 @@ class Taking(BaseModel):
 def last_taking(home: Home, source: str) -> Taking | None:
     name = f"sources/{digest(locate(source))}"
     with suppress(UserError):  # a damaged note only costs a second reading
-        return home.recall(name, Taking)
+        return home.read_json(name, Taking)
     return None
 
 
 def record_taking(home: Home, taking: Taking) -> None:
-    home.remember(f"releases/{taking.release.id}", taking.release.model_dump(mode="json"))
-    home.remember(f"sources/{digest(taking.release.source)}", taking.model_dump(mode="json"))
+    home.write_json(f"releases/{taking.release.id}", taking.release.model_dump(mode="json"))
+    home.write_json(f"sources/{digest(taking.release.source)}", taking.model_dump(mode="json"))
 
 
 def known_release(home: Home, source: str) -> Release | None:

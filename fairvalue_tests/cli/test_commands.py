@@ -85,9 +85,9 @@ def test_the_demos_release_has_no_rows_to_warn_of(home, short_demo):
 
 def test_the_demo_leaves_a_homes_own_results_alone(home, short_demo, small_release):
     fairvalue(home, "run", "--source", small_release, "--select", "release")
-    before = Ledger(home).latest("release"), home.recall("inputs")
+    before = Ledger(home).latest("release"), home.read_json("inputs")
     assert "FAIRVALUE_HOME=" in fairvalue(home, *short_demo).stderr
-    assert (Ledger(home).latest("release"), home.recall("inputs")) == before
+    assert (Ledger(home).latest("release"), home.read_json("inputs")) == before
     assert Ledger(Home.open(home.folder / "demo")).latest("release")
 
 

@@ -51,7 +51,7 @@ def give_a_newer_source(home, release, folder):
         return pl.concat([table, table.tail(1).with_columns(date=pl.lit("2026-06-20"))])
 
     source = edited_release(release, folder, player_valuations=with_a_later_valuation)
-    home.remember("inputs", home.recall("inputs") | {"source": str(source)})
+    home.write_json("inputs", home.read_json("inputs") | {"source": str(source)})
 
 
 def test_the_schedule_skips_what_is_current_and_builds_every_snapshot_that_is_not(

@@ -53,11 +53,11 @@ def test_a_plain_asset_reads_the_version_that_has_its_runs_settings(audited):
 
 
 def test_a_source_in_the_launchpad_holds_for_one_run(audited, small_release, tmp_path):
-    before = audited.recall("inputs")
+    before = audited.read_json("inputs")
     materialise(
         audited, "release", inputs={"source": str(shutil.copytree(small_release, tmp_path / "other"))}
     )
-    assert audited.recall("inputs") == before
+    assert audited.read_json("inputs") == before
 
 
 def test_our_decorators_pass_dagsters_options_through_and_stay_plain_functions(monkeypatch):

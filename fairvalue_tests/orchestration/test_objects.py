@@ -54,8 +54,8 @@ def test_a_full_disk_leaves_no_part_of_a_table(home, monkeypatch):
 
 
 def test_a_home_from_a_newer_release_is_refused(home):
-    assert home.recall("format") == 1
-    home.remember("format", 2)
+    assert home.read_json("format") == 1
+    home.write_json("format", 2)
     with pytest.raises(UserError, match="format version 2"):
         Home.open()
 

@@ -82,9 +82,9 @@ def test_a_table_of_another_season_is_refused_although_its_total_agrees(take):
 
 
 def test_tables_archived_without_their_losses_claim_nothing(take, home):
-    versions = home.recall(f"big-five/{take(standard=STANDARD)}", dict[str, str])
+    versions = home.read_json(f"big-five/{take(standard=STANDARD)}", dict[str, str])
     del versions["losses"]
-    home.remember("big-five/earlier", versions)
+    home.write_json("big-five/earlier", versions)
     assert checks.every_row_is_read(None, Run(Ledger(home), "", None, {"big_five": "earlier"})) is None
 
 

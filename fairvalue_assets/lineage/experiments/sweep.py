@@ -15,7 +15,7 @@ from fairvalue_assets.installation import own_files, require_unchanged
 from fairvalue_assets.lineage.defaults import Archived
 from fairvalue_assets.lineage.experiments.curve import specification_curve
 from fairvalue_assets.lineage.experiments.variations import Built, Variation, build_all
-from fairvalue_assets.lineage.lookup import newest_snapshot, spell
+from fairvalue_assets.lineage.lookup import format_value, newest_snapshot
 from fairvalue_assets.orchestration.code import code_of
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.metadata import OutputPreview, materialisation
@@ -87,7 +87,7 @@ def _check_request(
 def _distinct(setting: str, values: Sequence[Any]) -> list[Any]:
     """Return the values with the setting's own type. Two ways of typing one value give it once."""
     typed = [typed_setting(setting, value) for value in values]
-    return list({spell(value): value for value in typed}.values())
+    return list({format_value(value): value for value in typed}.values())
 
 
 def _cells(
@@ -102,7 +102,9 @@ def _cells(
     cells: list[tuple[dict[str, Any], Variation | str]] = []
     for *values, day in product(*vary.values(), days):
         varied = dict(zip(vary, values, strict=True))
-        labels = {name: spell(value) if isinstance(value, list) else value for name, value in varied.items()}
+        labels = {
+            name: format_value(value) if isinstance(value, list) else value for name, value in varied.items()
+        }
         try:
             run = describe_run(home, inputs, home.settings({**fixed, **varied}), day)
             cell: Variation | str = Variation(

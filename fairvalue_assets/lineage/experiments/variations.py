@@ -12,7 +12,7 @@ from tqdm import tqdm
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.experiments.lifeline import end_with_parent, lifeline
-from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.lineage.lookup import format_value
 from fairvalue_assets.orchestration.calculation import left_out_by
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import digest
@@ -39,7 +39,7 @@ class Variation(BaseModel):
                 raise UserError(f"{asset} can be built only by a run.")
             left_out = left_out_by(self.choices["models"])
             if asset in left_out:
-                raise UserError(f"{asset} is not built for models={spell(self.choices['models'])}.")
+                raise UserError(f"{asset} is not built for models={format_value(self.choices['models'])}.")
             parents = [name for name in calculation.signature.assets if name not in left_out]
             inputs = {name: [self.record(name, home, built)] for name in parents}
             run = Run(Ledger(home), "", self.snapshot, self.choices, simulated=self.simulated)

@@ -49,7 +49,7 @@ def take_inputs(
             path, content_id = _attach(home, kind, attached.get(name), known)
             inputs = inputs.model_copy(update={f"{name}_source": path, name: content_id})
     if not (release or once):
-        home.remember("inputs", inputs.model_dump())
+        home.write_json("inputs", inputs.model_dump())
     return inputs
 
 

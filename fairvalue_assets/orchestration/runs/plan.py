@@ -83,7 +83,9 @@ def pending_assets(nodes: Iterable[Node], run: Run) -> tuple[list[Node], dict[st
 
     def is_current(record: Record) -> bool:
         # A stopped run's steps are launched again, and reused, so that a run which finished vouches for them.
-        return staleness.finished.made(record) and run.ledger.kept(record) and not staleness.reason(record)
+        return (
+            staleness.finished.includes(record) and run.ledger.kept(record) and not staleness.reason(record)
+        )
 
     pending: dict[str, Node] = {}
     current = {}

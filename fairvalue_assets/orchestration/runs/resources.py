@@ -10,7 +10,7 @@ from pydantic import Field, create_model
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.defaults import ATTACHMENTS, Archived, current_inputs
-from fairvalue_assets.lineage.lookup import spell
+from fairvalue_assets.lineage.lookup import format_value
 from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
@@ -57,7 +57,7 @@ def _config_field(name: str, prefilled: Mapping[str, Any]) -> dg.Field:
         kind = [type(setting.default[0])]
     elif get_args(kind):  # a Literal, which Dagster's config lacks; `Settings` checks the value
         kind = str
-    description = f"{setting.description} Default: {spell(setting.default)}."
+    description = f"{setting.description} Default: {format_value(setting.default)}."
     if name in prefilled:
         return dg.Field(kind, prefilled[name], is_required=False, description=description)
     return dg.Field(kind, is_required=False, description=description)

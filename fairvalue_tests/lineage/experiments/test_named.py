@@ -14,7 +14,7 @@ def test_an_experiment_lives_beside_the_main_results_and_shares_their_work(audit
         return (
             as_json(audited, "show"),
             as_json(audited, "history", "model_metrics"),
-            audited.recall("inputs"),
+            audited.read_json("inputs"),
         )
 
     before = main()
