@@ -1,8 +1,7 @@
 """The published audit: every measure of its one pair of groups, for every model that was built."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import polars as pl
 
@@ -30,68 +29,92 @@ class AuditTables:
     audit_groups: pl.DataFrame
 
 
+@dataclass(frozen=True)
+class _Method:
+    """One way in which a model predicts, and what is compared in its predictions."""
+
+    algorithm: str
+    predictions: pl.DataFrame
+    comparisons: list[Comparison]
+    selected: bool = True
+
+
 def audit(tables: AuditTables, settings: FairnessSettings) -> pl.DataFrame:
-    players = _beside(tables.population, tables.audit_groups)
-    players = _beside(players, tables.player_features.select("player_id", "position", "minutes"))
+    """Return the rows of `fairness_metrics`."""
+    players = _joined(tables.population, tables.audit_groups)
+    players = _joined(players, tables.player_features.select("player_id", "position", "minutes"))
     players = players.sort("player_id")
-    selected = tables.oof_predictions.filter("selected").select("model", "algorithm").unique().sort("model")
-    asked, rows = [], []
-    for model, algorithm in selected.iter_rows():
-        if MODELS[model].audited:
-            label = {"model": model, "algorithm": algorithm, "selected": True}
-            asked += [(label | its, comparison) for its, comparison in _comparisons(model, players, tables)]
-            proxies = tables.group_proxies.filter(model=model).drop("model")
-            chosen = _beside(players, tables.oof_predictions.filter("selected", model=model))
-            rows += [label | row for row in adjusted_measures(_beside(chosen, proxies), settings)]
-    if not asked:
+    built = tables.oof_predictions.filter("selected")["model"].unique().sort()
+    models = [model for model in built if MODELS[model].audited]
+    if not models:
         return FairnessSchema.no_rows()
-    # All at once, as drawing the replicates takes longer than using them.
-    gaps = compare_groups(players, PUBLISHED_PAIR, [comparison for _, comparison in asked], settings)
-    rows += [label | row for (label, _), row in zip(asked, gaps, strict=True)]
-    named = [{PUBLISHED_COLUMNS.get(name, name): value for name, value in row.items()} for row in rows]
-    return with_significance(
-        FairnessSchema, named, ["model", "algorithm", "metric", pl.col("stratum") == "all"]
-    )
+
+    rows = [
+        *_adjusted_rows(models, players, tables, settings),
+        *_bootstrap_rows(models, players, tables, settings),
+    ]
+    renamed = [{PUBLISHED_COLUMNS.get(name, name): value for name, value in row.items()} for row in rows]
+    adjust_within = ["model", "algorithm", "metric", pl.col("stratum") == "all"]
+    return with_significance(FairnessSchema, renamed, adjust_within)
 
 
 def headline(metrics: pl.DataFrame) -> pl.DataFrame:
-    """The rows of Model A, or without it of the next model that was built."""
+    """Return the rows of Model A, or without it of the next model that was built."""
     return metrics.filter("selected", model=headline_model(metrics))
 
 
-def _comparisons(model: str, players: pl.DataFrame, tables: AuditTables) -> Iterator[tuple[Row, Comparison]]:
-    """Each after the labels of its row, where those are not the selected regressor's."""
+def _adjusted_rows(
+    models: list[str], players: pl.DataFrame, tables: AuditTables, settings: FairnessSettings
+) -> Iterator[Row]:
+    """Yield the rows whose errors are clustered by club, for each model's selected algorithm."""
+    for model in models:
+        predictions = tables.oof_predictions.filter("selected", model=model)
+        proxies = tables.group_proxies.filter(model=model).drop("model")
+        labels = {"model": model, "algorithm": predictions["algorithm"][0], "selected": True}
+        for row in adjusted_measures(_joined(_joined(players, predictions), proxies), settings):
+            yield labels | row
 
-    def on(
-        more: pl.DataFrame, comparisons: Iterable[Comparison], **labels: Any
-    ) -> list[tuple[Row, Comparison]]:
-        table = _beside(players, more)
-        return [(labels, replace(comparison, table=table)) for comparison in comparisons]
 
+def _bootstrap_rows(
+    models: list[str], players: pl.DataFrame, tables: AuditTables, settings: FairnessSettings
+) -> list[Row]:
+    """Return the rows with bootstrap intervals. All share one set of replicates, which is slow to draw."""
+    labels, comparisons = [], []
+    for model in models:
+        for method in _methods(model, players, tables):
+            table = _joined(players, method.predictions)
+            for comparison in method.comparisons:
+                labels.append({"model": model, "algorithm": method.algorithm, "selected": method.selected})
+                comparisons.append(replace(comparison, table=table))
+    results = compare_groups(players, PUBLISHED_PAIR, comparisons, settings)
+    return [label | result for label, result in zip(labels, results, strict=True)]
+
+
+def _methods(model: str, players: pl.DataFrame, tables: AuditTables) -> Iterator[_Method]:
+    """Yield the model's selected regressor, its other regressors, its tier classifiers and its intervals."""
     predictions = tables.oof_predictions.filter(model=model)
-    chosen = predictions.filter("selected")
-    yield from on(chosen, measures.error_measures() + measures.stratum_measures(players))
+    selected = predictions.filter("selected")
+    algorithm = selected["algorithm"][0]
+    yield _Method(algorithm, selected, measures.error_measures() + measures.stratum_measures(players))
 
-    other = tables.oof_predictions.filter("selected", model=MODELS[model].paired_with or "")
-    if other.height:
-        both = _beside(chosen, other.select("player_id", other_log_value="predicted_log_value"))
-        yield from on(both, [measures.paired_difference()])
+    paired = tables.oof_predictions.filter("selected", model=MODELS[model].paired_with or "")
+    if paired.height:
+        both = _joined(selected, paired.select("player_id", other_log_value="predicted_log_value"))
+        yield _Method(algorithm, both, [measures.paired_difference()])
 
-    for (algorithm,), rival in predictions.filter(selected=False).group_by("algorithm", maintain_order=True):
-        yield from on(rival, measures.error_measures(), algorithm=algorithm, selected=False)
+    for (name,), other in predictions.filter(selected=False).group_by("algorithm", maintain_order=True):
+        yield _Method(name, other, measures.error_measures(), selected=False)
 
     # A binned regressor has no probabilities, and is only the classifiers' yardstick.
     tiers = tables.tier_predictions.filter(model=model).drop_nulls(PROBABILITIES)
-    for (method,), predicted in tiers.group_by("method", maintain_order=True):
-        yield from on(
-            predicted.select("player_id", "predicted_tier"), measures.tier_measures(), algorithm=method
-        )
+    for (name,), predicted in tiers.group_by("method", maintain_order=True):
+        yield _Method(name, predicted.select("player_id", "predicted_tier"), measures.tier_measures())
 
-    for (level,), intervals in tables.prediction_intervals.filter(model=model).group_by(
-        "level", maintain_order=True
-    ):
-        yield from on(intervals, [measures.interval_coverage(level)])
+    intervals = tables.prediction_intervals.filter(model=model)
+    for (level,), at_level in intervals.group_by("level", maintain_order=True):
+        yield _Method(algorithm, at_level, [measures.interval_coverage(level)])
 
 
-def _beside(players: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
+def _joined(players: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
+    """Return every player, in the same order, with the columns of `more`."""
     return players.join(more, on="player_id", how="left", maintain_order="left")

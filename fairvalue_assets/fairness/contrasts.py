@@ -1,181 +1,232 @@
-"""One group against another, within cells such as league and date.
+"""One group against a reference group, within cells (fixed effects) such as league and date.
 
-Each estimate comes with every row's influence on it. Summed by player and by club, those give its error.
+Each estimate comes with every row's influence on it: its term in the estimate's error. Summed by player and
+by club, the influences give a clustered standard error.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-NO_GROUP = -1
+from fairvalue_assets.linear import pseudo_inverse
+
+NO_GROUP = -1  # the code of a row that is in no group
 _FEWEST_CLUBS = 5
-_MOST_INFLATION = 50  # of the variance, by what is held fixed
-Row = dict[str, Any]
+_MOST_VARIANCE_INFLATION = 50
+Row = dict[str, Any]  # one row of a result table, by column
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True)
+class Estimate:
     value: float
-    influence: np.ndarray
+    influence: np.ndarray  # of each row
 
 
-def codes_of(rows: pl.DataFrame, *columns: str) -> np.ndarray:
-    return rows.select(pl.struct(columns).rank("dense") - 1).to_series().to_numpy().astype(np.int64)
+@dataclass(frozen=True)
+class _LeastSquares:
+    """The parts of a regression on the groups and controls that do not depend on its outcome."""
 
-
-def code_groups(labels: pl.Series) -> tuple[list[str], np.ndarray]:
-    """The groups, largest first, and each row's place among them."""
-    counts = labels.rename("group").drop_nulls().value_counts()
-    groups = counts.sort("count", "group", descending=[True, False])["group"].to_list()
-    places = labels.cast(pl.Enum(groups)).to_physical().cast(pl.Int64)
-    return groups, places.fill_null(NO_GROUP).to_numpy()
+    groups: np.ndarray  # the codes whose indicators are the first regressors
+    design: np.ndarray  # regressors × rows, each less its cell's mean
+    inverse_gram: np.ndarray
 
 
 @dataclass(frozen=True)
 class RegressionData:
-    """Every array has one entry a row, on its last axis. All but the first two hold codes."""
+    """The arrays of a regression, with one entry a row on the last axis. Categories are integer codes."""
 
     outcome: np.ndarray
-    controls: np.ndarray
+    controls: np.ndarray  # controls × rows
     group: np.ndarray
     cell: np.ndarray
     player: np.ndarray
     club: np.ndarray
-    spell: np.ndarray  # of one player at one club
+    player_at_club: np.ndarray
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, outcome: pl.Expr, controls: list[Any], cells: list[str]) -> Self:
-        """With no groups yet."""
-        rows = rows.with_columns(pl.coalesce("club_id", -pl.col("player_id")))  # alone, if his is unknown
+    def of(
+        cls, rows: pl.DataFrame, outcome: pl.Expr, *, controls: Sequence[str | pl.Expr], cells: Sequence[str]
+    ) -> Self:
+        """Return the data with no row in a group yet: `with_groups` adds those."""
+        # A player whose club is unknown is a cluster of his own.
+        rows = rows.with_columns(club_id=pl.coalesce("club_id", -pl.col("player_id")))
         return cls(
-            rows.select(outcome.cast(pl.Float64)).to_series().to_numpy(),
-            rows.select(controls).cast(pl.Float64).to_numpy().T,
-            np.full(rows.height, NO_GROUP),
-            *(codes_of(rows, *key) for key in (cells, ["player_id"], ["club_id"], ["player_id", "club_id"])),
+            outcome=rows.select(outcome.cast(pl.Float64)).to_series().to_numpy(),
+            controls=rows.select(controls).cast(pl.Float64).to_numpy().T,
+            group=np.full(rows.height, NO_GROUP),
+            cell=codes_of(rows, *cells),
+            player=codes_of(rows, "player_id"),
+            club=codes_of(rows, "club_id"),
+            player_at_club=codes_of(rows, "player_id", "club_id"),
         )
 
     def with_groups(self, group: np.ndarray, *more_controls: np.ndarray) -> Self:
+        """Return the data with each row's group code, and with any further controls."""
         return replace(self, group=group, controls=np.vstack([self.controls, *more_controls]))
 
-    def where(self, kept: np.ndarray) -> Self:
-        rows = np.flatnonzero(kept)
-        return type(self)(*(getattr(self, part.name)[..., rows] for part in fields(self)))
-
-    def sides(self, group: int, reference: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of each, in the cells that hold both."""
-        one, other = self.group == group, self.group == reference
-        shared = (np.bincount(self.cell, one) * np.bincount(self.cell, other) > 0)[self.cell]
-        return one & shared, other & shared
-
-    def gap_weights(self, group: int, reference: int) -> np.ndarray:
-        """The signed gap is the sum of outcome × weight. Each cell counts by its share of the group."""
-        one, other = self.sides(group, reference)
-        ratio = np.bincount(self.cell, one) / np.maximum(np.bincount(self.cell, other), 1)
-        return (one - other * ratio[self.cell]) / max(one.sum(), 1)
+    def where(self, mask: np.ndarray) -> Self:
+        """Return the rows that the mask selects."""
+        rows = np.flatnonzero(mask)
+        arrays = {field.name: getattr(self, field.name)[..., rows] for field in fields(self)}
+        return replace(self, **arrays)
 
     def signed_gap(self, group: int, reference: int) -> Estimate:
-        weights, is_reference = self.gap_weights(group, reference), self.group == reference
-        above = self.outcome - _means(self.outcome, self.cell, is_reference)
-        gap = (weights * above).sum()
-        return Estimate(gap, weights * (above - gap * ~is_reference))
+        """Return the group's mean outcome less the reference's, within cells and with no controls."""
+        in_reference = self.group == reference
+        weights = gap_weights(self.group == group, in_reference, self.cell)
+        above_reference = self.outcome - _cell_means(self.outcome, self.cell, among=in_reference)
+        gap = (weights * above_reference).sum()
+        residuals = np.where(in_reference, above_reference, above_reference - gap)
+        return Estimate(gap, influence=weights * residuals)
 
     def adjusted_premium(self, group: int, reference: int) -> Estimate | None:
-        """The difference of two groups' coefficients, when the outcome is regressed on groups and controls.
+        """Return the group's coefficient less the reference's, in a regression on groups and controls.
 
-        None if the cells and controls all but give the groups away.
+        It is None if the cells and controls all but determine the group.
         """
-        weights, sizes = self.regression_weights(group, reference), np.bincount(self.group)
-        if (weights**2).sum() > _MOST_INFLATION * (1 / sizes[group] + 1 / sizes[reference]) or not np.isclose(
-            weights[self.group == group].sum(), 1
-        ):
+        weights = self.regression_weights(group, reference)
+        counts = np.bincount(self.group)
+        # Both variances are in units of the noise's.
+        variance = (weights**2).sum()
+        variance_without_controls = 1 / counts[group] + 1 / counts[reference]
+        is_identified = np.isclose(weights[self.group == group].sum(), 1)
+        if not is_identified or variance > _MOST_VARIANCE_INFLATION * variance_without_controls:
             return None
-        return Estimate((weights * self.outcome).sum(), weights * self.unexplained)
+        return Estimate((weights * self.outcome).sum(), influence=weights * self.residuals)
 
     def regression_weights(self, group: int, reference: int) -> np.ndarray:
-        groups, design, inverse = self._regression
-        one, other = np.searchsorted(groups, [group, reference])
-        return (inverse[one] - inverse[other]) @ design
+        """Return each row's weight in the adjusted premium, which is the sum of outcome × weight."""
+        fit = self._least_squares
+        group_index, reference_index = np.searchsorted(fit.groups, [group, reference])
+        return (fit.inverse_gram[group_index] - fit.inverse_gram[reference_index]) @ fit.design
 
     @cached_property
-    def unexplained(self) -> np.ndarray:
-        _, design, inverse = self._regression
-        centred = self.outcome - _means(self.outcome, self.cell)
-        return centred - (inverse @ (design @ centred)) @ design
+    def residuals(self) -> np.ndarray:
+        """Return what the cells, groups and controls leave of each row's outcome."""
+        fit = self._least_squares
+        centred = self.outcome - _cell_means(self.outcome, self.cell)
+        coefficients = fit.inverse_gram @ (fit.design @ centred)
+        return centred - coefficients @ fit.design
 
     @cached_property
-    def _regression(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _least_squares(self) -> _LeastSquares:
         groups = np.flatnonzero(np.bincount(self.group))
-        columns = np.vstack([self.group == groups[:, None], self.controls])
-        design = np.array([column - _means(column, self.cell) for column in columns])
-        # Scaled, so that one threshold tells a direction that the cells have emptied from a small one.
-        scale = np.sqrt((columns**2).sum(axis=1)).clip(1e-12)
-        sizes, directions = np.linalg.eigh(design @ design.T / np.outer(scale, scale))
-        kept = directions[:, sizes > 1e-10] / scale[:, None]
-        return groups, design, kept / sizes[sizes > 1e-10] @ kept.T
+        indicators = self.group == groups[:, None]
+        regressors = np.vstack([indicators, self.controls])
+        design = np.array([regressor - _cell_means(regressor, self.cell) for regressor in regressors])
+        # The sizes before centring, which tell a regressor that the cells have absorbed from a small one.
+        scale = np.sqrt((regressors**2).sum(axis=1)).clip(1e-12)
+        return _LeastSquares(groups, design, pseudo_inverse(design @ design.T, scale))
 
-    def sizes(self, group: int, reference: int, fewest: int) -> Row:
-        """Who can be compared, with the degrees of `dof`, or the `reason` that they are too few."""
-        sides = self.sides(group, reference)
-        one, other = (int(np.count_nonzero(np.bincount(self.player[side]))) for side in sides)
-        row = group_sizes(one, other, fewest)
-        row["valuations"] = np.count_nonzero(sides)
+    def sizes(self, group: int, reference: int, min_group_size: int) -> Row:
+        """Return the counts of those compared, with either `dof` or the `reason` that they are too few."""
+        in_group, in_reference = _in_shared_cells(self.group == group, self.group == reference, self.cell)
+        row = group_sizes(
+            _count_distinct(self.player[in_group]), _count_distinct(self.player[in_reference]), min_group_size
+        )
+        row["valuations"] = np.count_nonzero(in_group | in_reference)
         if "reason" in row:
             return row
-        if (clubs := min(_as_if_equal(self.club[side]) for side in sides)) < _FEWEST_CLUBS:
-            return row | {
-                "reason": f"Team-mates share errors, so a group must spread over {_FEWEST_CLUBS} clubs."
-            }
-        return row | {"dof": clubs - 1}
+        clubs = min(_effective_clusters(self.club[in_group]), _effective_clusters(self.club[in_reference]))
+        if clubs < _FEWEST_CLUBS:
+            row["reason"] = f"Team-mates share errors, so a group must spread over {_FEWEST_CLUBS} clubs."
+        else:
+            row["dof"] = clubs - 1
+        return row
 
-    def compare(self, group: int, reference: int, fewest: int, measures: Mapping[str, Any]) -> dict[str, Row]:
-        """A row for each measure, which is one of this class's methods."""
-        row = self.sizes(group, reference, fewest)
-        return {
-            name: row
-            if "reason" in row
-            else row | self.with_error(measure(self, group, reference), row["dof"])
-            for name, measure in measures.items()
-        }
+    def compare(
+        self, group: int, reference: int, min_group_size: int, measures: dict[str, "Measure"]
+    ) -> dict[str, Row]:
+        """Return a row for each named measure: the sizes, and the estimate or the reason for having none."""
+        sizes = self.sizes(group, reference, min_group_size)
+        if "reason" in sizes:
+            return dict.fromkeys(measures, sizes)
+        rows = {}
+        for name, measure in measures.items():
+            estimate = measure(self, group, reference)
+            rows[name] = sizes | self.with_standard_error(estimate, sizes["dof"])
+        return rows
 
-    def with_error(self, estimate: Estimate | None, dof: float) -> Row:
-        """Clustered two ways (Cameron, Gelbach and Miller 2011), and never less than by club alone."""
+    def with_standard_error(self, estimate: Estimate | None, dof: float) -> Row:
+        """Return the estimate and its standard error, clustered by club and by player.
+
+        The method is Cameron, Gelbach and Miller's (2011), but never gives less than by club alone.
+        """
         if estimate is None:
             return {"reason": "What is held fixed gives the group away, so it cannot be told apart."}
-        by_club, by_player, by_spell = (
-            (np.bincount(codes, estimate.influence) ** 2).sum()
-            for codes in (self.club, self.player, self.spell)
-        )
-        variance = (by_club + max(by_player - by_spell, 0)) * (dof + 1) / dof
+        by_club = _clustered_variance(estimate.influence, self.club)
+        by_player = _clustered_variance(estimate.influence, self.player)
+        counted_twice = _clustered_variance(estimate.influence, self.player_at_club)
+        variance = (by_club + max(by_player - counted_twice, 0)) * (dof + 1) / dof
         return {"estimate": estimate.value, "standard_error": np.sqrt(variance), "dof": dof}
 
 
-def group_sizes(players: int, reference_players: int, fewest: int) -> Row:
-    sizes: Row = {"players": players, "reference_players": reference_players}
+Measure = Callable[[RegressionData, int, int], Estimate | None]  # such as `RegressionData.signed_gap`
+
+
+def codes_of(rows: pl.DataFrame, *columns: str) -> np.ndarray:
+    """Return a code for each row, from zero up. Rows that agree on the columns share one."""
+    return rows.select(pl.struct(columns).rank("dense") - 1).to_series().to_numpy().astype(np.int64)
+
+
+def code_groups(labels: pl.Series) -> tuple[list[str], np.ndarray]:
+    """Return the groups' names, largest first, and each row's index among them or NO_GROUP."""
+    counts = labels.rename("group").drop_nulls().value_counts()
+    names = counts.sort("count", "group", descending=[True, False])["group"].to_list()
+    codes = labels.cast(pl.Enum(names)).to_physical().cast(pl.Int64)
+    return names, codes.fill_null(NO_GROUP).to_numpy()
+
+
+def gap_weights(in_group: np.ndarray, in_reference: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """Return each row's weight in the signed gap, which is the sum of outcome × weight.
+
+    Each cell counts by its share of the group.
+    """
+    in_group, in_reference = _in_shared_cells(in_group, in_reference, cell)
+    group_per_reference = np.bincount(cell, in_group) / np.maximum(np.bincount(cell, in_reference), 1)
+    return (in_group - in_reference * group_per_reference[cell]) / max(in_group.sum(), 1)
+
+
+def group_sizes(players: int, reference_players: int, min_group_size: int) -> Row:
+    """Return both counts, with a `reason` if either is too small."""
+    row: Row = {"players": players, "reference_players": reference_players}
     if players == reference_players == 0:
-        return sizes | {"reason": "The two groups never meet here."}
-    if min(players, reference_players) < fewest:
-        return sizes | {
-            "reason": f"Only {players} players against {reference_players}; each group needs {fewest}."
-        }
-    return sizes
+        row["reason"] = "The two groups never meet here."
+    elif min(players, reference_players) < min_group_size:
+        row["reason"] = (
+            f"Only {players} players against {reference_players}; each group needs {min_group_size}."
+        )
+    return row
 
 
-def margin_of(standard_error: Any, dof: Any) -> Any:
-    """Half of a 95% interval."""
-    from scipy.special import stdtrit
-
-    return stdtrit(dof, 0.975) * standard_error
-
-
-def _means(values: np.ndarray, cell: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
-    """For each row, its cell's mean."""
-    totals = np.bincount(cell, values if among is None else values * among)
-    return (totals / np.maximum(np.bincount(cell, among), 1))[cell]
+def _in_shared_cells(
+    in_group: np.ndarray, in_reference: np.ndarray, cell: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return both masks, without the rows of any cell that lacks one of the two groups."""
+    holds_both = (np.bincount(cell, in_group) > 0) & (np.bincount(cell, in_reference) > 0)
+    is_shared = holds_both[cell]
+    return in_group & is_shared, in_reference & is_shared
 
 
-def _as_if_equal(clusters: np.ndarray) -> float:
-    """How many clusters of equal size these are worth."""
-    return len(clusters) ** 2 / (np.bincount(clusters) ** 2).sum()
+def _cell_means(values: np.ndarray, cell: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+    """Return for each row the mean of its cell, or of those rows of its cell that `among` selects."""
+    totals = np.bincount(cell, weights=values if among is None else values * among)
+    counts = np.bincount(cell, weights=among)
+    return (totals / np.maximum(counts, 1))[cell]
+
+
+def _clustered_variance(influence: np.ndarray, cluster: np.ndarray) -> float:
+    return (np.bincount(cluster, weights=influence) ** 2).sum()
+
+
+def _count_distinct(codes: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
+
+
+def _effective_clusters(cluster: np.ndarray) -> float:
+    """Return how many clusters of equal size these are worth."""
+    return len(cluster) ** 2 / (np.bincount(cluster) ** 2).sum()

@@ -16,9 +16,10 @@ _WIDEST_GAP = 0.2
 def coverage_by_group(
     features: pl.DataFrame, valuations: pl.DataFrame, groupings: Sequence[Grouping]
 ) -> pl.DataFrame:
+    """Return the rows of `own_coverage`."""
     groups = pl.concat(
-        valuations.select("player_id", grouping=pl.lit(one.name), group=one.label).drop_nulls()
-        for one in [_EVERYONE, *groupings]
+        valuations.select("player_id", grouping=pl.lit(grouping.name), group=grouping.label).drop_nulls()
+        for grouping in [_EVERYONE, *groupings]
     )
     return (
         features.unpivot(own_columns(features.columns), index="player_id", variable_name="feature")
@@ -30,18 +31,19 @@ def coverage_by_group(
 
 
 def groups_are_covered_alike(coverage: pl.DataFrame, fairness_settings: FairnessSettings) -> Verdict | None:
+    """No feature covers one group far better than another."""
     share = pl.col("share")
     large = coverage.filter(pl.col("players") >= fairness_settings.min_group_size)
     compared = large.filter(pl.len().over("feature", "grouping") > 1)
     if compared.is_empty():
         return None
     gaps = compared.with_columns(gap=(share.max() - share.min()).over("feature", "grouping"))
-    widest = gaps.sort(-pl.col("gap"), "feature", "grouping", "share").row(0, named=True)
-    best = (
-        gaps.filter(feature=widest["feature"], grouping=widest["grouping"]).sort("share").row(-1, named=True)
-    )
+    # The least and the best covered group, of the feature and grouping where they are furthest apart.
+    least = gaps.sort(-pl.col("gap"), "feature", "grouping", "share").row(0, named=True)
+    its_groups = gaps.filter(feature=least["feature"], grouping=least["grouping"])
+    best = its_groups.sort("share").row(-1, named=True)
     message = (
-        f"By {widest['grouping']}, {widest['feature']} covers {best['share']:.0%} of {best['group']} and "
-        f"{widest['share']:.0%} of {widest['group']}. A model can read a group from what is missing."
+        f"By {least['grouping']}, {least['feature']} covers {best['share']:.0%} of {best['group']} and "
+        f"{least['share']:.0%} of {least['group']}. A model can read a group from what is missing."
     )
-    return Verdict(passed=widest["gap"] <= _WIDEST_GAP, message=message)
+    return Verdict(passed=least["gap"] <= _WIDEST_GAP, message=message)

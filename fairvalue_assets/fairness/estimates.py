@@ -9,11 +9,12 @@ from fairvalue_assets.population.football import tier_of
 
 
 def default_predictions(predictions: pl.DataFrame) -> pl.DataFrame:
-    """Those of the best-informed model that was built."""
+    """Return the held-out predictions of the best-informed model that was built."""
     return predictions.filter("selected", model=by_preference(predictions["model"], "known players")[0])
 
 
 def list_estimates(predictions: pl.DataFrame, intervals: pl.DataFrame, players: pl.DataFrame) -> pl.DataFrame:
+    """Return the players with the default model's estimate in euros, its tier and its intervals."""
     estimate = pl.col("predicted_log_value").exp().round()
     players = players.join(default_predictions(predictions), on="player_id").with_columns(
         estimate_eur=estimate, residual=RESIDUAL, predicted_tier=estimate.map_batches(tier_of, pl.String)

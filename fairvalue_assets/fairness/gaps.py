@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.contrasts import NO_GROUP, RegressionData, Row, code_groups
+from fairvalue_assets.fairness.contrasts import NO_GROUP, Measure, RegressionData, Row, code_groups
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.fairness.proxies import Proxies
 from fairvalue_assets.fairness.schemas import GapsSchema
@@ -19,15 +19,18 @@ from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.rows import CURRENT
 
-SNAPSHOT, POOLED = "snapshot", "pooled"
-WITHIN = {"league": "league", "club": "club_id"}
-MEASURES = {"adjusted_premium": RegressionData.adjusted_premium, "signed_gap": RegressionData.signed_gap}
+SNAPSHOT, POOLED = "snapshot", "pooled"  # the scopes: this snapshot's valuations, or the earlier ones too
+WITHIN = {"league": "league", "club": "club_id"}  # what players are compared within, and its column
+MEASURES: dict[str, Measure] = {
+    "adjusted_premium": RegressionData.adjusted_premium,
+    "signed_gap": RegressionData.signed_gap,
+}
 _ALL_PAIRS_UP_TO = 6  # groups
 
 
 @dataclass(frozen=True)
 class HeldOutPredictions:
-    """One model's held-out estimates of the valuations of one scope."""
+    """One model's held-out predictions of the valuations of one scope."""
 
     model: str
     scope: str
@@ -43,85 +46,99 @@ class HeldOutPredictions:
         training_rows: pl.DataFrame,
         valuations: pl.DataFrame,
     ) -> Self:
-        inputs, key = (
-            (training_rows, VALUATION) if scope == POOLED else (training_rows.filter(CURRENT), ["player_id"])
-        )
-        inputs = inputs.rename({"valued_on": "valuation_date"})
+        inputs = training_rows.rename({"valued_on": "valuation_date"})
+        if scope == POOLED:
+            key = VALUATION
+        else:
+            key = ["player_id"]
+            inputs = inputs.filter(CURRENT)
         inputs = inputs.join(predictions.select(*key, "predicted_log_value"), on=key).sort(VALUATION)
-        rows = inputs.select(*VALUATION, "predicted_log_value").join(
-            valuations, on=VALUATION, maintain_order="left"
-        )
+        predicted = inputs.select(*VALUATION, "predicted_log_value")
+        rows = predicted.join(valuations, on=VALUATION, maintain_order="left")
         return cls(model, scope, rows, inputs.select("fold", *MODELS[model].inputs(inputs)))
 
     @cached_property
     def proxies(self) -> Proxies:
         return Proxies(self.inputs, self.inputs.drop("fold").columns)
 
-    def regression_data(self, within: str) -> RegressionData:
-        return regression_data(self.rows, self.scope, within)
-
 
 def regression_data(rows: pl.DataFrame, scope: str, within: str) -> RegressionData:
-    """Plain residuals would not do: a model pulls towards the middle, so its estimate is a control."""
-    cells = [WITHIN[within], *["valuation_date"] * (scope == POOLED)]
-    return RegressionData.of(rows, RESIDUAL, ["predicted_log_value"], cells)
+    """Return the regression behind every premium: held-out residuals, within leagues or clubs.
+
+    The prediction is a control, since a model pulls its estimates towards the middle.
+    """
+    cells = [WITHIN[within]]
+    if scope == POOLED:
+        cells.append("valuation_date")
+    return RegressionData.of(rows, RESIDUAL, controls=["predicted_log_value"], cells=cells)
 
 
 @dataclass(frozen=True)
 class CodedGroups:
-    """A grouping, applied to some rows."""
+    """A grouping applied to some rows. A group's code is its index in `names`."""
 
     grouping: Grouping
-    groups: list[str]  # the largest first
-    codes: np.ndarray  # places in `groups`, but NO_GROUP for a group too small to compare
-    players: np.ndarray  # in each group
-    fewest: int
+    names: list[str]  # the largest group first
+    codes: np.ndarray  # of each row; NO_GROUP also where its group is too small to compare
+    players: np.ndarray  # the count in each group
+    min_group_size: int
 
     @classmethod
-    def of(cls, grouping: Grouping, rows: pl.DataFrame, fewest: int) -> Self:
+    def of(cls, grouping: Grouping, rows: pl.DataFrame, min_group_size: int) -> Self:
         labelled = rows.select("player_id", label=grouping.label.cast(pl.String))
-        groups, codes = code_groups(labelled["label"])
-        first = labelled.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
-        players = np.bincount(codes[first & (codes != NO_GROUP)], minlength=len(groups))
-        small = np.flatnonzero(players < fewest)
-        return cls(grouping, groups, np.where(np.isin(codes, small), NO_GROUP, codes), players, fewest)
+        names, codes = code_groups(labelled["label"])
+        # A player counts once in a group, however many valuations he has.
+        is_first = labelled.select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+        players = np.bincount(codes[is_first & (codes != NO_GROUP)], minlength=len(names))
+        too_small = np.flatnonzero(players < min_group_size)
+        codes = np.where(np.isin(codes, too_small), NO_GROUP, codes)
+        return cls(grouping, names, codes, players, min_group_size)
 
     @cached_property
     def reference(self) -> str:
-        return self.grouping.reference or next(iter(self.groups), "")
+        """Return the name of the reference group: the grouping's own, or else the largest."""
+        if self.grouping.reference:
+            return self.grouping.reference
+        return self.names[0] if self.names else ""
 
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
-        """Each group that is large enough, against the reference."""
-        large = np.unique(self.codes[self.codes != NO_GROUP]).tolist()
-        reference = [code for code in large if self.groups[code] == self.reference]
-        return [(code, other) for code, other in product(large, reference) if code != other]
+        """Return the codes of each group that is large enough and of the reference, if that is too."""
+        large = np.flatnonzero(self.players >= self.min_group_size).tolist()
+        if self.reference not in [self.names[code] for code in large]:
+            return []
+        reference = self.names.index(self.reference)
+        return [(code, reference) for code in large if code != reference]
 
     @property
-    def other_pairs(self) -> list[tuple[int, int]]:
-        """Those among themselves, in the order of their names, which no snapshot changes."""
-        others = sorted((code for code, _ in self.pairs), key=self.groups.__getitem__, reverse=True)
-        return list(combinations(others, 2)) if len(others) < _ALL_PAIRS_UP_TO else []
+    def all_pairs(self) -> list[tuple[int, int]]:
+        """Return `pairs`, and unless the groups are many, the pairs that leave out the reference."""
+        others = [code for code, _ in self.pairs]
+        if len(others) >= _ALL_PAIRS_UP_TO:
+            return self.pairs
+        # By name, so that which of two groups is the reference does not change between snapshots.
+        others.sort(key=lambda code: self.names[code], reverse=True)
+        return [*self.pairs, *combinations(others, 2)]
 
-    def named(self, group: int | None = None, reference: int | None = None) -> Row:
+    def labels(self, group: int | None = None, reference: int | None = None) -> Row:
+        """Return the columns that name a comparison."""
         return {
             "grouping": self.grouping.name,
             "family": self.grouping.family or self.grouping.name,
-            "group": "" if group is None else self.groups[group],
-            "reference": self.reference if reference is None else self.groups[reference],
+            "group": "" if group is None else self.names[group],
+            "reference": self.reference if reference is None else self.names[reference],
         }
 
-    def withheld(self) -> list[Row]:
-        """A row for each group that cannot be compared, or a single one if none can."""
-        size = dict(zip(self.groups, self.players.tolist(), strict=True)).get(self.reference, 0)
+    def too_small_rows(self) -> list[Row]:
+        """Return a row with a reason for each group that cannot be compared, or a single one if none can."""
+        players_by_name = dict(zip(self.names, self.players.tolist(), strict=True))
+        row: Row = {"reference_players": players_by_name.get(self.reference, 0)}
         if not self.pairs:
-            reason = f"It needs {self.fewest} players in the reference group, and as many in another."
-            return [self.named() | {"players": 0, "reference_players": size, "reason": reason}]
-        reason = f"A group needs {self.fewest} players."
-        return [
-            self.named(code) | {"players": self.players[code], "reference_players": size, "reason": reason}
-            for code in np.flatnonzero(self.players < self.fewest).tolist()
-        ]
+            reason = f"It needs {self.min_group_size} players in the reference group, and as many in another."
+            return [row | self.labels() | {"players": 0, "reason": reason}]
+        row["reason"] = f"A group needs {self.min_group_size} players."
+        too_small = np.flatnonzero(self.players < self.min_group_size).tolist()
+        return [row | self.labels(code) | {"players": self.players[code]} for code in too_small]
 
 
 def held_out_by_model(
@@ -130,53 +147,70 @@ def held_out_by_model(
     training_rows: Mapping[str, pl.DataFrame],
     valuations: pl.DataFrame,
 ) -> Iterator[HeldOutPredictions]:
-    """Each audited model at the snapshot, and pooled if it has earlier rows."""
+    """Yield each audited model's predictions at the snapshot, and pooled too if it has earlier rows."""
     for model, rows in training_rows.items():
-        if MODELS[model].audited:
-            yield HeldOutPredictions.of(
-                model, SNAPSHOT, oof_predictions.filter("selected", model=model), rows, valuations
-            )
-            if (panel := panel_residuals.filter(model=model)).height > rows.filter(CURRENT).height:
-                yield HeldOutPredictions.of(model, POOLED, panel, rows, valuations)
+        if not MODELS[model].audited:
+            continue
+        selected = oof_predictions.filter("selected", model=model)
+        yield HeldOutPredictions.of(model, SNAPSHOT, selected, rows, valuations)
+        panel = panel_residuals.filter(model=model)
+        if panel.height > rows.filter(CURRENT).height:
+            yield HeldOutPredictions.of(model, POOLED, panel, rows, valuations)
 
 
 def measure_gaps(
     held_out: HeldOutPredictions,
     groupings: Sequence[Grouping],
-    fewest: int,
-    withins: Sequence[str] = (*WITHIN,),
+    min_group_size: int,
+    withins: Sequence[str] = tuple(WITHIN),
     *,
     strata: Mapping[str, pl.Expr] | None = None,
     every_pair: bool = True,
 ) -> pl.DataFrame:
-    """Rows of `group_gaps`. With `every_pair`, the other groups are also set against each other."""
-    samples = {within: held_out.regression_data(within) for within in withins}
-    usual = POOLED_STRATA if held_out.scope == POOLED else STRATA
-    labels = held_out.rows.select(**(usual if strata is None else strata))
-    parts = {"all": np.ones(held_out.rows.height, dtype=bool)} | {
-        f"{column.name}={value}": (column == value).fill_null(False).to_numpy()
-        for column in labels
-        for value in column.drop_nulls().unique()
-    }
+    """Return rows of `group_gaps`. With `every_pair`, the other groups are also set against each other."""
+    if strata is None:
+        strata = POOLED_STRATA if held_out.scope == POOLED else STRATA
+    stratum_masks = _stratum_masks(held_out.rows, strata)
+    regressions = {within: regression_data(held_out.rows, held_out.scope, within) for within in withins}
 
-    def rows_of(split: CodedGroups) -> Iterator[Row]:
-        for row, within, measure in product(split.withheld(), withins, MEASURES):
-            yield row | {"within": within, "stratum": "all", "measure": measure}
-        if not split.pairs:
-            return
-        proxies, has_group = held_out.proxies.probabilities(split.codes), split.codes != NO_GROUP
-        for within, ungrouped in samples.items():
-            grouped = ungrouped.with_groups(split.codes, proxies)
-            for stratum, inside in parts.items():
-                if not (inside & has_group).any():
-                    continue
-                sample, place = grouped.where(inside & has_group), {"within": within, "stratum": stratum}
-                for pair in split.pairs + split.other_pairs * (every_pair and stratum == "all"):
-                    for measure, row in sample.compare(*pair, fewest, MEASURES).items():
-                        yield split.named(*pair) | place | row | {"measure": measure}
+    rows = []
+    for grouping in groupings:
+        groups = CodedGroups.of(grouping, held_out.rows, min_group_size)
+        for row, within, measure in product(groups.too_small_rows(), withins, MEASURES):
+            rows.append(row | {"within": within, "stratum": "all", "measure": measure})
+        if not groups.pairs:
+            continue
+        group_probabilities = held_out.proxies.probabilities(groups.codes)
+        for within, data in regressions.items():
+            grouped = data.with_groups(groups.codes, group_probabilities)
+            for row in _compare_by_stratum(grouped, groups, stratum_masks, every_pair):
+                rows.append(row | {"within": within})
 
-    of_model = {"model": held_out.model, "scope": held_out.scope}
-    rows = [
-        row | of_model for one in groupings for row in rows_of(CodedGroups.of(one, held_out.rows, fewest))
-    ]
+    rows = [row | {"model": held_out.model, "scope": held_out.scope} for row in rows]
     return with_significance(GapsSchema, rows, ["measure", "within", pl.col("stratum") == "all"])
+
+
+def _stratum_masks(rows: pl.DataFrame, strata: Mapping[str, pl.Expr]) -> dict[str, np.ndarray]:
+    """Return the rows of each stratum, under a name such as `position=Attack`, and of `all`."""
+    masks = {"all": np.ones(rows.height, dtype=bool)}
+    for column in rows.select(**strata):
+        for value in column.drop_nulls().unique():
+            masks[f"{column.name}={value}"] = column.eq_missing(value).to_numpy()
+    return masks
+
+
+def _compare_by_stratum(
+    data: RegressionData, groups: CodedGroups, stratum_masks: Mapping[str, np.ndarray], every_pair: bool
+) -> Iterator[Row]:
+    """Yield a row for each stratum, pair of groups and measure."""
+    has_group = groups.codes != NO_GROUP
+    for stratum, in_stratum in stratum_masks.items():
+        mask = in_stratum & has_group
+        if not mask.any():
+            continue
+        stratum_data = data.where(mask)
+        pairs = groups.all_pairs if every_pair and stratum == "all" else groups.pairs
+        for group, reference in pairs:
+            results = stratum_data.compare(group, reference, groups.min_group_size, MEASURES)
+            for measure, result in results.items():
+                yield groups.labels(group, reference) | result | {"stratum": stratum, "measure": measure}

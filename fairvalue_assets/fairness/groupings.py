@@ -20,7 +20,7 @@ DOMESTIC, UEFA_FOREIGN = "domestic", "UEFA foreign"
 ORIGIN_WORDS = {NON_UEFA: "players from outside Europe", UEFA_FOREIGN: "European foreigners"}
 _AT_HOME, _FIRST_HALF = "born in the league's country", "January to June"
 _COUNTRY = pl.col("league").replace_strict(LEAGUE_COUNTRIES, default=None, return_dtype=pl.String)
-# Upstream gives the state of the day. For a league in one of its successors, that settles nothing.
+# A country of birth may be a former state. In a successor's league, home or abroad is unknown.
 _SUCCESSORS = {
     "UdSSR": ["Russia", "Ukraine"],
     "CSSR": ["Czech Republic"],
@@ -30,44 +30,46 @@ _SUCCESSORS = {
     "United Kingdom": ["England", "Scotland"],
 }
 _BORN = pl.col("country_of_birth").replace({"East Germany (GDR)": "Germany"})
-_UNSETTLED = pl.any_horizontal((old == _BORN) & _COUNTRY.is_in(new) for old, new in _SUCCESSORS.items())
+_BORN_IN_PREDECESSOR = pl.any_horizontal(
+    (former == _BORN) & _COUNTRY.is_in(successors) for former, successors in _SUCCESSORS.items()
+)
 _KNOWN_GROUP = pl.col("group").replace(UNKNOWN, None)
 
 
-def _either(claim: pl.Expr, yes: str | pl.Expr, no: str | pl.Expr) -> pl.Expr:
-    """Null where the claim is."""
-    yes, no = (pl.lit(label) if isinstance(label, str) else label for label in (yes, no))
-    return pl.when(claim).then(yes).when(~claim).then(no)
+def _either(condition: pl.Expr, if_true: pl.Expr, if_false: pl.Expr) -> pl.Expr:
+    """Return one label or the other, and null where the condition is null."""
+    return pl.when(condition).then(if_true).when(~condition).then(if_false)
 
 
-PUBLISHED = Grouping("uefa", _KNOWN_GROUP, UEFA)
-PUBLISHED_PAIR = (NON_UEFA, UEFA)
-ORIGIN = Grouping(
-    "origin",
-    _either(pl.col("citizenship") == _COUNTRY, DOMESTIC, _KNOWN_GROUP.replace(UEFA, UEFA_FOREIGN)),
-    DOMESTIC,
+_ORIGIN = _either(
+    pl.col("citizenship") == _COUNTRY, pl.lit(DOMESTIC), _KNOWN_GROUP.replace(UEFA, UEFA_FOREIGN)
 )
+_BIRTHPLACE = _either(_BORN == _COUNTRY, pl.lit(_AT_HOME), pl.lit("born abroad"))
+_BIRTH_HALF = _either(
+    pl.col("date_of_birth").dt.month() <= 6, pl.lit(_FIRST_HALF), pl.lit("July to December")
+)
+
+PUBLISHED = Grouping("uefa", _KNOWN_GROUP, reference=UEFA)
+PUBLISHED_PAIR = (NON_UEFA, UEFA)  # the group, and its reference
+ORIGIN = Grouping("origin", _ORIGIN, reference=DOMESTIC)
 BUILT_IN = (
     ORIGIN,
     PUBLISHED,
-    Grouping("confederation", pl.col("confederation"), UEFA),
-    Grouping(
-        "birthplace", pl.when(~_UNSETTLED).then(_either(_BORN == _COUNTRY, _AT_HOME, "born abroad")), _AT_HOME
-    ),
-    Grouping(
-        "birth_half",
-        _either(pl.col("date_of_birth").dt.month() <= 6, _FIRST_HALF, "July to December"),
-        _FIRST_HALF,
-    ),
+    Grouping("confederation", pl.col("confederation"), reference=UEFA),
+    Grouping("birthplace", pl.when(~_BORN_IN_PREDECESSOR).then(_BIRTHPLACE), reference=_AT_HOME),
+    Grouping("birth_half", _BIRTH_HALF, reference=_FIRST_HALF),
 )
 
 
 def every_grouping(own_groups: pl.DataFrame | None) -> list[Grouping]:
-    return [*BUILT_IN, *([] if own_groups is None else own_groupings(own_groups))]
+    """Return the built-in groupings, and then the user's."""
+    if own_groups is None:
+        return list(BUILT_IN)
+    return [*BUILT_IN, *own_groupings(own_groups)]
 
 
 def own_groupings(own_groups: pl.DataFrame) -> list[Grouping]:
-    """One for each column of the user's file."""
+    """Return a grouping for each column of the user's file."""
 
     def label(rows: pl.DataFrame) -> pl.Expr:
         return pl.col("player_id").replace_strict(rows["player_id"], rows["group"], default=None)

@@ -11,79 +11,99 @@ from fairvalue_assets.formatting import with_interval
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import by_preference
 
+_MOST_DISAGREEMENTS = 3  # that are spelt out
+
 
 def premiums_by_origin(gaps: pl.DataFrame) -> pl.DataFrame:
-    """Of every model and scope, against domestic players and each other."""
-    return gaps.filter(grouping=ORIGIN.name, measure="adjusted_premium", stratum="all").sort(
-        "group", descending=True
-    )
+    """Return the overall premiums by origin, of every model, scope and pair of groups."""
+    premiums = gaps.filter(grouping=ORIGIN.name, measure="adjusted_premium", stratum="all")
+    return premiums.sort("group", descending=True)
 
 
 def leading(gaps: pl.DataFrame) -> dict[str, str]:
-    """Which rows lead: the best-informed model's, at the snapshot, within leagues."""
-    model = next(iter(by_preference(gaps["model"].unique(), "known players")), "")
-    return {"model": model, "scope": "snapshot", "within": "league"}
+    """Return the filter for the rows to lead with: the preferred model, at the snapshot, within leagues."""
+    models = by_preference(gaps["model"].unique(), "known players")
+    return {"model": models[0] if models else "", "scope": "snapshot", "within": "league"}
 
 
 def headline_rows(gaps: pl.DataFrame) -> pl.DataFrame:
+    """Return the leading premium of each kind of foreigner over domestic players."""
     return premiums_by_origin(gaps).filter(**leading(gaps), reference=ORIGIN.reference)
 
 
 def finding(gaps: pl.DataFrame) -> str:
+    """Return the finding as one sentence."""
     rows = headline_rows(gaps).drop_nulls("estimate").to_dicts()
     if not rows:
         return "Foreign and domestic players cannot be compared in this snapshot."
-    parts = [
-        f"{ORIGIN_WORDS[row['group']]} are valued {abs(math.expm1(row['estimate'])):.0%} {_side(row)}"
-        if _side(row)
-        else f"{ORIGIN_WORDS[row['group']]} show no clear gap"
-        for row in rows
-    ]
-    return f"Against domestic players with like records, {', and '.join(parts)}."
+    clauses = []
+    for row in rows:
+        group, direction = ORIGIN_WORDS[row["group"]], _direction(row)
+        if direction:
+            clauses.append(f"{group} are valued {abs(math.expm1(row['estimate'])):.0%} {direction}")
+        else:
+            clauses.append(f"{group} show no clear gap")
+    return f"Against domestic players with like records, {', and '.join(clauses)}."
 
 
 def evidence(gaps: pl.DataFrame) -> Iterator[str]:
-    """The figures behind the finding, and whether other ways of asking give the same answer."""
-    everything, lead = premiums_by_origin(gaps).drop_nulls("estimate"), leading(gaps)
+    """Yield sentences with the figures behind the finding, and on whether other ways of asking agree."""
     for row in headline_rows(gaps).to_dicts():
-        figure = (
-            row["reason"]
-            or f"{with_interval(row)}, {row['players']:,} players against {row['reference_players']:,}."
-        )
-        yield f"{_capital(ORIGIN_WORDS.get(row['group'], 'no figure'))}: {figure}"
-    for row in everything.filter(pl.col("reference") != ORIGIN.reference, **lead).to_dicts():
-        clear = "differ" if _side(row) else "do not clearly differ"
-        group, rest = (ORIGIN_WORDS[row[side]] for side in ("group", "reference"))
-        yield f"The two kinds of foreigner {clear}: {group} are at {with_interval(row)} against {rest}."
-    others = everything.filter(reference=ORIGIN.reference).sort("scope", "within", "model", descending=True)
-    sides = {row["group"]: _side(row) for row in others.filter(**lead).to_dicts()}
-    if sides and others.height > len(sides):
-        yield _agreement(
-            [row for row in others.to_dicts() if _side(row) != sides.get(row["group"], _side(row))], others
-        )
+        group = _capitalised(ORIGIN_WORDS.get(row["group"], "no figure"))
+        if row["reason"]:
+            yield f"{group}: {row['reason']}"
+        else:
+            sizes = f"{row['players']:,} players against {row['reference_players']:,}"
+            yield f"{group}: {with_interval(row)}, {sizes}."
+
+    premiums, lead = premiums_by_origin(gaps).drop_nulls("estimate"), leading(gaps)
+    for row in premiums.filter(pl.col("reference") != ORIGIN.reference, **lead).to_dicts():
+        verdict = "differ" if _direction(row) else "do not clearly differ"
+        group, reference = ORIGIN_WORDS[row["group"]], ORIGIN_WORDS[row["reference"]]
+        figure = f"{group} are at {with_interval(row)} against {reference}"
+        yield f"The two kinds of foreigner {verdict}: {figure}."
+
+    variants = premiums.filter(reference=ORIGIN.reference).sort("scope", "within", "model", descending=True)
+    directions = {row["group"]: _direction(row) for row in variants.filter(**lead).to_dicts()}
+    if directions and variants.height > len(directions):
+        comparable = [row for row in variants.to_dicts() if row["group"] in directions]
+        differing = [row for row in comparable if _direction(row) != directions[row["group"]]]
+        yield _disagreement(differing) if differing else _agreement(variants)
 
 
-def _agreement(differing: list[Row], asked: pl.DataFrame) -> str:
-    if not differing:
-        ways = [
-            "under every model" * (asked["model"].n_unique() > 1),
-            "within clubs" * ("club" in asked["within"]),
-            "pooled over the years" * ("pooled" in asked["scope"]),
-        ]
-        return f"The finding, though not its size, is the same {', and '.join(filter(None, ways))}."
-    told = [
-        f"{MODEL_LABELS[row['model']]}{', pooled over the years' * (row['scope'] == 'pooled')}, "
-        f"within {row['within']}s, gives {ORIGIN_WORDS[row['group']]} "
-        f"{'' if _side(row) else 'no clear gap, '}{with_interval(row)}"
-        for row in differing[:3]
-    ]
-    more = f"; and {len(differing) - 3} more differ" * (len(differing) > 3)
-    return f"Not every way of asking agrees: {'; '.join(told)}{more}."
+def _agreement(variants: pl.DataFrame) -> str:
+    ways = []
+    if variants["model"].n_unique() > 1:
+        ways.append("under every model")
+    if "club" in variants["within"]:
+        ways.append("within clubs")
+    if "pooled" in variants["scope"]:
+        ways.append("pooled over the years")
+    return f"The finding, though not its size, is the same {', and '.join(ways)}."
 
 
-def _side(row: Row) -> str | None:
-    return "higher" if row["ci_low"] > 0 else "lower" if row["ci_high"] < 0 else None
+def _disagreement(differing: list[Row]) -> str:
+    clauses = []
+    for row in differing[:_MOST_DISAGREEMENTS]:
+        variant = MODEL_LABELS[row["model"]]
+        if row["scope"] == "pooled":
+            variant += ", pooled over the years"
+        figure = with_interval(row) if _direction(row) else f"no clear gap, {with_interval(row)}"
+        clauses.append(f"{variant}, within {row['within']}s, gives {ORIGIN_WORDS[row['group']]} {figure}")
+    if len(differing) > _MOST_DISAGREEMENTS:
+        clauses.append(f"and {len(differing) - _MOST_DISAGREEMENTS} more differ")
+    return f"Not every way of asking agrees: {'; '.join(clauses)}."
 
 
-def _capital(text: str) -> str:
+def _direction(row: Row) -> str | None:
+    """Return "higher" or "lower", or None if the interval holds zero."""
+    if row["ci_low"] > 0:
+        return "higher"
+    if row["ci_high"] < 0:
+        return "lower"
+    return None
+
+
+def _capitalised(text: str) -> str:
+    """Return it with a capital first letter. `str.capitalize` would lower the E of Europe."""
     return text[0].upper() + text[1:]

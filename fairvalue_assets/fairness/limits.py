@@ -1,7 +1,7 @@
 """The study's limits, each with the figure that shows it in this snapshot."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import polars as pl
 
@@ -10,10 +10,14 @@ from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.formatting import millions, percent
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import LOG_RMSE, RESIDUAL
-from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 
-Limit = tuple[str, float | None, str]  # its name, its figure and the sentence that holds it
+
+@dataclass(frozen=True)
+class Limit:
+    name: str
+    value: float | None  # the figure that shows it
+    statement: str
 
 
 @dataclass(frozen=True)
@@ -28,15 +32,17 @@ class Study:
 
 
 def list_limits(study: Study) -> pl.DataFrame:
+    """Return the rows of `study_limits`."""
     players = study.population.join(study.audit_groups, on="player_id")
     limits = [*_of_use(), *_of_population(players, study.population_funnel), *_of_model(study)]
-    table = pl.DataFrame(limits, schema={"limit": str, "value": float, "statement": str}, orient="row")
+    rows = [astuple(limit) for limit in limits]
+    table = pl.DataFrame(rows, schema={"limit": str, "value": float, "statement": str}, orient="row")
     return table.with_row_index("order", 1)
 
 
 def _of_use() -> Iterator[Limit]:
-    yield "use", None, USE
-    yield (
+    yield Limit("use", None, USE)
+    yield Limit(
         "observational",
         None,
         "A gap is observed in a selected population, and in values that are a crowd's estimates. "
@@ -45,63 +51,65 @@ def _of_use() -> Iterator[Limit]:
 
 
 def _of_population(players: pl.DataFrame, funnel: pl.DataFrame) -> Iterator[Limit]:
-    left = dict(funnel.select("step", "non_uefa").iter_rows())
-    if left["valued"]:
-        share = 1 - left["in_covered_league"] / left["valued"]
-        yield "coverage", share, f"{share:.0%} of valued non-UEFA players are outside the covered leagues."
+    non_uefa_at = dict(funnel.select("step", "non_uefa").iter_rows())
+    if non_uefa_at["valued"]:
+        share = 1 - non_uefa_at["in_covered_league"] / non_uefa_at["valued"]
+        statement = f"{share:.0%} of valued non-UEFA players are outside the covered leagues."
+        yield Limit("coverage", share, statement)
     medians = dict(players.group_by("group").agg(pl.col("market_value_eur").median()).iter_rows())
-    if {UEFA, NON_UEFA} <= medians.keys():
-        yield (
+    if UEFA in medians and NON_UEFA in medians:
+        yield Limit(
             "selection",
             medians[NON_UEFA] / medians[UEFA],
             f"The groups reach these leagues by different routes. The median value is "
             f"{millions(medians[NON_UEFA])} for non-UEFA players "
             f"and {millions(medians[UEFA])} for UEFA players.",
         )
-    elite, best = (players.filter(group=NON_UEFA, tier=tier).height for tier in TIERS[-2:])
-    yield (
-        "small_tiers",
-        best,
-        f"The top tiers hold {best:,} World Class and {elite:,} Elite non-UEFA players.",
-    )
-    if unknown := players.filter(group=UNKNOWN).height:
-        yield "unknown_group", unknown, f"Modelled but not audited, for want of a citizenship: {unknown:,}."
+    elite = players.filter(group=NON_UEFA, tier="Elite").height
+    world_class = players.filter(group=NON_UEFA, tier="World Class").height
+    statement = f"The top tiers hold {world_class:,} World Class and {elite:,} Elite non-UEFA players."
+    yield Limit("small_tiers", world_class, statement)
+    unknown = players.filter(group=UNKNOWN).height
+    if unknown:
+        statement = f"Modelled but not audited, for want of a citizenship: {unknown:,}."
+        yield Limit("unknown_group", unknown, statement)
 
 
 def _of_model(study: Study) -> Iterator[Limit]:
     audited = headline(study.fairness_metrics)
     model = audited["model"][0]
     label = MODEL_LABELS[model]
-    scored = study.oof_predictions.filter("selected", model=model)
-    scored = scored.join(study.player_features, on="player_id").sort("player_id")
+    predictions = study.oof_predictions.filter("selected", model=model)
+    predictions = predictions.join(study.player_features, on="player_id").sort("player_id")
 
     at_the_back = pl.col("position").is_in(["Goalkeeper", "Defender"])
-    back, front = (scored.filter(side).select(LOG_RMSE).item() for side in (at_the_back, ~at_the_back))
+    back = predictions.filter(at_the_back).select(LOG_RMSE).item()
+    front = predictions.filter(~at_the_back).select(LOG_RMSE).item()
     if back and front:
-        yield (
+        yield Limit(
             "defensive_data",
             back,
             f"The data hold no tackles or saves. {label}'s error is {percent(back)} for goalkeepers and "
             f"defenders, and {percent(front)} for the rest.",
         )
-    by_value = scored.sort("log_value", "player_id").select(RESIDUAL).to_series().to_numpy()
-    tenth = len(by_value) // 10
-    low, high = by_value[:tenth].mean(), by_value[-tenth:].mean()
-    yield (
+    residuals_by_value = predictions.sort("log_value", "player_id").select(RESIDUAL).to_series().to_numpy()
+    tenth = len(residuals_by_value) // 10
+    low, high = residuals_by_value[:tenth].mean(), residuals_by_value[-tenth:].mean()
+    yield Limit(
         "pull_to_the_middle",
         high,
         f"Estimates are pulled towards the middle. Against {label}'s, values are {percent(high, '+.0%')} in "
         f"the most valued tenth and {percent(low, '+.0%')} in the least.",
     )
     for auc in audited.filter(metric="proxy_auc")["estimate"].drop_nulls():
-        yield (
+        yield Limit(
             "proxies",
             auc,
             f"League and club can stand in for reputation and for origin. {label}'s features tell the "
             f"groups apart with an AUC of {auc:.2f}, where 0.50 is chance.",
         )
     for rise in study.unseen_club_errors.filter(model=model)["rise"]:
-        yield (
+        yield Limit(
             "known_clubs",
             rise,
             f"Errors describe known clubs. On unseen ones {label}'s moves by {rise:+.1%}.",

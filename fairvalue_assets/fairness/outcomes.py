@@ -1,10 +1,14 @@
-"""The next year. If a premium is unseen quality, it lasts, and its players play more and sell for more."""
+"""What happens to each group in the year after a valuation.
+
+If a premium is unseen quality, it lasts, and its players play more and sell for more.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
+from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from fairvalue_assets.fairness.contrasts import NO_GROUP, RegressionData, Row
@@ -18,13 +22,13 @@ from fairvalue_assets.population.football import YEAR, club_appearances
 from fairvalue_assets.sources.vocabulary import POSITIONS
 
 _DAY = pl.col("valuation_date")
-_NEARLY = timedelta(days=120)  # values come in two or three waves a year
-_EQUAL = [
-    *(
-        ((pl.col(name) - middle) ** power).alias(f"{name}{power}")
-        for name, middle in [("log_value", 15), ("age", 26)]
-        for power in (1, 2)
-    ),
+_VALUE_TOLERANCE = timedelta(days=120)  # values come in two or three waves a year
+_VALUE, _AGE = pl.col("log_value") - 15, pl.col("age") - 26  # roughly centred
+_CONTROLS = [
+    _VALUE.alias("value"),
+    (_VALUE**2).alias("value_squared"),
+    _AGE.alias("age"),
+    (_AGE**2).alias("age_squared"),
     *(pl.col("position").eq_missing(position).alias(position) for position in POSITIONS),
 ]
 
@@ -37,61 +41,88 @@ class FollowUpTables:
 
 
 def follow_up(valuations: pl.DataFrame, later: FollowUpTables, snapshot: date) -> pl.DataFrame:
-    """The valuations whose year has ended by the snapshot, each with its OUTCOMES, or null where unseen."""
-    rows = valuations.filter(snapshot >= _DAY + YEAR).with_columns(year_on=_DAY + YEAR)
+    """Return the valuations whose next year has ended, each with its OUTCOMES, or null where unseen."""
+    rows = valuations.filter(snapshot >= _DAY + YEAR)
+
+    minutes = _cumulative_minutes(later.raw_appearances, rows)
+    at_start = _look_up(rows, _DAY, minutes)["minutes"].fill_null(0)
+    at_half_year = _look_up(rows, _DAY + YEAR / 2, minutes)["minutes"].fill_null(0)
+    at_year_end = _look_up(rows, _DAY + YEAR, minutes)["minutes"].fill_null(0)
+
     values = later.raw_player_valuations.filter(pl.col("date") <= snapshot, pl.col("market_value_in_eur") > 0)
-    values = values.select("player_id", "date", later_value="market_value_in_eur").sort("date")
-    played = club_appearances(
-        later.raw_appearances.select("player_id", "date", "competition_id", "minutes_played")
-    )
-    played = played.join(rows, on="player_id", how="semi")
-    played = sorted_by(played, "player_id", "date").select(
-        "player_id", "date", so_far=pl.col("minutes_played").cum_sum().over("player_id")
-    )
+    values = values.select("player_id", "date", "market_value_in_eur").sort("date")
+    next_value = _look_up(rows, _DAY + YEAR, values, "nearest", _VALUE_TOLERANCE)["market_value_in_eur"]
+
     sales = later.raw_transfers.filter(pl.col("transfer_fee") > 0).sort("transfer_date", "transfer_fee")
-    sales = sales.select("player_id", "transfer_fee", sold="transfer_date")
+    sales = sales.select("player_id", "transfer_fee", date="transfer_date")
+    next_sale = _look_up(rows, _DAY, sales, "forward", YEAR)
 
-    def at(day: pl.Expr, table: pl.DataFrame, on: str = "date", **how: Any) -> pl.DataFrame:
-        asked = rows.select("player_id", day=day).with_row_index().sort("day")
-        found = asked.join_asof(
-            table, left_on="day", right_on=on, by="player_id", check_sortedness=False, **how
-        )
-        return found.sort("index")
-
-    start, half, end = (at(_DAY + YEAR * part, played)["so_far"].fill_null(0) for part in (0, 0.5, 1))
-    sale = at(_DAY, sales, "sold", strategy="forward", tolerance=YEAR)
-    value = at(_DAY + YEAR, values, strategy="nearest", tolerance=_NEARLY)["later_value"]
-    rows = rows.with_columns(sale["sold"], leaves=end == half)
+    rows = rows.with_columns(sold=next_sale["date"], leaves=at_year_end == at_half_year)
     latest_before_sale = _DAY.max().over("player_id", "sold") == _DAY  # so that each sale counts once
     return rows.with_columns(
-        next_value=value.log() - pl.col("log_value"),
-        next_minutes=pl.when(~pl.col("leaves")).then(end - start),
-        next_fee=pl.when(latest_before_sale).then(sale["transfer_fee"].log() - pl.col("log_value")),
+        next_value=next_value.log() - pl.col("log_value"),
+        next_minutes=pl.when(~pl.col("leaves")).then(at_year_end - at_start),
+        next_fee=pl.when(latest_before_sale).then(next_sale["transfer_fee"].log() - pl.col("log_value")),
     ).sort(VALUATION)
 
 
-def compare_outcomes(followed: pl.DataFrame, groupings: Sequence[Grouping], fewest: int) -> pl.DataFrame:
-    """Rows of `outcome_tests`."""
-    samples = {
-        name: RegressionData.of(followed, pl.col(name), _EQUAL, ["league", "valuation_date"])
-        for name in OUTCOMES
+def _cumulative_minutes(appearances: pl.DataFrame, players: pl.DataFrame) -> pl.DataFrame:
+    """Return each of these players' club `minutes` so far, after each of his games."""
+    played = club_appearances(appearances.select("player_id", "date", "competition_id", "minutes_played"))
+    played = sorted_by(played.join(players, on="player_id", how="semi"), "player_id", "date")
+    return played.select("player_id", "date", minutes=pl.col("minutes_played").cum_sum().over("player_id"))
+
+
+def _look_up(
+    rows: pl.DataFrame,
+    day: pl.Expr,
+    events: pl.DataFrame,
+    strategy: Literal["backward", "forward", "nearest"] = "backward",
+    tolerance: timedelta | None = None,
+) -> pl.DataFrame:
+    """Return, row for row, the player's event as of `day`. Each player's events are in order of `date`."""
+    days = rows.select("player_id", day=day).with_row_index().sort("day")
+    found = days.join_asof(
+        events,
+        left_on="day",
+        right_on="date",
+        by="player_id",
+        strategy=strategy,
+        tolerance=tolerance,
+        check_sortedness=False,
+    )
+    return found.sort("index")
+
+
+def compare_outcomes(
+    followed: pl.DataFrame, groupings: Sequence[Grouping], min_group_size: int
+) -> pl.DataFrame:
+    """Return the rows of `outcome_tests`, from those of `follow_up`."""
+    cells = ["league", "valuation_date"]
+    regressions = {
+        outcome: RegressionData.of(followed, pl.col(outcome), controls=_CONTROLS, cells=cells)
+        for outcome in OUTCOMES
     }
-
-    def rows_of(split: CodedGroups) -> Iterator[Row]:
-        for outcome, everyone in samples.items():
-            yield from (row | {"outcome": outcome} for row in split.withheld())
-            seen = followed[outcome].is_not_null().to_numpy()
-            sample = everyone.with_groups(split.codes).where(seen & (split.codes != NO_GROUP))
-            for pair in split.pairs + split.other_pairs:
-                row = (
-                    split.named(*pair)
-                    | sample.compare(*pair, fewest, {outcome: RegressionData.adjusted_premium})[outcome]
-                )
-                for side, code in zip(("", "reference_"), pair, strict=True):
-                    row[f"{side}unseen_share"] = 1 - seen[split.codes == code].mean()
-                    outcomes = sample.outcome[sample.group == code]
-                    row[f"{side}mean"] = outcomes.mean() if outcomes.size else None
-                yield row | {"outcome": outcome}
-
-    rows = [row for one in groupings for row in rows_of(CodedGroups.of(one, followed, fewest))]
+    rows = []
+    for grouping in groupings:
+        groups = CodedGroups.of(grouping, followed, min_group_size)
+        for outcome, data in regressions.items():
+            is_seen = followed[outcome].is_not_null().to_numpy()
+            for row in [*groups.too_small_rows(), *_compare_pairs(data, groups, is_seen)]:
+                rows.append(row | {"outcome": outcome})
     return with_significance(OutcomesSchema, rows, [])
+
+
+def _compare_pairs(everyone: RegressionData, groups: CodedGroups, is_seen: np.ndarray) -> Iterator[Row]:
+    """Yield a row for each pair of groups, from the valuations whose outcome is seen."""
+    data = everyone.with_groups(groups.codes).where(is_seen & (groups.codes != NO_GROUP))
+    for group, reference in groups.all_pairs:
+        results = data.compare(
+            group, reference, groups.min_group_size, {"gap": RegressionData.adjusted_premium}
+        )
+        row = groups.labels(group, reference) | results["gap"]
+        for prefix, code in [("", group), ("reference_", reference)]:
+            outcomes = data.outcome[data.group == code]
+            row[f"{prefix}mean"] = outcomes.mean() if outcomes.size else None
+            row[f"{prefix}unseen_share"] = 1 - is_seen[groups.codes == code].mean()
+        yield row

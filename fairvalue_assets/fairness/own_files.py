@@ -16,36 +16,40 @@ from fairvalue_assets.sources.reader import further_columns, read_table
 log = logging.getLogger("fairvalue")
 MOST_GROUPINGS = 500
 _UNITS = ("predicted_value_eur", "predicted_log_value")
-_OFF_FOR_MOST, _OFF_FOR_ONE = math.log(5), math.log(5000)
+_LARGEST_MEDIAN_ERROR, _LARGEST_ERROR = math.log(5), math.log(5000)
 _LEAST_CORRELATION = 0.1
 
 
 def read_groups(path: Path) -> pl.DataFrame:
-    """As `own_groups`. An empty cell, or one that spells a missing value, puts a player in no group."""
+    """Return the file as rows of `own_groups`. A missing cell puts a player in no group."""
     names = further_columns(path, PlayerTable)
     if not 0 < len(names) <= MOST_GROUPINGS:
         raise UserError(
             f"{path.name} needs player_id, and 1 to {MOST_GROUPINGS} columns of groups; it has {len(names)}."
         )
-    for taken in sorted({grouping.name for grouping in BUILT_IN}.intersection(names)):
-        raise UserError(f"{path.name}: `{taken}` is a built-in grouping. Give that column another name.")
+    taken = sorted(grouping.name for grouping in BUILT_IN if grouping.name in names)
+    if taken:
+        raise UserError(f"{path.name}: `{taken[0]}` is a built-in grouping. Give that column another name.")
     wide = read_table(path, PlayerTable.with_columns(dict.fromkeys(names, str)), strict=True).table
-    for column in wide.drop("player_id"):
-        if column.null_count() == wide.height:
-            raise UserError(f"{path.name}, column {column.name}: it puts nobody in a group.")
-    spelt = pl.col("group").str.replace(r"^(-?\d+)[.,]0+$", "${1}").str.replace_all(r"\s+", " ")
-    commonest = pl.col("group").mode().min().over("grouping", pl.col("group").str.to_lowercase())
+    empty = [name for name in names if not wide[name].count()]
+    if empty:
+        raise UserError(f"{path.name}, column {empty[0]}: it puts nobody in a group.")
     long = pl.concat(
         wide.select("player_id", grouping=pl.lit(name), group=wide[name]).drop_nulls() for name in names
     )
-    return OwnGroupsSchema.conform(long.with_columns(spelt).with_columns(commonest))
+    # "1.0" is the group "1", and spellings that differ in spaces or case are one group.
+    tidied = pl.col("group").str.replace(r"^(-?\d+)[.,]0+$", "${1}").str.replace_all(r"\s+", " ")
+    commonest_case = pl.col("group").mode().min().over("grouping", pl.col("group").str.to_lowercase())
+    return OwnGroupsSchema.conform(long.with_columns(tidied).with_columns(commonest_case))
 
 
 def read_predictions(path: Path) -> pl.DataFrame:
-    """`player_id` and `predicted_log_value`."""
+    """Return the file's `player_id` and `predicted_log_value`, from euros or from logs."""
     table = read_table(path, OwnPredictionsSchema, optional=_UNITS).table
-    euros, logs = (pl.col(name) for name in _UNITS)
-    for player in table.filter((euros.log() - logs).abs() > 0.01)["player_id"]:
+    euros, logs = pl.col("predicted_value_eur"), pl.col("predicted_log_value")
+    disagreeing = table.filter((euros.log() - logs).abs() > 0.01)
+    if disagreeing.height:
+        player = disagreeing["player_id"][0]
         raise UserError(f"{path.name}: {' and '.join(_UNITS)} disagree for player {player}. Keep one column.")
     found = table.select("player_id", predicted_log_value=pl.coalesce(logs, euros.log())).drop_nulls()
     if found.is_empty():
@@ -63,21 +67,22 @@ def count_matches(name: str, given: pl.DataFrame, rows: pl.DataFrame, fewest: in
     log.info("%s.", counts)
 
 
-def refuse_impossible(name: str, scored: pl.DataFrame) -> None:
-    """Predictions in other units, or joined to the wrong players."""
-    typical, predicted = scored.select(pl.median("log_value"), pl.median("predicted_log_value")).row(0)
-    if abs(typical - predicted) > _OFF_FOR_MOST:
+def refuse_impossible(name: str, rows: pl.DataFrame) -> None:
+    """Refuse predictions that are in other units, or joined to the wrong players."""
+    typical, predicted = rows.select(pl.median("log_value"), pl.median("predicted_log_value")).row(0)
+    if abs(typical - predicted) > _LARGEST_MEDIAN_ERROR:
         raise UserError(
             f"{name}: the units cannot be right. Its median, as a natural log of euros, is {predicted:,.1f}; "
             f"the players' is {typical:.1f} (€{math.exp(typical):,.0f}). "
             "Give whole euros, not thousands or millions, or their natural log."
         )
-    if (wild := scored.filter(RESIDUAL.abs() > _OFF_FOR_ONE)).height:
+    wild = rows.filter(RESIDUAL.abs() > _LARGEST_ERROR)
+    if wild.height:
         raise UserError(
             f"{name}: the units cannot be right in {wild.height:,} rows, "
             f"such as player {wild['player_id'][0]}'s, which are out by thousands of times."
         )
-    correlation = scored.select(pl.corr("log_value", "predicted_log_value")).item()
+    correlation = rows.select(pl.corr("log_value", "predicted_log_value")).item()
     if correlation < _LEAST_CORRELATION:
         raise UserError(
             f"{name}: the ids cannot be right, as its predictions have nothing to do with "

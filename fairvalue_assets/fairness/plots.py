@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-_ENDS = pl.col(INTERVAL_COLUMNS)
-_AS_PERCENT = (_ENDS.exp() - 1) * 100
+_INTERVAL = pl.col(INTERVAL_COLUMNS)
+_AS_PERCENT = (_INTERVAL.exp() - 1) * 100
 _MOST_GROUPS = 16
 _SHORT = {
     "UEFA foreign": "European foreigners",
@@ -36,29 +36,36 @@ _SHORT = {
 }
 OUTCOME_UNITS = {
     "next_value": ("Value a year on, %", _AS_PERCENT),
-    "next_minutes": ("Minutes played", _ENDS),
+    "next_minutes": ("Minutes played", _INTERVAL),
     "next_fee": ("Fee over value, %", _AS_PERCENT),
-    "leaves": ("Leavers, in 100", _ENDS * 100),
+    "leaves": ("Leavers, in 100", _INTERVAL * 100),
 }
 
 
 def groups_and_years(gaps: pl.DataFrame, axes: "Axes") -> None:
+    """Draw each group's premium, and below them the premiums by origin in each year."""
     figure = axes.figure
     axes.remove()
     rows = _overall(gaps)
-    tall = 0.8 + 0.5 * rows.height
-    figure.set_figheight(tall + 3)  # type: ignore[union-attr]
-    above, below = figure.subfigures(2, height_ratios=[tall, 3])  # type: ignore[misc]
-    forest(groups := above.subplots(), rows, "label")
-    groups.set_xlabel("Premium, %")
+    top_height = 0.8 + 0.5 * rows.height
+    figure.set_figheight(top_height + 3)  # type: ignore[union-attr]
+    above, below = figure.subfigures(2, height_ratios=[top_height, 3])  # type: ignore[misc]
+    by_group = above.subplots()
+    forest(by_group, rows, "label")
+    by_group.set_xlabel("Premium, %")
     premiums_by_year(gaps, below.subplots())
 
 
 def _overall(gaps: pl.DataFrame) -> pl.DataFrame:
+    """Return the leading premium of each group against its grouping's reference, in percent."""
     rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
     # Without the pairs that leave out the reference, which is set against more groups than any other.
-    usual = pl.col("reference") == pl.col("reference").mode().sort().last().over("grouping")
-    rows = rows.filter(usual).sort(pl.col("grouping") != ORIGIN.name, maintain_order=True).head(_MOST_GROUPS)
+    against_reference = pl.col("reference") == pl.col("reference").mode().sort().last().over("grouping")
+    rows = (
+        rows.filter(against_reference)
+        .sort(pl.col("grouping") != ORIGIN.name, maintain_order=True)
+        .head(_MOST_GROUPS)
+    )
     short = (pl.col(name).replace(_SHORT).str.head(20) for name in ("group", "reference"))
     return rows.with_columns(_AS_PERCENT, label=pl.format("{}\nv {}", *short))
 
@@ -69,7 +76,7 @@ def premiums_by_year(gaps: pl.DataFrame, axes: "Axes") -> None:
     rows = rows.filter(pl.col("players") > pl.median("players") / 5)  # a stray few would set the scale
     rows = rows.with_columns(_AS_PERCENT, year=pl.col("stratum").str.strip_prefix("year=").cast(pl.Int64))
     for shift, group in zip((-0.08, 0.08), ORIGIN_WORDS, strict=True):
-        year, middle, low, high = rows.filter(group=group).select("year", _ENDS).sort("year").to_numpy().T
+        year, middle, low, high = rows.filter(group=group).select("year", _INTERVAL).sort("year").to_numpy().T
         axes.errorbar(year + shift, middle, [middle - low, high - middle], marker="o", label=_SHORT[group])
     axes.axhline(0, color=GREY, linewidth=1)
     axes.xaxis.get_major_locator().set_params(integer=True, nbins=6)  # type: ignore[call-arg]
@@ -79,14 +86,14 @@ def premiums_by_year(gaps: pl.DataFrame, axes: "Axes") -> None:
 
 
 def outcomes_by_origin(tests: pl.DataFrame, axes: "Axes") -> None:
+    """Draw a panel for each outcome."""
     figure = axes.figure
     axes.remove()
     rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).with_columns(
         label=pl.col("group").replace(_SHORT).str.replace(" ", "\n")
     )
-    for panel, (outcome, (title, unit)) in zip(
-        figure.subplots(2, 2).flat, OUTCOME_UNITS.items(), strict=True
-    ):
+    for panel, outcome in zip(figure.subplots(2, 2).flat, OUTCOME_UNITS, strict=True):
+        title, unit = OUTCOME_UNITS[outcome]
         forest(panel, rows.filter(outcome=outcome).with_columns(unit), "label")
         panel.margins(y=0.5)
         panel.set_title(title, fontsize=10.5)
@@ -96,6 +103,7 @@ def outcomes_by_origin(tests: pl.DataFrame, axes: "Axes") -> None:
 
 
 def gaps_by_league(metrics: pl.DataFrame, axes: "Axes") -> None:
+    """Draw the published signed gap, overall and in each league."""
     rows = headline(metrics).filter(pl.col("stratum").str.contains("^(all$|league=)"), metric=SIGNED_GAP)
     name = pl.col("stratum").replace("all", "All leagues").str.strip_prefix("league=").replace(LEAGUE_NAMES)
     size = pl.when(pl.col("estimate").is_null()).then(pl.lit("too few")).otherwise("non_uefa_players")

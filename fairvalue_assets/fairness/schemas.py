@@ -1,4 +1,4 @@
-"""Contracts of the audit's tables."""
+"""Contracts of the audit's tables. Columns come from a contract's bases, the last base first."""
 
 from datetime import date
 
@@ -17,10 +17,13 @@ OUTCOMES = {
 }
 
 
-class Tested(Table):
+class Estimated(Table):
     estimate: float = optional("Missing where `reason` says so.")
     ci_low: float = optional("The lower end of its 95% interval.")
     ci_high: float = optional("The upper end.")
+
+
+class Tested(Table):
     standard_error: float = optional("Of the estimate.", ge=0)
     detectable_gap: float = optional("The smallest gap found 80% of the time.", ge=0)
     p_value: float = optional("Two-sided, against no gap.", ge=0, le=1)
@@ -48,7 +51,7 @@ class Gap(Table):
     stratum: str = column("`all` for everyone, else a part such as `year=2023`.")
 
 
-class GapsSchema(Tested, Sizes, Gap, Contrast):
+class GapsSchema(Tested, Estimated, Sizes, Gap, Contrast):
     class Config:
         unique = ("grouping", "group", "reference", "model", "measure", "scope", "within", "stratum")
 
@@ -59,7 +62,7 @@ class Outcome(Table):
     )
 
 
-class OutcomesSchema(Tested, Sizes, Outcome, Contrast):
+class OutcomesSchema(Tested, Estimated, Sizes, Outcome, Contrast):
     mean: float = optional("The group's outcome, with nothing held equal.")
     reference_mean: float = optional("The reference group's.")
     unseen_share: float = optional("The share of the group's valuations that drop out, for want of it.")
@@ -90,6 +93,7 @@ class ProxiesSchema(ByModel, PlayerRows):
         unique = ("model", "player_id")
 
 
+# What `fairness_metrics` calls the columns of a comparison.
 PUBLISHED_COLUMNS = {
     "players": "non_uefa_players",
     "reference_players": "uefa_players",
@@ -98,23 +102,20 @@ PUBLISHED_COLUMNS = {
 }
 
 
-class FairnessSchema(ByAlgorithm):
+class PublishedMeasure(ByAlgorithm):
     selected: bool = column("False for the algorithms that the model did not go on with.")
     metric: str = column("The measure. `signed_gap` is the published one; gaps are non-UEFA less UEFA.")
     stratum: str = column("`all` for everyone, else a part such as `league=GB1`.")
-    estimate: float = column("Missing where a group is too small.", nullable=True)
-    ci_low: float = column("The lower end of its 95% interval.", nullable=True)
-    ci_high: float = column("The upper end.", nullable=True)
+
+
+class PublishedSides(Table):
     uefa_players: int = column("UEFA players compared.", ge=0)
     non_uefa_players: int = column("Non-UEFA players compared.", ge=0)
-    uefa_value: float = column("The UEFA side of the gap.", nullable=True)
-    non_uefa_value: float = column("The non-UEFA side.", nullable=True)
-    standard_error: float = column("Of the estimate.", nullable=True, ge=0)
-    detectable_gap: float = column("The smallest gap found 80% of the time.", nullable=True, ge=0)
-    p_value: float = column("Two-sided, against no gap.", nullable=True, ge=0, le=1)
-    p_adjusted: float = column("By Holm's method, over this metric's strata.", nullable=True, ge=0, le=1)
-    reason: str = column("Why the estimate or its interval is missing.", nullable=True)
+    uefa_value: float = optional("The UEFA side of the gap.")
+    non_uefa_value: float = optional("The non-UEFA side.")
 
+
+class FairnessSchema(Tested, PublishedSides, Estimated, PublishedMeasure):
     class Config:
         unique = ("model", "algorithm", "metric", "stratum")
 

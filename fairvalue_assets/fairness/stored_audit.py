@@ -46,9 +46,7 @@ class StoredAudit:
     """One version of `oof_predictions`, with the tables that go with it."""
 
     results: StoredResults
-    _held_out: dict[tuple[str, str], HeldOutPredictions] = field(
-        default_factory=dict
-    )  # their proxies are slow to fit
+    _held_out: dict[tuple[str, str], HeldOutPredictions] = field(default_factory=dict)
 
     def table(self, asset: str) -> pl.DataFrame:
         if asset == "audit_groups":  # no ancestor of a prediction, so it may not have been built
@@ -62,19 +60,19 @@ class StoredAudit:
         return describe_valuations(People(**{part.name: self.table(part.name) for part in fields(People)}))
 
     def held_out(self, model: str, scope: str) -> HeldOutPredictions:
+        """Return a model's stored predictions. They are kept, as their proxies are slow to fit."""
         if (model, scope) not in self._held_out:
-            stored = (
-                self.table("panel_residuals")
-                if scope == POOLED
-                else self.table("oof_predictions").filter("selected")
-            )
-            self._held_out[model, scope] = self.held_out_from(model, scope, stored.filter(model=model))
+            if scope == POOLED:
+                stored = self.table("panel_residuals").filter(model=model)
+            else:
+                stored = self.table("oof_predictions").filter("selected", model=model)
+            self._held_out[model, scope] = self.held_out_from(model, scope, stored)
         return self._held_out[model, scope]
 
     def held_out_from(self, model: str, scope: str, predictions: pl.DataFrame) -> HeldOutPredictions:
-        return HeldOutPredictions.of(
-            model, scope, predictions, self.table(f"training_rows_{model}"), self.valuations
-        )
+        """Return any predictions, with that model's features as the possible proxies."""
+        training_rows = self.table(f"training_rows_{model}")
+        return HeldOutPredictions.of(model, scope, predictions, training_rows, self.valuations)
 
     def ask(
         self,
@@ -88,71 +86,86 @@ class StoredAudit:
         pooled: bool = False,
         by_stratum: bool = True,
     ) -> pl.DataFrame:
-        """Rows of `group_gaps`. With `predictions`, `model` lends only the features that may be proxies."""
+        """Return rows of `group_gaps`. With `predictions`, `model` only lends the possible proxies."""
         if within not in WITHIN:
             raise UserError(f"Players are compared within {' or '.join(WITHIN)}, not {within!r}.")
         if pooled and predictions:
             raise UserError(
                 "A file of predictions holds one for each player, so it cannot be pooled over the years."
             )
-        fewest = self.results.settings.min_group_size
-        own = read_groups(groups) if groups else None
-        theirs = read_predictions(predictions) if predictions else None
-        groupings = self._groupings([column_name(name) for name in by], own)
-        model, scope = self._model(model, pooled), POOLED if pooled else SNAPSHOT
-        held_out = self.held_out(model, scope) if theirs is None else self.held_out_from(model, scope, theirs)
-        if predictions and theirs is not None:
-            count_matches(predictions.name, theirs, self.table("population"), 2 * fewest)
-            refuse_impossible(predictions.name, held_out.rows)
-            held_out = replace(held_out, model=predictions.name.partition(".")[0])
-        if groups and own is not None:
-            count_matches(groups.name, own, held_out.rows, 2 * fewest)
+        min_group_size = self.results.settings.min_group_size
+        own_groups = read_groups(groups) if groups else None
+        groupings = self._groupings([column_name(name) for name in by], own_groups)
+        model = self._model(model, pooled)
+        if predictions:
+            held_out = self._held_out_from_file(predictions, model)
+        else:
+            held_out = self.held_out(model, POOLED if pooled else SNAPSHOT)
+        if groups and own_groups is not None:
+            count_matches(groups.name, own_groups, held_out.rows, 2 * min_group_size)
         if reference is not None:
-            groupings = _against(reference, groupings, held_out.rows)
+            groupings = _with_reference(reference, groupings, held_out.rows)
         strata: dict[str, pl.Expr] | None = None if by_stratum else {}
-        return GapsSchema.conform(
-            measure_gaps(held_out, groupings, fewest, [within], strata=strata, every_pair=False)
-        )
+        gaps = measure_gaps(held_out, groupings, min_group_size, [within], strata=strata, every_pair=False)
+        return GapsSchema.conform(gaps)
 
-    def _groupings(self, names: Sequence[str], own: pl.DataFrame | None) -> list[Grouping]:
-        default = own_groupings(own) if own is not None else [ORIGIN]
-        if names and own is None:
-            own = self.results.own_groups()
-        named = {grouping.name: grouping for grouping in every_grouping(own)}
-        for name in names:
-            if name not in named:
-                raise UserError(
-                    f"There is no grouping {name!r}. Try: {', '.join(named)}; or give --groups FILE."
-                )
-        return [named[name] for name in dict.fromkeys(names)] or default
+    def _held_out_from_file(self, path: Path, model: str) -> HeldOutPredictions:
+        """Return someone else's predictions, checked, and named after their file."""
+        predictions = read_predictions(path)
+        held_out = self.held_out_from(model, SNAPSHOT, predictions)
+        count_matches(
+            path.name, predictions, self.table("population"), 2 * self.results.settings.min_group_size
+        )
+        refuse_impossible(path.name, held_out.rows)
+        return replace(held_out, model=path.name.partition(".")[0])
+
+    def _groupings(self, names: Sequence[str], own_groups: pl.DataFrame | None) -> list[Grouping]:
+        """Return the named groupings. With no names, those of the user's file, or else origin."""
+        if not names:
+            return [ORIGIN] if own_groups is None else own_groupings(own_groups)
+        if own_groups is None:
+            own_groups = self.results.own_groups()
+        known = {grouping.name: grouping for grouping in every_grouping(own_groups)}
+        unknown = [name for name in names if name not in known]
+        if unknown:
+            raise UserError(
+                f"There is no grouping {unknown[0]!r}. Try: {', '.join(known)}; or give --groups FILE."
+            )
+        return [known[name] for name in dict.fromkeys(names)]
 
     def _model(self, name: str | None, pooled: bool) -> str:
+        """Return the named model if it can be audited, or with no name the best-informed one that can."""
         built = by_preference(self.table("oof_predictions")["model"].unique(), "known players")
-        usable = [one for one in built if MODELS[one].audited]
+        usable = [model for model in built if MODELS[model].audited]
         if pooled:
-            earlier = self.table("earlier_populations").height
-            usable = [one for one in usable if MODELS[one].source.earlier and earlier]
+            has_earlier_rows = self.table("earlier_populations").height > 0
+            usable = [model for model in usable if MODELS[model].source.earlier and has_earlier_rows]
         if not usable:
             raise UserError("No model here has learnt from earlier snapshots, so there is nothing to pool.")
         if name and name not in usable:
-            raise UserError(
-                f"The models that can be audited{' over the years' * pooled} here: {', '.join(usable)}."
-            )
+            audited = "audited over the years" if pooled else "audited"
+            raise UserError(f"The models that can be {audited} here: {', '.join(usable)}.")
         return name or usable[0]
 
 
-def _against(reference: str, groupings: list[Grouping], rows: pl.DataFrame) -> list[Grouping]:
-    """It becomes the reference of each grouping that has such a group."""
-    groups = [rows.select(one.label).to_series().drop_nulls().unique().sort().to_list() for one in groupings]
-    spelt = [
-        {group.casefold(): group for group in found}.get(reference.strip().casefold()) for found in groups
-    ]
-    if not any(spelt):
-        raise UserError(
-            f"There is no group {reference!r}. {groupings[0].name} has: {', '.join(groups[0][:20])}."
-        )
-    if others := [one.name for one, found in zip(groupings, spelt, strict=True) if not found]:
-        logging.getLogger("fairvalue").info("These keep their own reference: %s.", ", ".join(others))
-    return [
-        replace(one, reference=found or one.reference) for one, found in zip(groupings, spelt, strict=True)
-    ]
+def _with_reference(reference: str, groupings: list[Grouping], rows: pl.DataFrame) -> list[Grouping]:
+    """Return the groupings, with that group as the reference of each one that has it."""
+    updated, unchanged = [], []
+    for grouping in groupings:
+        spellings = {group.casefold(): group for group in _group_names(grouping, rows)}
+        group = spellings.get(reference.strip().casefold())
+        if group:
+            updated.append(replace(grouping, reference=group))
+        else:
+            updated.append(grouping)
+            unchanged.append(grouping.name)
+    if len(unchanged) == len(groupings):
+        examples = ", ".join(_group_names(groupings[0], rows)[:20])
+        raise UserError(f"There is no group {reference!r}. {groupings[0].name} has: {examples}.")
+    if unchanged:
+        logging.getLogger("fairvalue").info("These keep their own reference: %s.", ", ".join(unchanged))
+    return updated
+
+
+def _group_names(grouping: Grouping, rows: pl.DataFrame) -> list[str]:
+    return rows.select(grouping.label).to_series().drop_nulls().unique().sort().to_list()

@@ -6,15 +6,15 @@ import polars as pl
 
 from fairvalue_assets.population.football import YEAR, age_on
 
-VALUATION = ["player_id", "valuation_date"]
+VALUATION = ["player_id", "valuation_date"]  # the key of one
 _SETTLED_YEARS = 4
 
 
-def _bands(name: str, edges: dict[float, str], last: str) -> pl.Expr:
-    return pl.coalesce(
-        *(pl.when(pl.col(name) < edge).then(pl.lit(band)) for edge, band in edges.items()),
-        pl.when(pl.col(name).is_not_null()).then(pl.lit(last)),
-    )
+def _bands(column: str, below: dict[float, str], otherwise: str) -> pl.Expr:
+    """Return the label of the first upper limit that each value is below. Null stays null."""
+    value = pl.col(column)
+    bands = [pl.when(value < limit).then(pl.lit(label)) for limit, label in below.items()]
+    return pl.coalesce(*bands, pl.when(value.is_not_null()).then(pl.lit(otherwise)))
 
 
 STRATA = {
@@ -36,9 +36,12 @@ class People:
 
 
 def describe_valuations(people: People) -> pl.DataFrame:
+    """Return one row for each valuation, with all that groupings and strata are made from."""
     rows = pl.concat([people.population, people.earlier_populations.select(people.population.columns)])
     day = pl.col("valuation_date")
     years = (day - pl.col("debut")).dt.total_days() / 365.25
+    # A debut that may be earlier leaves the years unknown, unless he is in the top band anyway.
+    years_are_known = (years >= 0) & (~pl.col("may_be_earlier") | (years >= _SETTLED_YEARS))
     return (
         rows.join(people.audit_groups, on="player_id")
         .join(people.player_profiles.select("player_id", "position", "date_of_birth"), on="player_id")
@@ -46,16 +49,14 @@ def describe_valuations(people: People) -> pl.DataFrame:
         .with_columns(
             age=age_on(day),
             log_value=pl.col("market_value_eur").log(),
-            years_covered=pl.when(years >= 0, ~pl.col("may_be_earlier") | (years >= _SETTLED_YEARS)).then(
-                years
-            ),
+            years_covered=pl.when(years_are_known).then(years),
         )
         .sort(VALUATION)
     )
 
 
 def _debuts(appearances: pl.DataFrame, leagues: pl.Series) -> pl.DataFrame:
-    """Each player's first game in these leagues. In the first year of a league's record, it need not be."""
+    """Return each player's `debut` in these leagues. It `may_be_earlier` in a record's first year."""
     day = pl.col("date")
     return (
         appearances.lazy()

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.fairness.contrasts import NO_GROUP
-from fairvalue_assets.fairness.gaps import POOLED, CodedGroups
+from fairvalue_assets.fairness.gaps import POOLED, CodedGroups, regression_data
 from fairvalue_assets.fairness.groupings import ORIGIN
 from fairvalue_assets.fairness.stored_audit import StoredAudit
 from fairvalue_assets.lineage.results import Results
@@ -110,8 +110,8 @@ def pooled_audit(home):
     frame = rows.filter(known).to_pandas()
 
     def ours():
-        data = held_out.regression_data("league").with_groups(coded.codes, proxies).where(known)
-        found = [data.compare(*pair, 1, {"": type(data).adjusted})[""] for pair in coded.pairs]
+        data = regression_data(held_out.rows, POOLED, "league").with_groups(coded.codes, proxies).where(known)
+        found = [data.compare(*pair, 1, {"": type(data).adjusted_premium})[""] for pair in coded.pairs]
         return np.array([(one["estimate"], one["standard_error"]) for one in found])
 
     def theirs():
