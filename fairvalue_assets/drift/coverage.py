@@ -9,17 +9,18 @@ from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.population.football import WINDOW, YEAR
 from fairvalue_assets.sources.leagues import recorded_days
 
-NEW, GONE, SHORT = LEFT_OUT = ("new", "gone", "short record")
+LEFT_OUT = ("new", "gone", "short record")  # the reasons
+NEW, GONE, SHORT = LEFT_OUT
 _IN_WORDS = {NEW: "as new", GONE: "as gone", SHORT: "for a record that covers one year's window only in part"}
 # A record that starts this late, or stops this early, may have missed only a break between seasons.
 # Some leagues' records lack the games after their split, and stop in March.
-_LATE_START, _EARLY_STOP = timedelta(100), timedelta(150)
+_LATE_START, _EARLY_STOP = timedelta(days=100), timedelta(days=150)
 
 
 def compare_leagues(
     reference: pl.DataFrame, current: pl.DataFrame, appearances: pl.DataFrame, snapshot: date
 ) -> pl.DataFrame:
-    """One row per league of either population, with its players in each and why it is left out, if it is."""
+    """Return a row for each league: its players in each year, and why it is left out, if it is."""
     days = recorded_days(appearances)
     then = _coverage(reference, days, snapshot - YEAR).rename({"players": "reference_players"})
     now = _coverage(current, days, snapshot).rename({"players": "current_players"})
@@ -36,7 +37,7 @@ def compare_leagues(
 
 
 def _coverage(population: pl.DataFrame, days: pl.DataFrame, day: date) -> pl.DataFrame:
-    """Each league's players, and whether its record falls short of the window of the median valuation."""
+    """Return each league's players, and whether its record misses part of the median valuation's window."""
     valued = pl.lit(population.select(pl.median("valuation_date").cast(pl.Date)).item(), pl.Date)
     records = (
         days.filter(pl.col("date") <= day)
@@ -50,18 +51,18 @@ def _coverage(population: pl.DataFrame, days: pl.DataFrame, day: date) -> pl.Dat
 
 
 def compared(leagues: pl.DataFrame) -> pl.DataFrame:
-    """The rows of `drift_leagues` on which drift is judged."""
+    """Return the rows of `drift_leagues` on which drift is judged."""
     return leagues.filter(pl.col("left_out").is_null())
 
 
 def can_be_judged(leagues: pl.DataFrame) -> bool:
-    """Whether the compared leagues hold enough players in each year."""
+    """Return whether the compared leagues hold enough players in each year."""
     totals = compared(leagues).select("reference_players", "current_players").sum().row(0)
     return min(totals) >= FEWEST_PLAYERS
 
 
 def describe_scope(leagues: pl.DataFrame) -> list[str]:
-    """Sentences on what drift is judged on and what is left out; none if every league is compared."""
+    """Return sentences on what drift is judged on and what is left out; none if every league is compared."""
     kept = compared(leagues)
     if kept.height == leagues.height:
         return []
@@ -71,7 +72,7 @@ def describe_scope(leagues: pl.DataFrame) -> list[str]:
 
 
 def describe_left_out(leagues: pl.DataFrame) -> list[str]:
-    """One sentence for each reason for which a league is left out, naming the leagues."""
+    """Return a sentence for each reason for which a league is left out, naming the leagues."""
     sentences = []
     for reason, words in _IN_WORDS.items():
         names = leagues.filter(left_out=reason)["league"].replace(LEAGUE_NAMES).sort()

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.drift.coverage import compared
+from fairvalue_assets.drift.psi import club_codes
 from fairvalue_assets.features.folds import FEWEST_PLAYERS, assign_folds
 from fairvalue_assets.models.algorithms.xgboost import XGBOOST
 from fairvalue_assets.models.cross_validation import fit
@@ -45,54 +46,68 @@ class TwoYears:
 
 
 def decay_of_one_year(model: Model, years: TwoYears, seed: int) -> dict[str, Any]:
-    """As published: cross-validated in the reference year, then refitted on all of it."""
+    """Return the decay as published: cross-validated in the reference year, then refitted on all of it."""
     rows = model.rows(years.reference).with_folds(assign_folds(years.reference, seed))
-    splits = [(rows, years.current), *((rows.without(fold), rows.held_out(fold)) for fold in rows.folds)]
-    a_year_on, *held_out = _estimates(model, splits, seed)
-    return _compare(model, pl.concat(held_out), a_year_on, seed)
+    cross_validation = [(rows.without(fold), rows.held_out(fold)) for fold in rows.folds]
+    a_year_on, *held_out = _fit_and_predict(model, [(rows, years.current), *cross_validation], seed)
+    return _decay_row(model, pl.concat(held_out), a_year_on, seed)
 
 
 def decay_with_history(model: Model, rows: Rows, reference: date, seed: int) -> dict[str, Any] | None:
-    """Its rows up to the reference date. Each half of the players is scored in both years by the other's fit.
+    """Return the decay of a model fitted on its rows up to the reference date, or None if they are too few.
 
-    A fit that had a player's earlier rows would recall his value, and hide the decay.
+    Each half of the players is scored in both years by the other half's fit. A fit that had a player's
+    earlier rows would recall his value, and hide the decay.
     """
     halved = rows.table.with_columns(fold=pl.col("player_id").rank("dense") % 2)
     # By date, since a valuation that stayed a player's latest is filed under a later snapshot.
-    known = pl.col("valued_on") <= reference
-    then = model.rows(halved.filter(known).with_columns((pl.col("years_ago") - 1).clip(0)))
-    if then.table.filter(CURRENT).height < FEWEST_PLAYERS:
+    known_then = pl.col("valued_on") <= reference
+    training = model.rows(halved.filter(known_then).with_columns(years_ago=(pl.col("years_ago") - 1).clip(0)))
+    if training.table.filter(CURRENT).height < FEWEST_PLAYERS:
         return None
-    scored = halved.filter(CURRENT | known & (pl.col("years_ago") <= 1))
-    found = pl.concat(
-        _estimates(model, [(then.without(half), scored.filter(fold=half)) for half in (0, 1)], seed)
-    )
-    return _compare(model, found.filter(known), found.filter(CURRENT), seed)
+    in_reference_year = known_then & (pl.col("years_ago") <= 1)
+    test = halved.filter(CURRENT | in_reference_year)
+    splits = [(training.without(half), test.filter(fold=half)) for half in (0, 1)]
+    predicted = pl.concat(_fit_and_predict(model, splits, seed))
+    return _decay_row(model, predicted.filter(known_then), predicted.filter(CURRENT), seed)
 
 
-def _estimates(model: Model, splits: list[tuple[Rows, pl.DataFrame]], seed: int) -> list[pl.DataFrame]:
-    algorithm = next((own for own in model.algorithms if not own.search), XGBOOST)
-    return side_by_side(lambda split: fit(algorithm.name, split[0], seed).estimated(split[1]), splits)
+def _fit_and_predict(model: Model, splits: list[tuple[Rows, pl.DataFrame]], seed: int) -> list[pl.DataFrame]:
+    """Return each split's test rows, predicted by the model's first algorithm that needs no tuning."""
+    untuned = [algorithm for algorithm in model.algorithms if not algorithm.search]
+    algorithm = untuned[0] if untuned else XGBOOST
+
+    def predict(split: tuple[Rows, pl.DataFrame]) -> pl.DataFrame:
+        training, test = split
+        return fit(algorithm.name, training, seed).estimated(test)
+
+    return side_by_side(predict, splits)
 
 
-def _compare(model: Model, before: pl.DataFrame, after: pl.DataFrame, seed: int) -> dict[str, Any]:
-    then, now = (errors.select(LOG_RMSE).item() for errors in (before, after))
-    decay = {"decay": now / then - 1, "decay_low": lowest_decay(before, after, seed)} if then else {}
-    return {"model": model.name, "reference_log_rmse": then, "current_log_rmse": now, **decay}
+def _decay_row(model: Model, before: pl.DataFrame, after: pl.DataFrame, seed: int) -> dict[str, Any]:
+    rmse_before = before.select(LOG_RMSE).item()
+    rmse_after = after.select(LOG_RMSE).item()
+    row = {"model": model.name, "reference_log_rmse": rmse_before, "current_log_rmse": rmse_after}
+    if rmse_before:
+        row |= {"decay": rmse_after / rmse_before - 1, "decay_low": lowest_decay(before, after, seed)}
+    return row
 
 
 def lowest_decay(before: pl.DataFrame, after: pl.DataFrame, seed: int) -> float:
-    """The one-sided 95% bound. Team-mates err together, so the bootstrap weights whole clubs."""
-    clubs, squares = (
-        pl.concat([before.select(part), after.select(part)]).to_series().fill_null(-1).to_numpy()
-        for part in ("club_id", RESIDUAL**2)
-    )
-    club, is_after = np.unique(clubs, return_inverse=True)[1], np.arange(len(clubs)) >= before.height
-    weights = np.random.default_rng(seed).exponential(size=(_REPLICATES, count := club.max() + 1))
-    then, now = (
-        weights
-        @ np.bincount(club[year], squares[year], count)
-        / (weights @ np.bincount(club[year], None, count))
-        for year in (~is_after, is_after)
-    )
-    return float(np.quantile(np.sqrt(now / then), 0.05)) - 1
+    """Return the decay's one-sided 95% lower bound, by a Bayesian bootstrap.
+
+    Team-mates err together, so the weights are of whole clubs, and a club has the same one in both years.
+    """
+    both = pl.concat(year.select("club_id", squared_error=RESIDUAL**2) for year in (before, after))
+    club = club_codes(both)
+    club_count = club.max() + 1
+    squared_errors = both["squared_error"].to_numpy()
+    weights = np.random.default_rng(seed).exponential(size=(_REPLICATES, club_count))
+
+    def mean_squared_errors(year: slice) -> np.ndarray:
+        totals = np.bincount(club[year], weights=squared_errors[year], minlength=club_count)
+        players = np.bincount(club[year], minlength=club_count)
+        return (weights @ totals) / (weights @ players)
+
+    ratios = mean_squared_errors(slice(before.height, None)) / mean_squared_errors(slice(before.height))
+    return float(np.quantile(np.sqrt(ratios), 0.05)) - 1

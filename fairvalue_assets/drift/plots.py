@@ -13,7 +13,7 @@ _SHOWN = 12
 
 
 def psi_against_noise(shifts: pl.DataFrame, axes: "Axes") -> None:
-    """The monitored features, and the others that moved most."""
+    """Draw the PSI of the monitored features, and of the others that moved most."""
     ranked = shifts.drop_nulls("psi").sort("monitored", "psi", descending=True).head(_SHOWN)
     rows = ranked.with_row_index("row")
     for monitored, label, colour in [(True, "Monitored", BLUE), (False, "Others", SKY)]:

@@ -14,11 +14,10 @@ from fairvalue_assets.population.checks import PUBLISHED_FUNNEL, PUBLISHED_SETTI
 from fairvalue_assets.population.football import STEPS, TIERS
 from fairvalue_assets.settings import Settings
 
-Figure = tuple[str, float, pl.Series]  # its name, the published figure, and ours as one value or none
-
+# The study's figures. Each model's are in the order of the algorithms, or of the columns above them.
 _PUBLISHED_ALGORITHMS = ("ridge", "random_forest", "xgboost", "xgboost_tuned")
-_TIERS = (2_776, 1_856, 843, 345)
-_PSI = (0.002, 0.002, 0.001, 0.041, 0.007)
+_TIER_PLAYERS = (2_776, 1_856, 843, 345)
+_PSI = (0.002, 0.002, 0.001, 0.041, 0.007)  # of the MONITORED features
 _LOG_RMSE = {"context": (0.604, 0.646, 0.539, 0.525), "performance": (1.026, 0.986, 0.922, 0.917)}
 _ERROR_COLUMNS = {"log_r2": "log R²", "log_mae": "log MAE", "median_error_eur": "median error in euros"}
 _ERRORS = {"context": (0.891, 0.406, 618_000), "performance": (0.669, 0.725, 1_060_000)}
@@ -36,6 +35,13 @@ _DECAY_COLUMNS = {
     "decay": "decay",
 }
 _DECAY = {"context": (0.538, 0.570, 0.060), "performance": (0.939, 1.059, 0.129)}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    published: float
+    ours: pl.Series  # one value, or none if it was not built
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class RunConditions:
     fairness_settings: pl.DataFrame
 
     def why_unlike(self, snapshot: date) -> str | None:
+        """Return why this run's figures are not comparable with the study's, or None if they are."""
         if self.release["simulated"].item():
             return "Not like for like: these players are simulated."
         if not is_published_snapshot(self.release, snapshot):
@@ -71,6 +78,7 @@ class RunConditions:
 
 
 def compare_with_published(results: OurFigures, why_unlike: str | None) -> pl.DataFrame:
+    """Return a row for each published figure, with ours beside it."""
     # Each kind of figure, under how our method differs from the study's.
     kinds = [
         ("", _population(results)),
@@ -85,31 +93,34 @@ def compare_with_published(results: OurFigures, why_unlike: str | None) -> pl.Da
             _by_model(results.model_decay, _DECAY_COLUMNS, _DECAY),
         ),
     ]
-    rows = [
-        (name, ours.first(), published, not (why_unlike or differs), _note(why_unlike, differs))
-        for differs, figures in kinds
-        for name, published, ours in figures
-    ]
+    rows = []
+    for difference, figures in kinds:
+        like_for_like = not why_unlike and not difference
+        note = _note(why_unlike, difference)
+        rows += [
+            (figure.name, figure.ours.first(), figure.published, like_for_like, note) for figure in figures
+        ]
     schema = {"result": str, "ours": float, "published": float, "like_for_like": bool, "note": str}
     return pl.DataFrame(rows, schema=schema, orient="row").with_row_index("order", 1)
 
 
-def _note(why_unlike: str | None, differs: str) -> str:
-    alike = (
-        "The same players, by another method." if differs else "Like for like: the study's data and method."
-    )
-    return f"{why_unlike or alike} {differs}".strip()
+def _note(why_unlike: str | None, difference: str) -> str:
+    if why_unlike:
+        return f"{why_unlike} {difference}".strip()
+    if difference:
+        return f"The same players, by another method. {difference}"
+    return "Like for like: the study's data and method."
 
 
 def _population(results: OurFigures) -> Iterator[Figure]:
     funnel = results.population_funnel
     for step, published in zip(STEPS, PUBLISHED_FUNNEL, strict=True):
-        yield f"Players {step.replace('_', ' ')}", published, funnel.filter(step=step)["players"]
-    yield "UEFA players", 4_324, funnel.filter(step=STEPS[-1])["uefa"]
-    yield "Non-UEFA players", 1_496, funnel.filter(step=STEPS[-1])["non_uefa"]
-    for tier, published in zip(TIERS, _TIERS, strict=True):
-        yield f"{tier} players", published, pl.Series([results.population.filter(tier=tier).height])
-    yield "Players in the reference year", 5_278, results.retraining_decision["reference_players"]
+        yield Figure(f"Players {step.replace('_', ' ')}", published, funnel.filter(step=step)["players"])
+    yield Figure("UEFA players", 4_324, funnel.filter(step=STEPS[-1])["uefa"])
+    yield Figure("Non-UEFA players", 1_496, funnel.filter(step=STEPS[-1])["non_uefa"])
+    for tier, published in zip(TIERS, _TIER_PLAYERS, strict=True):
+        yield Figure(f"{tier} players", published, pl.Series([results.population.filter(tier=tier).height]))
+    yield Figure("Players in the reference year", 5_278, results.retraining_decision["reference_players"])
 
 
 def _models(results: OurFigures) -> Iterator[Figure]:
@@ -117,7 +128,7 @@ def _models(results: OurFigures) -> Iterator[Figure]:
         metrics = results.model_metrics.filter(model=model)
         for algorithm, published in zip(_PUBLISHED_ALGORITHMS, errors, strict=True):
             ours = metrics.filter(algorithm=algorithm)["log_rmse"]
-            yield f"{MODEL_LABELS[model]}: log RMSE, {algorithm}", published, ours
+            yield Figure(f"{MODEL_LABELS[model]}: log RMSE, {algorithm}", published, ours)
     yield from _by_model(results.model_metrics.filter("selected"), _ERROR_COLUMNS, _ERRORS)
     yield from _by_model(results.tier_metrics.filter(method="classifier"), _SCORE_COLUMNS, _SCORES)
     unseen = {"rise": "rise in error on unseen clubs"}
@@ -133,12 +144,13 @@ def _audit(results: OurFigures) -> Iterator[Figure]:
 
 def _shifts(results: OurFigures) -> Iterator[Figure]:
     for feature, published in zip(MONITORED, _PSI, strict=True):
-        yield f"PSI of {feature}", published, results.drift_psi.filter(feature=feature)["psi"]
+        yield Figure(f"PSI of {feature}", published, results.drift_psi.filter(feature=feature)["psi"])
 
 
 def _by_model(
     table: pl.DataFrame, labels: dict[str, str], published: Mapping[str, tuple[float, ...]]
 ) -> Iterator[Figure]:
+    """Yield a figure for each model and column. `labels` gives the columns, and what to call them."""
     for model, figures in published.items():
         for (name, label), figure in zip(labels.items(), figures, strict=True):
-            yield f"{MODEL_LABELS[model]}: {label}", figure, table.filter(model=model)[name]
+            yield Figure(f"{MODEL_LABELS[model]}: {label}", figure, table.filter(model=model)[name])
