@@ -14,7 +14,7 @@ import polars as pl
 from fairvalue_assets.models.margins import SEGMENTS, segments_of
 from fairvalue_assets.models.rows import CURRENT, Rows
 from fairvalue_assets.models.tiers import with_probabilities
-from fairvalue_assets.models.uncertainty import ErrorModel
+from fairvalue_assets.models.uncertainty import Distribution, ErrorModel
 from fairvalue_assets.threads import side_by_side
 
 COVERAGE_SEGMENTS = ("all", *SEGMENTS, "actual_tier")
@@ -24,41 +24,50 @@ _RECENT = pl.col("years_ago") <= 1  # errors grow and shrink over the years
 
 
 def calibrate(estimates: pl.DataFrame, seed: int) -> list[dict[str, Any]]:
-    """From one model's held-out rows, an error model for each part of each fold, and one to serve."""
+    """Return an error model for each part of each fold, and one to serve, from one model's held-out rows."""
     errors = estimates.with_columns(_PART)
 
-    def error_model(cell: tuple[int | None, int | None]) -> dict[str, Any]:
-        fold, part = cell
-        others = errors if fold is None else errors.filter(pl.col("part") != part, fold=fold)
-        return {"fold": fold, "part": part, **ErrorModel.fit(others, others.filter(_RECENT), seed).dump()}
+    def error_model(fold_and_part: tuple[int | None, int | None]) -> dict[str, Any]:
+        fold, part = fold_and_part
+        training = errors if fold is None else errors.filter(pl.col("part") != part, fold=fold)
+        fitted = ErrorModel.fit(training, calibration=training.filter(_RECENT), seed=seed)
+        return {"fold": fold, "part": part, **fitted.dump()}
 
-    return side_by_side(error_model, [(None, None), *product(errors["fold"].unique(), range(_PARTS))])
+    served = (None, None)  # it has no fold, and learns from every row
+    return side_by_side(error_model, [served, *product(errors["fold"].unique(), range(_PARTS))])
 
 
 def held_out_intervals(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[pl.DataFrame]:
-    for model, errors, players in _by_part(error_models, predictions, rows):
-        for level, ends in errors.around(players).intervals().items():
+    """Yield the rows of `prediction_intervals`, in pieces."""
+    for model, distribution in _held_out_distributions(error_models, predictions, rows):
+        for level, ends in distribution.intervals().items():
             low, high = np.exp(ends)
-            yield players.select("player_id", model=pl.lit(model), level=level, low_eur=low, high_eur=high)
+            yield distribution.estimates.select(
+                "player_id", model=pl.lit(model), level=level, low_eur=low, high_eur=high
+            )
 
 
 def held_out_tiers(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
 ) -> Iterator[pl.DataFrame]:
-    for model, errors, players in _by_part(error_models, predictions, rows):
-        yield with_probabilities(players, errors.around(players).tier_probabilities(), model, "distribution")
+    """Yield the rows of `tier_predictions` whose method is `distribution`, in pieces."""
+    for model, distribution in _held_out_distributions(error_models, predictions, rows):
+        yield with_probabilities(
+            distribution.estimates, distribution.tier_probabilities(), model, "distribution"
+        )
 
 
 def parts_of(rows: Rows) -> pl.DataFrame:
-    """Each player's fold, and his part of it."""
+    """Return each player's fold, and his part of it."""
     return rows.table.select("player_id", "fold", _PART).unique()
 
 
 def measure_coverage(
     intervals: pl.DataFrame, predictions: pl.DataFrame, features: pl.DataFrame, population: pl.DataFrame
 ) -> pl.DataFrame:
+    """Return how often the intervals hold the market value, for each model, level and segment."""
     players = (
         intervals.join(predictions.filter("selected"), on=["model", "player_id"])
         .join(features.select("player_id", "league", "position", "minutes"), on="player_id")
@@ -84,12 +93,13 @@ def measure_coverage(
     )
 
 
-def _by_part(
+def _held_out_distributions(
     error_models: pl.DataFrame, predictions: pl.DataFrame, rows: Mapping[str, Rows]
-) -> Iterator[tuple[str, ErrorModel, pl.DataFrame]]:
-    for model, its_rows in rows.items():
+) -> Iterator[tuple[str, Distribution]]:
+    """Yield a model's name and its players' predictive distribution, for each part of each fold."""
+    for model, model_rows in rows.items():
         predicted = predictions.filter("selected", model=model).select("player_id", "predicted_log_value")
-        estimates = its_rows.table.with_columns(_PART).filter(CURRENT).join(predicted, on="player_id")
+        estimates = model_rows.table.with_columns(_PART).filter(CURRENT).join(predicted, on="player_id")
         for (fold, part), players in estimates.group_by("fold", "part"):
             stored = error_models.filter(model=model, fold=fold, part=part).row(0, named=True)
-            yield model, ErrorModel.load(stored), players
+            yield model, ErrorModel.load(stored).around(players)

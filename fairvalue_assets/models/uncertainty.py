@@ -1,7 +1,7 @@
 """How far a value may lie from its estimate: conformal intervals and tier probabilities.
 
-Small trees predict the size of an error. Held-out errors, each over its predicted size, are the scores; a
-player's predictive distribution is his estimate plus his own predicted size times the scores.
+Held-out errors, each divided by its predicted size, are the conformal scores. A player's predictive
+distribution is his estimate, plus his own predicted size times the scores.
 """
 
 import json
@@ -16,15 +16,15 @@ from pydantic import TypeAdapter
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.encoding import Encoder
-from fairvalue_assets.models.algorithm import Parameters
+from fairvalue_assets.models.error_size import binned_errors, fit_error_size
 from fairvalue_assets.models.margins import Margins, segments_of
 from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.models.trees import Trees, binned_quickly
+from fairvalue_assets.models.trees import Trees
 from fairvalue_assets.population.football import NEXT_TIER_LOGS
 
 LEVELS = (0.8, 0.9)
 _MARGINS = TypeAdapter(dict[float, Margins])
-_CLUES = (
+_SIZE_FEATURES = (
     "predicted_log_value",
     "age",
     "minutes",
@@ -36,77 +36,77 @@ _CLUES = (
     "career_minutes",
     "tenure_years",
 )
-SIZE_TREES: Parameters = {
-    "objective": "reg:gamma",
-    "rounds": 24,
-    "learning_rate": 0.25,
-    "max_depth": 2,
-    "min_child_weight": 30,
-    "reg_lambda": 50,
-}
 _SPLITS = 3
-SMALLEST_ERROR = 1e-3  # the gamma loss takes no zero
 # Values are rounded, often to a tier's floor exactly, so the tier really starts about half a step lower.
 _TIER_EDGES = NEXT_TIER_LOGS[:-1] - 0.05
-_SMOOTHING, _SMOOTHED_SCORES = 0.15, 200
+_BANDWIDTH, _QUANTILES = 0.15, 200  # of the smoothed distribution of the scores
 
 
 @dataclass(frozen=True)
 class ErrorModel:
-    """It takes features with a `predicted_log_value` beside them."""
+    """The distribution of one fit's errors. It takes features with a `predicted_log_value` beside them."""
 
     encoder: Encoder
-    size: Trees
+    size_trees: Trees
     scores: np.ndarray  # sorted
-    margins: dict[float, Margins]  # by level, in predicted sizes
+    margins: dict[float, Margins]  # by level, in units of the predicted size
 
     @classmethod
-    def fit(cls, errors: pl.DataFrame, scored: pl.DataFrame, seed: int) -> Self:
-        """Both are held-out rows. `errors` teach the size, and `scored` give the scores."""
-        encoder = Encoder.fit(errors, [name for name in _CLUES if name in errors])
-        clues, sizes = encoder.matrix(errors), abs(_residuals(errors)).clip(SMALLEST_ERROR)
+    def fit(cls, training: pl.DataFrame, calibration: pl.DataFrame, seed: int) -> Self:
+        """Return the model whose trees learn from `training`, and whose scores are `calibration`'s.
 
-        bins = binned_quickly(clues, sizes)
-
-        def fit_size(taught: np.ndarray) -> Trees:
-            bins.set_weight(taught)
-            return Trees.fit(bins, SIZE_TREES, seed)
+        Both are held-out rows, and the second are among the first.
+        """
+        encoder = Encoder.fit(training, [name for name in _SIZE_FEATURES if name in training])
+        errors = binned_errors(encoder.matrix(training), _residuals(training))
 
         # Trees that had seen a player's error would flatter his score, and narrow everyone's interval.
-        ids = errors["player_id"].unique().sort().to_numpy()
-        split, scored_split = (ids.searchsorted(rows["player_id"]) % _SPLITS for rows in (errors, scored))
-        scores, scored_clues = _residuals(scored), encoder.matrix(scored)
-        for number in np.unique(scored_split):
-            left_out = scored_split == number
-            scores[left_out] /= fit_size(split != number).predict(scored_clues[left_out])
-        segments = segments_of(scored)
+        player_ids = training["player_id"].unique().sort().to_numpy()
+        training_split = player_ids.searchsorted(training["player_id"]) % _SPLITS
+        calibration_split = player_ids.searchsorted(calibration["player_id"]) % _SPLITS
+        features = encoder.matrix(calibration)
+        predicted_sizes = np.empty(calibration.height)
+        for split in np.unique(calibration_split):
+            trees = fit_error_size(errors, seed, train_mask=training_split != split)
+            test_mask = calibration_split == split
+            predicted_sizes[test_mask] = trees.predict(features[test_mask])
+        scores = _residuals(calibration) / predicted_sizes
+
+        segments = segments_of(calibration)
         margins = {level: Margins.fit(abs(scores), segments, level) for level in LEVELS}
-        return cls(encoder, fit_size(np.ones(len(sizes))).named(encoder.columns), np.sort(scores), margins)
+        return cls(encoder, fit_error_size(errors, seed).named(encoder.columns), np.sort(scores), margins)
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> Self:
         encoder = Encoder.model_validate_json(stored["size_encoder"])
-        scores, margins = np.array(json.loads(stored["scores"])), _MARGINS.validate_json(stored["margins"])
-        return cls(encoder, Trees.load(stored["size_regressor"]).named(encoder.columns), scores, margins)
+        return cls(
+            encoder=encoder,
+            size_trees=Trees.load(stored["size_regressor"]).named(encoder.columns),
+            scores=np.array(json.loads(stored["scores"])),
+            margins=_MARGINS.validate_json(stored["margins"]),
+        )
 
     def dump(self) -> dict[str, Any]:
         return {
             "size_encoder": self.encoder.model_dump_json(),
-            "size_regressor": self.size.dump(),
+            "size_regressor": self.size_trees.dump(),
             "scores": json.dumps(self.scores.round(5).tolist()),
             "margins": _MARGINS.dump_json(self.margins).decode(),
         }
 
     def around(self, estimates: pl.DataFrame) -> "Distribution":
-        """A model's own inputs may lack a clue, as Model B's do the league."""
+        """Return the predictive distribution around each estimate."""
+        # A model's own inputs may lack one of these features, as Model B's do the league.
         blanks = self.encoder.medians | dict.fromkeys(self.encoder.categories, "")
-        if lacking := [pl.lit(blanks[name]).alias(name) for name in blanks.keys() - estimates.columns]:
-            estimates = estimates.with_columns(lacking)
-        return Distribution(self, estimates, self.size.predict(self.encoder.matrix(estimates)))
+        lacking = blanks.keys() - estimates.columns
+        if lacking:
+            estimates = estimates.with_columns(pl.lit(blanks[name]).alias(name) for name in lacking)
+        return Distribution(self, estimates, self.size_trees.predict(self.encoder.matrix(estimates)))
 
     @cached_property
     def quantiles(self) -> np.ndarray:
-        return np.quantile(self.scores, (np.arange(_SMOOTHED_SCORES) + 0.5) / _SMOOTHED_SCORES)
+        """Return evenly spaced quantiles of the scores."""
+        return np.quantile(self.scores, (np.arange(_QUANTILES) + 0.5) / _QUANTILES)
 
 
 @dataclass(frozen=True)
@@ -115,14 +115,14 @@ class Distribution:
 
     errors: ErrorModel
     estimates: pl.DataFrame
-    sizes: np.ndarray
+    sizes: np.ndarray  # the predicted size of each one's error
 
     @property
     def centres(self) -> np.ndarray:
         return self.estimates["predicted_log_value"].to_numpy()
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
-        """Its two ends. It is symmetric, so it always holds the estimate."""
+        """Return the lower and upper ends. The interval is symmetric, so it always holds the estimate."""
         if level not in LEVELS:
             raise UserError(
                 f"Intervals are calibrated at the levels {' and '.join(map(str, LEVELS))}, not {level}."
@@ -130,21 +130,28 @@ class Distribution:
         return self.intervals()[level]
 
     def intervals(self) -> dict[float, tuple[np.ndarray, np.ndarray]]:
-        """At every level."""
-        segments, predicted = segments_of(self.estimates), self.centres
+        """Return the lower and upper ends at every level."""
+        segments = segments_of(self.estimates)
+        margins = [self.errors.margins[level].of(segments) for level in LEVELS]
         # The widest so far, so that an interval holds those of lower levels.
-        margins = np.maximum.accumulate([self.errors.margins[level].of(segments) for level in LEVELS])
+        half_widths = np.maximum.accumulate(margins) * self.sizes
+        centres = self.centres
         return {
-            level: (predicted - reach, predicted + reach)
-            for level, reach in zip(LEVELS, margins * self.sizes, strict=True)
+            level: (centres - half_width, centres + half_width)
+            for level, half_width in zip(LEVELS, half_widths, strict=True)
         }
 
     def tier_probabilities(self) -> np.ndarray:
-        """The scores are smoothed, so that no tier is impossible merely because no error was that large."""
-        edges = (_TIER_EDGES - self.centres[:, None]) / self.sizes[:, None]
-        below = 0.5 + 0.5 * np.tanh((edges[..., None] - self.errors.quantiles) / (2 * _SMOOTHING))
-        return np.diff(below.mean(axis=-1), prepend=0, append=1).clip(0, 1)
+        """Return each player's probability of each tier, as players × tiers.
+
+        A logistic kernel smooths the scores, or a tier would be impossible if no error was so large.
+        """
+        edge_scores = (_TIER_EDGES - self.centres[:, None]) / self.sizes[:, None]  # players × edges
+        distances = edge_scores[..., None] - self.errors.quantiles
+        kernel_cdf = 0.5 + 0.5 * np.tanh(distances / (2 * _BANDWIDTH))
+        below_edge = kernel_cdf.mean(axis=-1)
+        return np.diff(below_edge, prepend=0, append=1).clip(0, 1)
 
 
 def _residuals(rows: pl.DataFrame) -> np.ndarray:
-    return rows.select(RESIDUAL).to_series().to_numpy(writable=True)
+    return rows.select(RESIDUAL).to_series().to_numpy()

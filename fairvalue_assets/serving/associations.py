@@ -15,6 +15,7 @@ from fairvalue_assets.features.encoding import Encoder, source_feature
 from fairvalue_assets.features.enriched_schemas import FAMILIES
 from fairvalue_assets.features.own import own_columns
 from fairvalue_assets.frames import from_matrix, updated
+from fairvalue_assets.linear import ridge_coefficients
 from fairvalue_assets.serving.profiles import PUBLISHED
 
 _PENALTY = 1e-3  # one-hot columns add up to one, so least squares alone has no single answer
@@ -54,4 +55,4 @@ class Associations:
         inputs = self._encoder.matrix(self.features)
         inputs = inputs - inputs.mean(axis=0)
         outputs = Encoder.fit(self._enriched, self._enriched.columns).matrix(self._enriched)
-        return np.linalg.solve(inputs.T @ inputs + _PENALTY * np.eye(inputs.shape[1]), inputs.T @ outputs)
+        return ridge_coefficients(inputs, outputs, _PENALTY)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.linear import Standardiser
 from fairvalue_assets.serving.profiles import Given
 
 # Weights on squared distances in standard deviations; a category that differs is one apart.
@@ -29,11 +30,10 @@ class Comparables:
 
     def nearest(self, profiles: Sequence[Given], count: int) -> np.ndarray:
         """For each, their rows, nearest first. Only the inputs that are known are compared."""
-        names, (centres, spreads, weights) = self._numbers.columns, self._scales
-        values = (
-            np.array([[one.get(name) for name in names] for one in profiles], float) - centres
-        ) / spreads
-        weights = weights * ~np.isnan(values)
+        names = self._numbers.columns
+        given = np.array([[profile.get(name) for name in names] for profile in profiles], float)
+        values = self._standardiser.transform(given)
+        weights = np.where(np.isnan(values), 0, [_WEIGHTS.get(name, _OTHER_WEIGHT) for name in names])
         shared = np.zeros((len(profiles), len(self._categories)))
         for name in {name for name, _ in self._categories}:
             for row, one in enumerate(profiles):
@@ -55,14 +55,8 @@ class Comparables:
         return self.features.select(numeric.fill_null(numeric.median()).fill_null(0))
 
     @cached_property
-    def _scales(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each number's centre, spread and weight."""
-        numbers = self._numbers.to_numpy()
-        spreads, weights = (
-            numbers.std(axis=0),
-            [_WEIGHTS.get(name, _OTHER_WEIGHT) for name in self._numbers.columns],
-        )
-        return numbers.mean(axis=0), np.where(spreads > 0, spreads, 1), np.array(weights)
+    def _standardiser(self) -> Standardiser:
+        return Standardiser.fit(self._numbers.to_numpy())
 
     @cached_property
     def _categories(self) -> dict[tuple[str, Any], int]:
@@ -74,7 +68,6 @@ class Comparables:
     @cached_property
     def _terms(self) -> np.ndarray:
         """What `nearest` weighs: the numbers' squares, the numbers, then whether he is in each category."""
-        centres, spreads, _ = self._scales
-        values = ((self._numbers.to_numpy() - centres) / spreads).T
+        values = self._standardiser.transform(self._numbers.to_numpy()).T
         members = [self.features[name].eq_missing(value).to_numpy() for name, value in self._categories]
         return np.vstack([values**2, values, *members])

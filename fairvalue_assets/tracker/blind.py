@@ -12,23 +12,25 @@ from fairvalue_assets.models.uncertainty import ErrorModel
 def estimate_blind(
     players: pl.DataFrame, rows: Rows, fits: pl.DataFrame, error_models: pl.DataFrame
 ) -> pl.DataFrame:
-    """All of one model. The served fit and its errors have no fold, like the players whom it never saw."""
-    dealt = players.join(parts_of(rows), on="player_id", how="left", maintain_order="left")
-    found = []
-    for (fold,), its_players in dealt.group_by("fold"):
+    """Return each player's estimate and intervals in euros. All the arguments are of one model.
+
+    A player whom no fit learnt from has no fold. Nor do the served fit and its error model, so he gets those.
+    """
+    with_folds = players.join(parts_of(rows), on="player_id", how="left", maintain_order="left")
+    estimates = []
+    for (fold,), fold_players in with_folds.group_by("fold"):
         in_fold = pl.col("fold").eq_missing(fold)
-        estimated = Fitted.load(fits.row(by_predicate=in_fold, named=True)).estimated(its_players)
-        for (part,), estimates in estimated.group_by("part"):
+        fitted = Fitted.load(fits.row(by_predicate=in_fold, named=True))
+        for (part,), predicted in fitted.estimated(fold_players).group_by("part"):
             stored = error_models.row(by_predicate=in_fold & pl.col("part").eq_missing(part), named=True)
-            found.append(_in_euros(estimates, ErrorModel.load(stored)))
-    return pl.concat(found)
+            estimates.append(_in_euros(predicted, ErrorModel.load(stored)))
+    return pl.concat(estimates)
 
 
-def _in_euros(estimates: pl.DataFrame, errors: ErrorModel) -> pl.DataFrame:
-    ends = {
-        f"blind_{end}_{100 * level:.0f}_eur": np.exp(logs).round()
-        for level, interval in errors.around(estimates).intervals().items()
-        for end, logs in zip(("low", "high"), interval, strict=True)
-    }
+def _in_euros(predicted: pl.DataFrame, errors: ErrorModel) -> pl.DataFrame:
+    ends = {}
+    for level, (low, high) in errors.around(predicted).intervals().items():
+        ends[f"blind_low_{100 * level:.0f}_eur"] = np.exp(low).round()
+        ends[f"blind_high_{100 * level:.0f}_eur"] = np.exp(high).round()
     value = pl.col("predicted_log_value").exp().round()
-    return estimates.select("player_id", blind_fold="fold", blind_eur=value, **ends)
+    return predicted.select("player_id", blind_fold="fold", blind_eur=value, **ends)

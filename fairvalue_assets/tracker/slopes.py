@@ -11,6 +11,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from fairvalue_assets.features.encoding import Encoder, source_feature
+from fairvalue_assets.linear import Standardiser, ridge_coefficients
 
 # Dates, and counts that grow with the release, are left to the trees: a slope would prolong their drift.
 _FEATURES = (
@@ -41,16 +42,21 @@ _FEATURES = (
     "club_rating_change",
 )
 _CATEGORIES = ("position", "league")
-_NUMBERS = len(_FEATURES)
-# The terms that change every slope. The last is age past its median.
-_LEVERS = [*map(_FEATURES.index, ("age", "last_valuation_log", "between_rounds", "share_since"))]
-_LEVERS.append(_NUMBERS + _FEATURES.index("age"))
+_NUMBERS = len(_FEATURES)  # the terms begin with these
+# The terms that interact with every number: four of the numbers, and age above its median.
+_MODERATORS = [
+    *(_FEATURES.index(name) for name in ("age", "last_valuation_log", "between_rounds", "share_since")),
+    _NUMBERS + _FEATURES.index("age"),
+]
 _PENALTY = 400
-_LEVER_SCALE, _CATEGORY_SCALE = 0.5, 2.5  # a larger term is penalised less
-_TAIL = 0.005
+_INTERACTION_SCALE, _CATEGORY_SCALE = 0.5, 2.5  # a larger term is penalised less
+_TAIL = 0.005  # the share that is clipped at each end
+_SCALER_ROWS = 3000  # enough to find medians and tails
 
 
 class Scaler(BaseModel, frozen=True):
+    """Turns features into the regression's terms. Numbers are clipped, centred on the median and scaled."""
+
     encoder: Encoder
     low: list[float]
     high: list[float]
@@ -61,63 +67,69 @@ class Scaler(BaseModel, frozen=True):
         encoder = Encoder.fit(rows, [*_FEATURES, *_CATEGORIES])
         numbers = encoder.matrix(rows)[:, :_NUMBERS]
         low, high = np.quantile(numbers, [_TAIL, 1 - _TAIL], axis=0)
-        spread = np.where(high > low, numbers.clip(low, high).std(axis=0), 1)
+        spread = Standardiser.fit(numbers.clip(low, high)).scale
         return cls(encoder=encoder, low=low.tolist(), high=high.tolist(), spread=spread.tolist())
 
     @property
     def sources(self) -> list[str]:
-        """The feature behind each term."""
+        """Return the feature behind each term."""
         return [*self.encoder.medians, *map(source_feature, self.encoder.columns)]
 
     def terms(self, rows: pl.DataFrame) -> np.ndarray:
-        """Each number's distance from its median, the same where it is above, and the categories."""
-        limits = zip(self.encoder.medians.items(), self.low, self.high, self.spread, strict=True)
-        scaled = [
-            np.nan_to_num((rows[name].to_numpy().astype(float).clip(low, high) - median) / spread)
-            for (name, median), low, high, spread in limits
-        ]
+        """Return rows × terms: the scaled numbers, their parts above the median, and the categories."""
+        numbers = []
+        for index, (name, median) in enumerate(self.encoder.medians.items()):
+            clipped = rows[name].to_numpy().astype(float).clip(self.low[index], self.high[index])
+            numbers.append(np.nan_to_num((clipped - median) / self.spread[index]))
+        above_median = [np.maximum(number, 0) for number in numbers]
         categories = [
             _CATEGORY_SCALE * rows[name].eq_missing(value).to_numpy()
             for name, values in self.encoder.categories.items()
             for value in values
         ]
-        return np.array([*scaled, *(np.maximum(number, 0) for number in scaled), *categories]).T
+        return np.array([*numbers, *above_median, *categories]).T
 
 
 class Slopes(BaseModel, frozen=True):
+    """The fitted regression of the change in log value. Its fields are the keys of its stored JSON."""
+
     scaler: Scaler
-    base: float  # the change of a player who is at every median
-    plain: list[float]  # for each term
-    levered: list[list[float]]  # for each lever and number
+    base: float  # the intercept: the change of a player who is at every median
+    plain: list[float]  # the main effect of each term
+    levered: list[list[float]]  # the interactions, as moderators × numbers
 
     @classmethod
     def fit(cls, rows: pl.DataFrame, change: np.ndarray) -> Self:
-        scaler = Scaler.fit(rows.gather_every(1 + rows.height // 3000))
+        scaler = Scaler.fit(rows.gather_every(1 + rows.height // _SCALER_ROWS))
         terms = scaler.terms(rows)
-        products = (terms[:, :_NUMBERS] * (_LEVER_SCALE * terms[:, [lever]]) for lever in _LEVERS)
+        numbers = terms[:, :_NUMBERS]
+        products = [numbers * (_INTERACTION_SCALE * terms[:, [moderator]]) for moderator in _MODERATORS]
         design = np.hstack([terms, *products])
         means = design.mean(axis=0)
         design -= means
-        gram = design.T @ design + _PENALTY * np.eye(len(means))
-        found = np.linalg.solve(gram, change @ design)
-        plain, levered = np.split(found, [terms.shape[1]])
+        coefficients = ridge_coefficients(design, change, _PENALTY)
+        main_effects, interactions = np.split(coefficients, [terms.shape[1]])
         return cls(
             scaler=scaler,
-            base=change.mean() - means @ found,
-            plain=plain.tolist(),
-            levered=(_LEVER_SCALE * levered).reshape(-1, _NUMBERS).tolist(),
+            base=change.mean() - means @ coefficients,
+            plain=main_effects.tolist(),
+            levered=(_INTERACTION_SCALE * interactions).reshape(-1, _NUMBERS).tolist(),
         )
 
     def predict(self, rows: pl.DataFrame) -> np.ndarray:
+        """Return each row's change in log value."""
         terms = self.scaler.terms(rows)
-        slopes = terms[:, _LEVERS] @ self.levered
-        return self.base + terms @ self.plain + (terms[:, :_NUMBERS] * slopes).sum(axis=1)
+        extra_slopes = terms[:, _MODERATORS] @ self.levered
+        return self.base + terms @ self.plain + (terms[:, :_NUMBERS] * extra_slopes).sum(axis=1)
 
     def contributions(self, rows: pl.DataFrame, features: list[str]) -> tuple[np.ndarray, float]:
-        """Exact Shapley values against the median player, whose terms are all zero: products are halved."""
+        """Return exact Shapley values, as rows × features, and their base: the median player's change."""
         terms = self.scaler.terms(rows)
-        numbers, levers, levered = terms[:, :_NUMBERS], terms[:, _LEVERS], np.array(self.levered)
-        parts = terms * self.plain
-        parts[:, :_NUMBERS] += numbers * (levers @ levered) / 2
-        parts[:, _LEVERS] += levers * (numbers @ levered.T) / 2
-        return parts @ np.equal.outer(self.scaler.sources, features), self.base
+        numbers, moderators = terms[:, :_NUMBERS], terms[:, _MODERATORS]
+        interactions = np.array(self.levered)
+        by_term = terms * self.plain
+        # The median player's terms are all zero, so the two terms of a product get half of it each.
+        by_term[:, :_NUMBERS] += numbers * (moderators @ interactions) / 2
+        by_term[:, _MODERATORS] += moderators * (numbers @ interactions.T) / 2
+        term_is_of_feature = np.equal.outer(self.scaler.sources, features)
+        return by_term @ term_is_of_feature, self.base
