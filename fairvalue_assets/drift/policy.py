@@ -68,7 +68,7 @@ def decide_as_published(shifts: pl.DataFrame, decay: pl.DataFrame) -> str:
 
 
 def without_a_reference(problem: str | None) -> dict[str, Any]:
-    """Return the row for a reference date that is unusable, for that `problem`, or else has too few players."""
+    """Return the row for a reference date that has that `problem`, or else too few players."""
     why = problem or f"Fewer than {FEWEST_PLAYERS} players were eligible a year earlier."
     return _not_assessed("There is no reference year.", why)
 
