@@ -1,5 +1,7 @@
 """Claims about the pricing study's tables, which warn when they fail."""
 
+from collections import defaultdict
+
 import polars as pl
 
 from fairvalue_assets.orchestration.records import Verdict
@@ -42,27 +44,28 @@ def regulars_are_matched(matches: pl.DataFrame, fbref_players: pl.DataFrame) -> 
         .group_by(_LEAGUE)
         .agg(
             rows=pl.len(),
-            lost=pl.col("player_id").null_count(),
-            wrong=(pl.col("method") == OTHER_SEASON).any(),
+            unmatched=pl.col("player_id").null_count(),
+            is_other_season=(pl.col("method") == OTHER_SEASON).any(),
         )
-        .filter(pl.col("lost") > _MOST_UNMATCHED * pl.col("rows"))
+        .filter(pl.col("unmatched") > _MOST_UNMATCHED * pl.col("rows"))
         .sort(_LEAGUE)
     )
-    cause = " Their minutes are not the release's: they may be of another season, or of part of one."
-    return _verdict(
-        [
-            f"{season_label(season)} ({', '.join(part['league'])}): {part['lost'].sum():,} of "
+    faults = []
+    for (season, is_other_season), part in leagues.group_by(SEASON, "is_other_season", maintain_order=True):
+        faults.append(
+            f"{season_label(season)} ({', '.join(part['league'])}): {part['unmatched'].sum():,} of "
             f"{part['rows'].sum():,} rows of {REGULAR_MINUTES} minutes or more are unmatched, and left out."
-            + cause
-            * wrong
-            for (season, wrong), part in leagues.group_by(SEASON, "wrong", maintain_order=True)
-        ]
-    )
+        )
+        if is_other_season:
+            faults.append(
+                "Their minutes are not the release's: they may be of another season, or of part of one."
+            )
+    return _verdict(faults)
 
 
 def seasons_are_whole(population: pl.DataFrame) -> Verdict:
     seasons = ", ".join(map(season_label, population.filter(excluded=PART_SEASON)[SEASON].unique().sort()))
-    return Verdict(passed=not seasons, message=seasons and f"Left out as a part season: {seasons}.")
+    return _verdict([f"Left out as a part season: {seasons}."] if seasons else [])
 
 
 def rows_are_enough(log: pl.DataFrame, player_seasons: pl.DataFrame) -> Verdict:
@@ -79,20 +82,29 @@ def statistics_are_filled(
     if player_seasons.is_empty():
         return None
     counts = study_rows(player_seasons, pricing_settings).group_by(_LEAGUE).agg(pl.col(FEATURES).count())
-    places: dict[str, list[str]] = {}
-    for feature in (name for name in FEATURES if player_seasons[name].count()):
-        empty = counts.select(*_LEAGUE, empty=pl.col(feature) == 0).sort(_LEAGUE)
-        seasons = [
-            season_label(season)
-            + ("" if part["empty"].all() else f" ({', '.join(part.filter('empty')['league'])})")
-            for (season,), part in empty.group_by(SEASON, maintain_order=True)
-            if part["empty"].any()
-        ]
-        if seasons:
-            places.setdefault(", ".join(seasons), []).append(feature)
+    features_by_place = defaultdict(list)
+    for feature in FEATURES:
+        place = _where_empty(counts, feature) if player_seasons[feature].count() else ""
+        if place:
+            features_by_place[place].append(feature)
     return _verdict(
-        [f"{len(names)} statistic(s) are empty in {where}: {some(names)}." for where, names in places.items()]
+        [
+            f"{len(names)} statistic(s) are empty in {place}: {some(names)}."
+            for place, names in features_by_place.items()
+        ]
     )
+
+
+def _where_empty(counts: pl.DataFrame, feature: str) -> str:
+    """Return the seasons in which the feature's count is zero, naming the leagues unless it is in all."""
+    places = []
+    for (season,), leagues in counts.sort(_LEAGUE).group_by(SEASON, maintain_order=True):
+        empty = leagues.filter(pl.col(feature) == 0)["league"]
+        if len(empty) == leagues.height:
+            places.append(season_label(season))
+        elif len(empty):
+            places.append(f"{season_label(season)} ({', '.join(empty)})")
+    return ", ".join(places)
 
 
 def _verdict(faults: list[str]) -> Verdict:

@@ -14,16 +14,18 @@ _BUSY_DAYS, _BUSY_SPAN = 5, 14
 
 
 def contracts_in_releases(home: Home, ids: Sequence[str]) -> Iterator[pl.DataFrame]:
-    for release in (load_release(home, id_) for id_ in ids):
-        names = ("players", "player_valuations", "games", "transfers")
+    """Yield the contracts seen in each of these releases that the home still keeps."""
+    for release_id in ids:
+        release = load_release(home, release_id)
         if release.is_kept(home):
+            names = ("players", "player_valuations", "games", "transfers")
             yield observed_contracts(*(home.objects.table(release.tables[name]) for name in names))
 
 
 def observed_contracts(
     players: pl.DataFrame, valuations: pl.DataFrame, games: pl.DataFrame, transfers: pl.DataFrame
 ) -> pl.DataFrame:
-    """A release's contracts, as one observation on the day after the last thing that it saw happen."""
+    """Return a release's contracts, as observed on the day after the last thing that it saw happen."""
     days = transfers["transfer_date"].unique().sort()
     busy = days.filter((days - days.shift(_BUSY_DAYS - 1)).dt.total_days() < _BUSY_SPAN)
     seen = pl.concat([valuations["date"], games["date"], busy]).max()
@@ -37,7 +39,7 @@ def observed_contracts(
 
 
 def with_contract_years(seasons: pl.DataFrame, contracts: pl.DataFrame) -> pl.DataFrame:
-    """Years left under the contract last observed by the valuation date; missing if that one had run out."""
+    """Return the seasons with the years left of the last contract seen by the valuation, if it still ran."""
     latest = (
         seasons.select("row_id", "player_id", "valuation_date")
         .join(contracts, on="player_id")
@@ -55,7 +57,7 @@ def with_contract_years(seasons: pl.DataFrame, contracts: pl.DataFrame) -> pl.Da
 
 
 def with_days_injured(seasons: pl.DataFrame, injuries: pl.DataFrame) -> pl.DataFrame:
-    """Days injured in the year to the valuation date, each counted once however many spells cover it.
+    """Return the seasons with the days injured in the year to the valuation, each day counted once.
 
     A spell without an end runs for a year. Seasons in which the file records nobody's injury stay missing.
     """
@@ -71,9 +73,10 @@ def with_days_injured(seasons: pl.DataFrame, injuries: pl.DataFrame) -> pl.DataF
         .filter(pl.col("first") <= pl.col("last"))
         .sort("row_id", "first", "last")
     )
-    uncounted = pl.max_horizontal("first", pl.col("last").cum_max().shift() + 1)
+    # Spells can overlap, so each counts from the day after all the earlier ones have ended.
+    first_new_day = pl.max_horizontal("first", pl.col("last").cum_max().shift() + 1)
     days = spells.group_by("row_id").agg(
-        days_injured=(pl.col("last") - uncounted + 1).clip(lower_bound=0).sum(),
+        days_injured=(pl.col("last") - first_new_day + 1).clip(lower_bound=0).sum(),
         injured_now=(pl.max("last") == 0).cast(pl.Int64),
     )
     covered = pl.col("days_injured").is_not_null().any().over(SEASON)

@@ -15,12 +15,13 @@ _INJURED = ["days_injured", "injured_now"]
 def dated_features(
     matches: pl.DataFrame, statistics: pl.DataFrame, injuries: pl.DataFrame, games: pl.DataFrame
 ) -> pl.DataFrame:
+    """Return a row for each player and day on which a season's statistics or an injury became known."""
     seasons = _seasons(matches, statistics, games)
     return seasons.join(_injuries(seasons, injuries), on=_KEY, how="full", coalesce=True)
 
 
 def _seasons(matches: pl.DataFrame, statistics: pl.DataFrame, games: pl.DataFrame) -> pl.DataFrame:
-    """A player's season, over all his clubs, from the day on which the last of their leagues was over."""
+    """Return each player's seasons, over all his clubs, dated when the last of their leagues was over."""
     matched = matches.filter(pl.col("method") != OTHER_SEASON).select("row_id", "player_id").drop_nulls()
     figures = (
         (pl.sum(name) if name in _TOTALS else weighted(name, "minutes").round(4)).alias(name)
@@ -29,15 +30,18 @@ def _seasons(matches: pl.DataFrame, statistics: pl.DataFrame, games: pl.DataFram
     return (
         statistics.join(matched, on="row_id")
         .with_columns(competition_id=pl.col("league").replace(LEAGUES))
-        .join(_ends(games), on=[SEASON, "competition_id"])
+        .join(_season_ends(games), on=[SEASON, "competition_id"])
         .group_by("player_id", SEASON)
         .agg(pl.max("observed_on"), *figures)
         .drop(SEASON)
     )
 
 
-def _ends(games: pl.DataFrame) -> pl.DataFrame:
-    """FBref may hold games that the release lacks, so a season that it leaves open counts from July."""
+def _season_ends(games: pl.DataFrame) -> pl.DataFrame:
+    """Return the day after each league's season ended.
+
+    FBref may hold games that the release lacks, so a season that it leaves open counts from July.
+    """
     clubs, day_after = pl.col("clubs"), pl.col("date").dt.offset_by("1d")
     over = (pl.col("games") >= clubs * (clubs - 1)) | (pl.col(SEASON) < pl.max(SEASON).over("competition_id"))
     return (
@@ -54,7 +58,10 @@ def _ends(games: pl.DataFrame) -> pl.DataFrame:
 
 
 def _injuries(seasons: pl.DataFrame, injuries: pl.DataFrame) -> pl.DataFrame:
-    """Each quarter in which they change, after his first season: an earlier record would foretell it."""
+    """Return each player's injury figures, in every quarter in which they change.
+
+    They start after his first season in the five leagues, which an earlier record would foretell.
+    """
     first = seasons.group_by("player_id").agg(since=pl.min("observed_on"))
     last = pl.lit(injuries["from_date"].max(), pl.Date)
     quarters = pl.date_ranges(pl.date(pl.col("since").dt.year(), 3, 1), last, "3mo")

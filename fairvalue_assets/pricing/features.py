@@ -15,7 +15,8 @@ _HEADLINE = [
     *("progressive_passes_per90", "pass_percent", "touches_per90", "penalty_area_touches_per90"),
     *("points_per_match", "xg_plus_minus_per90"),
 ]
-_FORM, _LAGS = ["points_per_game", "goal_difference_per_game", *_CUPS], range(4)
+_FORM = ["points_per_game", "goal_difference_per_game", *_CUPS]
+_LAGS = range(4)  # in seasons
 _TOTALS = ["minutes", "goal_contributions", "champions_league_minutes"]
 _PLAYED = [*_TOTALS, "club_goal_difference", "premier_league_share"]
 _WINDOWS = {"last_90_days": (0, 90), "year_1": (0, 365), "year_2": (365, 730), "year_3": (730, 1095)}
@@ -43,6 +44,7 @@ def season_features(
     appearances: pl.DataFrame,
     games: pl.DataFrame,
 ) -> pl.DataFrame:
+    """Return the rows of `player_seasons`."""
     everyone = population.join(statistics.drop(SEASON), on="row_id")
     seasons = everyone.filter(pl.col("excluded").is_null())
     seasons = with_contract_years(seasons, records.filter(kind="contract"))
@@ -60,17 +62,19 @@ def season_features(
 
 
 def _averages(rows: pl.DataFrame, by: list[str], names: list[str], prefix: str) -> pl.DataFrame:
+    """Return the named statistics' means in each group, weighted by minutes."""
     return rows.group_by(by).agg(weighted(name, "minutes").alias(prefix + name) for name in names)
 
 
 def weighted(name: str, weight: str) -> pl.Expr:
-    """A weighted mean, summed as whole numbers so that the order of rows cannot change it."""
+    """Return a weighted mean, summed as whole numbers so that the order of rows cannot change it."""
     millionths = (pl.col(name) * pl.col(weight) * 1e6).round().cast(pl.Int64)
-    return (millionths.sum() / (pl.col(weight) * pl.col(name).is_not_null()).sum() / 1e6).fill_nan(None)
+    total_weight = (pl.col(weight) * pl.col(name).is_not_null()).sum()
+    return (millionths.sum() / total_weight / 1e6).fill_nan(None)
 
 
 def _club_form(games: pl.DataFrame) -> pl.DataFrame:
-    """Each club's results in each of its seasons in the five leagues, and its games in Europe."""
+    """Return each club's results in each of its seasons in the five leagues, and its games in Europe."""
     sides = club_games(games).with_columns((pl.col("season") + 1).alias(SEASON))
     league = pl.col("competition_id").is_in(list(LEAGUES.values()))
     margin = (pl.col("goals_for") - pl.col("goals_against")).filter(league)
@@ -93,7 +97,7 @@ def _with_club_form(seasons: pl.DataFrame, form: pl.DataFrame) -> pl.DataFrame:
 def _career(
     seasons: pl.DataFrame, appearances: pl.DataFrame, games: pl.DataFrame, form: pl.DataFrame
 ) -> pl.DataFrame:
-    """What each player did in club games over the three years to his valuation date."""
+    """Return what each player did in club games over the three years to his valuation date."""
     ago, minutes, competition = pl.col("ago"), pl.col("minutes_played"), pl.col("competition_id")
     horizon = max(end for _, end in _WINDOWS.values())
     game_seasons = games.select("game_id", (pl.col("season") + 1).alias(SEASON))
@@ -106,7 +110,10 @@ def _career(
         .join(game_seasons.lazy(), on="game_id", how="left")
         .join(form.lazy(), left_on=[SEASON, "player_club_id"], right_on=_CLUB, how="left")
         .select(
-            *("row_id", ago, minutes, "goal_difference_per_game"),
+            "row_id",
+            ago,
+            minutes,
+            "goal_difference_per_game",
             same_club=pl.col("player_club_id") == pl.col("club_id"),
             contributions=pl.col("goals") + pl.col("assists"),
             in_champions_league=competition == "CL",

@@ -58,7 +58,10 @@ _OPTIONAL: dict[str, type[Table]] = {
 
 
 def read_folder(folder: Path, files: list[Path]) -> dict[str, pl.DataFrame]:
-    """`players` (names) and `statistics` (none) share `row_id`; `records` has contracts and injuries."""
+    """Return the folder's tables, by name.
+
+    `players`, which has the names, and `statistics` share `row_id`. `records` has contracts and injuries.
+    """
     losses = Losses()
     rows = _fbref_rows(folder, [file for file in files if table_of(file.name) not in _OPTIONAL], losses)
     counts = [name for name, statistic in STATISTICS.items() if statistic.feature != name]
@@ -77,37 +80,42 @@ def read_folder(folder: Path, files: list[Path]) -> dict[str, pl.DataFrame]:
 
 
 def _fbref_rows(folder: Path, files: list[Path], losses: Losses) -> pl.DataFrame:
-    standard, others, held = {}, {}, []
+    """Return FBref's files as one table: the standard tables' rows, with the others joined on."""
+    standard, others, descriptions = {}, {}, []
     for file in files:
         table = read_fbref(file, losses)
+        lacking = [header for name, header in _STANDARD.items() if name not in table.columns]
         if is_of_goalkeepers(table):
             losses.add(
                 ROWS, f"{file.name} is a goalkeeper table, and is left out: the study is of outfield players."
             )
-            held.append(f"{file.name} (a goalkeeper table)")
-        elif lacking := [header for name, header in _STANDARD.items() if name not in table.columns]:
+            descriptions.append(f"{file.name} (a goalkeeper table)")
+        elif lacking:
             others[file.name] = table
-            held.append(f"{file.name} (no {', '.join(lacking)})")
+            descriptions.append(f"{file.name} (no {', '.join(lacking)})")
         else:
             standard[file.name] = table
     if not standard:
         raise UserError(
             f"{folder} has no standard table, FBref's one with {', '.join(_STANDARD.values())}. "
-            f"It holds {', '.join(held) or 'no FBref table as .csv, .csv.gz or .parquet'}."
+            f"It holds {', '.join(descriptions) or 'no FBref table as .csv, .csv.gz or .parquet'}."
         )
     return join_tables(standard, others, losses)
 
 
-def _optional(folder: Path, name: str, *, strict: bool = False) -> tuple[pl.DataFrame, Path]:
+def _read_optional(folder: Path, name: str, *, strict: bool = False) -> tuple[pl.DataFrame, Path]:
+    """Return an optional file's rows, if it is there, and the path to name in a message."""
     path, contract = find_table(folder, name), _OPTIONAL[name]
     table = read_table(path, contract, optional=["born"], strict=strict).table if path else contract.no_rows()
     return table, path or folder
 
 
 def _records(folder: Path) -> pl.DataFrame:
-    contracts, _ = _optional(folder, "contracts")
-    injuries, path = _optional(folder, "injuries")
-    for player_id, start, end in injuries.filter(pl.col("end_date") < pl.col("from_date")).rows():
+    contracts, _ = _read_optional(folder, "contracts")
+    injuries, path = _read_optional(folder, "injuries")
+    backwards = injuries.filter(pl.col("end_date") < pl.col("from_date"))
+    if backwards.height:
+        player_id, start, end = backwards.row(0)
         raise UserError(f"{path.name}: player {player_id}'s injury ends on {end}, before its start, {start}.")
     return pl.concat(
         [
@@ -120,34 +128,42 @@ def _records(folder: Path) -> pl.DataFrame:
 
 
 def _revenue(folder: Path) -> pl.DataFrame:
-    text, path = _optional(folder, "league_revenue", strict=True)
+    text, path = _read_optional(folder, "league_revenue", strict=True)
     revenue = text.select(
         parse_seasons(text, "season", path),
         parse_leagues(text, path),
         league_revenue_eur_bn=pl.col("revenue_eur_m") / 1000,
     ).unique()
-    for season, league, _ in revenue.filter(pl.len().over(SEASON, "league") > 1).sort(SEASON).rows():
+    repeated = revenue.filter(pl.len().over(SEASON, "league") > 1).sort(SEASON)
+    if repeated.height:
+        season, league, _ = repeated.row(0)
         raise UserError(f"{path.name} has two figures for {league} in {season_label(season)}. Keep one.")
     return revenue.sort(SEASON)
 
 
 def _with_overrides(players: pl.DataFrame, folder: Path) -> pl.DataFrame:
-    text, path = _optional(folder, "match_overrides", strict=True)
+    """Return the players with `overridden` and `override_id`, from the user's match_overrides file."""
+    text, path = _read_optional(folder, "match_overrides", strict=True)
     overrides = text.with_columns(parse_seasons(text, SEASON, path), tidy(pl.col("player", "squad")))
-    by_name: dict[tuple[object, ...], list[tuple[int, int | None]]] = {}
-    for row_id, born, *name in players.select("row_id", "born", SEASON, "player", "squad").rows():
-        by_name.setdefault(tuple(name), []).append((row_id, born))
-    chosen: dict[int, int | None] = {}
+    chosen: dict[int, int | None] = {}  # the player_id for each overridden row_id
     for season, player, squad, born, player_id in overrides.rows():
-        fitting = [row for row, year in by_name.get((season, player, squad), []) if born in (None, year)]
-        if len(fitting) != 1 or chosen.setdefault(fitting[0], player_id) != player_id:
-            problem = "is ambiguous: give each once, with `born`" if fitting else "is not in the FBref tables"
-            raise UserError(f"{path.name}: {player} of {squad} in {season_label(season)} {problem}.")
+        fitting = players.filter(pl.col(SEASON) == season, player=player, squad=squad)
+        if born is not None:
+            fitting = fitting.filter(born=born)
+        who = f"{path.name}: {player} of {squad} in {season_label(season)}"
+        if fitting.is_empty():
+            raise UserError(f"{who} is not in the FBref tables.")
+        row_id = fitting["row_id"][0]
+        contradicts_earlier_line = row_id in chosen and chosen[row_id] != player_id
+        if fitting.height > 1 or contradicts_earlier_line:
+            raise UserError(f"{who} is ambiguous: give each once, with `born`.")
+        chosen[row_id] = player_id
     players = players.with_columns(
         overridden=pl.col("row_id").is_in(list(chosen)),
         override_id=pl.col("row_id").replace_strict(chosen, default=None, return_dtype=pl.Int64),
     )
     twice = players.drop_nulls("override_id").filter(pl.len().over(SEASON, "squad", "override_id") > 1)
-    for squad, player_id in twice.select("squad", "override_id").rows():
+    if twice.height:
+        squad, player_id = twice.select("squad", "override_id").row(0)
         raise UserError(f"{path.name} gives the id {player_id} to two players of {squad} in one season.")
     return players

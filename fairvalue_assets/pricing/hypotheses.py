@@ -1,12 +1,13 @@
 """What the market pays for: the explanatory model, the four hypotheses, and the same season by season."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import polars as pl
 
 from fairvalue_assets.models.metrics import LOG_R2
 from fairvalue_assets.pricing.design import held_on_both_sides, indicators, linear_features
-from fairvalue_assets.pricing.models import Problem, ridge
+from fairvalue_assets.pricing.models import TrainTestSplit, ridge
 from fairvalue_assets.pricing.predictions import are_enough
 from fairvalue_assets.pricing.regression import FEWEST_ROWS, Regression, Row, regress
 from fairvalue_assets.pricing.scale import percent
@@ -30,7 +31,7 @@ _BUILD_UP: Terms = {
 }
 _REVENUE: Terms = {"league revenue": pl.col("league_revenue_eur_bn")}
 _INJURY: Terms = {"days injured": pl.col("days_injured")}
-_BINS: Terms = {
+_CONTRACT_BANDS: Terms = {
     **{
         f"contract: {year}–{year + 1} years": _contract.is_between(year, year + 1, "left").fill_null(False)
         for year in range(1, 5)
@@ -39,7 +40,9 @@ _BINS: Terms = {
 }
 # Percentages are for a step of this size, where one unit would be out of scale.
 _STEPS = {"attacking output": 0.1, "goals per 90": 0.1, "days injured": 30}
-_TANGLED = "Revenue and league move together, so neither is a premium by itself. H1 has the league effect."
+_COLLINEAR_NOTE = (
+    "Revenue and league move together, so neither is a premium by itself. H1 has the league effect."
+)
 _NOTES = {
     "goals per 90": "At age zero: add the interaction times his age.",
     "days injured": "At equal minutes: time lost to injury, against time spent out of favour.",
@@ -48,7 +51,7 @@ _NOTES = {
 
 
 def _controls(rows: pl.DataFrame) -> Terms:
-    """Revenue is last, so that it is the one left out where a single season makes it the league again."""
+    """Return the usual controls. Revenue is last, so it is dropped where it only repeats the league."""
     return _AGE | _NINETIES | _OUTPUT | _BUILD_UP | indicators(rows, "league") | _REVENUE
 
 
@@ -57,8 +60,8 @@ def _league_model(rows: pl.DataFrame) -> Regression | None:
 
 
 def _position_model(rows: pl.DataFrame) -> Regression | None:
-    ends = rows.filter(pl.col("position").is_in(["FW", "DF"]))
-    return regress(ends, {"forward": pl.col("position") == "FW"} | _AGE | _NINETIES)
+    forwards_and_defenders = rows.filter(pl.col("position").is_in(["FW", "DF"]))
+    return regress(forwards_and_defenders, {"forward": pl.col("position") == "FW"} | _AGE | _NINETIES)
 
 
 def _ageing_model(rows: pl.DataFrame) -> Regression | None:
@@ -68,48 +71,58 @@ def _ageing_model(rows: pl.DataFrame) -> Regression | None:
     )
 
 
-def _contract_model(rows: pl.DataFrame, terms: Terms = _BINS) -> Regression | None:
+def _contract_model(rows: pl.DataFrame, terms: Terms = _CONTRACT_BANDS) -> Regression | None:
     rows = rows.filter(_contract.is_not_null().any().over(SEASON))
     if rows["contract_years"].count() < FEWEST_ROWS:
         return None
     return regress(rows, terms | _NO_CONTRACT | _controls(rows) | indicators(rows, "position"))
 
 
-# Each hypothesis: its question, its model, and how the names of the terms that it tests begin.
-_HYPOTHESES: dict[str, tuple[str, Callable[[pl.DataFrame], Regression | None], str]] = {
-    "H1": ("Does the league matter, given output and minutes?", _league_model, "league: "),
-    "H2": ("Are forwards valued above defenders?", _position_model, "forward"),
-    "H3": ("Does age change what a goal is worth?", _ageing_model, "age × "),
-    "H4": ("Does a longer contract raise value?", _contract_model, "contract: "),
+@dataclass(frozen=True)
+class _Hypothesis:
+    question: str
+    regress: Callable[[pl.DataFrame], Regression | None]
+    tested_prefix: str  # how the names of the terms that it tests begin
+
+
+_HYPOTHESES = {
+    "H1": _Hypothesis("Does the league matter, given output and minutes?", _league_model, "league: "),
+    "H2": _Hypothesis("Are forwards valued above defenders?", _position_model, "forward"),
+    "H3": _Hypothesis("Does age change what a goal is worth?", _ageing_model, "age × "),
+    "H4": _Hypothesis("Does a longer contract raise value?", _contract_model, "contract: "),
 }
 
 
 def run_hypotheses(rows: pl.DataFrame) -> list[Row]:
+    """Return a row for each hypothesis: its test, and its effect where one number gives it."""
     return [
-        {"hypothesis": name, "question": question, **_run(name, rows)}
-        for name, (question, *_) in _HYPOTHESES.items()
+        {"hypothesis": name, "question": hypothesis.question, **_test(name, rows)}
+        for name, hypothesis in _HYPOTHESES.items()
     ]
 
 
-def _run(name: str, rows: pl.DataFrame) -> Row:
-    _, model, prefix = _HYPOTHESES[name]
-    fit = model(rows)
-    tested = [term for term in fit.terms if term.startswith(prefix)] if fit else []
+def _test(name: str, rows: pl.DataFrame) -> Row:
+    hypothesis = _HYPOTHESES[name]
+    fit = hypothesis.regress(rows)
+    tested = [term for term in fit.terms if term.startswith(hypothesis.tested_prefix)] if fit else []
     if fit is None or not tested:
         return {"note": _why_not_run(name, rows)}
     effect: Row = {}
-    if name == "H4" and (slope := _contract_model(rows, _CONTRACT)):
-        effect = slope.coefficient("contract years")
-    elif name in ("H2", "H3"):
+    if name in ("H2", "H3"):
         effect = fit.coefficient(tested[0])
+    elif name == "H4":  # the test is of bands, and the effect is the slope of a line
+        linear_fit = _contract_model(rows, _CONTRACT)
+        if linear_fit:
+            effect = linear_fit.coefficient("contract years")
     result = fit.test(tested, use_f=name != "H4")
+    lacking = [term for term in fit.left_out if term in _OUTPUT | _BUILD_UP | _REVENUE]
     return {
         **effect,
         **result,
         **fit.summary(),
         "test": "chi-squared" if name == "H4" else "F",
         "significant": result["p_value"] < THRESHOLD,
-        "note": f"Without {', '.join(lacking)}." if (lacking := _lacking(fit)) else None,
+        "note": f"Without {', '.join(lacking)}." if lacking else None,
     }
 
 
@@ -119,18 +132,14 @@ def _why_not_run(model: str, rows: pl.DataFrame) -> str:
     return "Not run: too few rows, or nothing to compare."
 
 
-def _lacking(fit: Regression) -> list[str]:
-    return [term for term in fit.left_out if term in _OUTPUT | _BUILD_UP | _REVENUE]
-
-
 def market_effects(rows: pl.DataFrame) -> list[Row]:
-    """Every coefficient of the explanatory model and of each hypothesis's, and that of days injured."""
+    """Return every coefficient of the explanatory model and of each hypothesis's, and that of injuries."""
     contracts = _CONTRACT | _NO_CONTRACT if rows["contract_years"].count() else {"contract years": _contract}
     explanatory = contracts | _controls(rows)
     fits = {
         "explanatory": regress(rows, explanatory),
         "injuries": regress(rows, _INJURY | explanatory),
-        **{name: model(rows) for name, (_, model, _) in _HYPOTHESES.items()},
+        **{name: hypothesis.regress(rows) for name, hypothesis in _HYPOTHESES.items()},
     }
     effects: list[Row] = []
     for model, fit in fits.items():
@@ -147,12 +156,12 @@ def _effect(fit: Regression, term: str) -> Row:
     if term not in fit.terms:
         return {"note": "Not run: not in the files, or implied by the other terms."}
     if term.startswith("league") and "league revenue" in fit.terms:
-        return fit.coefficient(term) | {"note": _TANGLED}  # without a step, it gets no percentage
+        return fit.coefficient(term) | {"note": _COLLINEAR_NOTE}  # without a step, it gets no percentage
     return fit.coefficient(term) | {"step": _STEPS.get(term, 1), "note": _NOTES.get(term)}
 
 
 def season_by_season(seasons: pl.DataFrame, pooled: pl.DataFrame) -> list[Row]:
-    """Each hypothesis on each season alone, against its verdict on the training seasons together."""
+    """Return each hypothesis tested on each season alone, and whether its pooled verdict holds there."""
     verdicts = {row["hypothesis"]: row for row in pooled.iter_rows(named=True)}
     results = []
     for season in seasons[SEASON].unique().sort():
@@ -165,25 +174,27 @@ def season_by_season(seasons: pl.DataFrame, pooled: pl.DataFrame) -> list[Row]:
 def _agrees(season: Row, pooled: Row) -> bool | None:
     if season.get("significant") is None or pooled["significant"] is None:
         return None
-    reversed_ = season["significant"] and season.get("estimate", 0) * (pooled["estimate"] or 0) < 0
-    return bool(season["significant"] == pooled["significant"] and not reversed_)
+    has_opposite_sign = season.get("estimate", 0) * (pooled["estimate"] or 0) < 0
+    if season["significant"] and has_opposite_sign:
+        return False
+    return bool(season["significant"] == pooled["significant"])
 
 
 def _rolling_r2(seasons: pl.DataFrame, season: int) -> float | None:
-    """An unpruned ridge, fitted on the two seasons before."""
-    rows = seasons.filter(pl.col(SEASON).is_between(season - 2, season)).with_columns(
-        train=pl.col(SEASON) < season
-    )
+    """Return the season's R² under an unpruned ridge that is fitted on the two seasons before."""
+    rows = seasons.filter(pl.col(SEASON).is_between(season - 2, season))
+    rows = rows.with_columns(train=pl.col(SEASON) < season)
     if not are_enough(rows):
         return None
-    train = rows["train"].to_numpy()
-    problem = Problem(rows, train, held_on_both_sides(linear_features(rows, train), train), seed=0)
-    return (
-        rows.with_columns(predicted_log_value=ridge(problem)).filter(~train).rechunk().select(LOG_R2).item()
-    )
+    train_mask = rows["train"].to_numpy()
+    features = held_on_both_sides(linear_features(rows, train_mask), train_mask)
+    predicted = ridge(TrainTestSplit(rows, train_mask, features, seed=0))
+    test = rows.with_columns(predicted_log_value=predicted).filter(~train_mask)
+    return test.rechunk().select(LOG_R2).item()
 
 
 def with_percentages(table: pl.DataFrame) -> pl.DataFrame:
+    """Return the table with each effect and its interval as percentages, for one `step` of its term."""
     step = pl.col("step") if "step" in table else 1
     ends = {"percent": "estimate", "percent_low": "ci_low", "percent_high": "ci_high"}
     return table.with_columns(percent(pl.col(source) * step).alias(name) for name, source in ends.items())

@@ -20,7 +20,7 @@ _CONTROLS = {
 
 
 def gaps(predictions: pl.DataFrame, seasons: pl.DataFrame, population: pl.DataFrame) -> pl.DataFrame:
-    """Each player of the test season once an algorithm, at the club for which he played most."""
+    """Return each algorithm's `log_gap` for each player of the test season, at his main club."""
     return (
         predictions.filter(split="test")
         .join(seasons.drop("log_value"), on=KEY)
@@ -31,11 +31,12 @@ def gaps(predictions: pl.DataFrame, seasons: pl.DataFrame, population: pl.DataFr
     )
 
 
-def rank_leads(found: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
+def rank_leads(player_gaps: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
+    """Return the shortlist: the players ranked by the best model's gap over its interval's width."""
     width = pl.col("high_log_value") - pl.col("low_log_value")
     names = matches.select("row_id", name="player", club="squad", doubtful_match="doubtful")
     return (
-        found.filter("selected")
+        player_gaps.filter("selected")
         .join(names, on="row_id")
         .with_columns(score=pl.col("log_gap") / width)
         .sort("score", "player_id", descending=[True, False])
@@ -73,10 +74,10 @@ def _injury_note() -> pl.Expr:
     return pl.when(days == 0).then(pl.lit("none on record")).otherwise(out).fill_null("not known")
 
 
-def gaps_against_fees(found: pl.DataFrame, transfers: pl.DataFrame) -> list[Row]:
-    """Does the gap predict log(fee / market value), in his first sale from valuation to September?"""
+def gaps_against_fees(player_gaps: pl.DataFrame, transfers: pl.DataFrame) -> list[Row]:
+    """Return regressions of log(fee / market value) on the gap, in each first sale up to September."""
     sold = (
-        found.filter(pl.col("selected") | (pl.col("algorithm") == "ridge"))
+        player_gaps.filter(pl.col("selected") | (pl.col("algorithm") == "ridge"))
         .join(transfers.filter(pl.col("transfer_fee") > 0), on="player_id")
         .filter(pl.col("transfer_date").is_between("valuation_date", pl.date(SEASON, 9, 30), closed="right"))
         .sort("algorithm", "player_id", "transfer_date", "transfer_fee")
@@ -84,7 +85,7 @@ def gaps_against_fees(found: pl.DataFrame, transfers: pl.DataFrame) -> list[Row]
         .with_columns(log_premium=pl.col("transfer_fee").log() - pl.col("log_value"))
     )
     results = []
-    for algorithm in sorted({"ridge", *found.filter("selected")["algorithm"]}):
+    for algorithm in sorted({"ridge", *player_gaps.filter("selected")["algorithm"]}):
         sales = sold.filter(algorithm=algorithm)
         for name, controls in _CONTROLS.items():
             row: Row = {"algorithm": algorithm, "controls": name, "rows": sales.height}

@@ -8,10 +8,16 @@ COLUMNS, ROWS = "columns", "rows"
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    """Return the first few names, and a count of the rest."""
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most:,} more"
+    return listed
 
 
 class Losses:
+    """Messages about the columns and rows that reading a folder leaves out."""
+
     def __init__(self) -> None:
         self._found: list[tuple[str, str]] = []
 
@@ -19,6 +25,7 @@ class Losses:
         self._found.append((kind, message))
 
     def of_rows(self, file: str, problem: str, rows: Sequence[str]) -> None:
+        """Add one message for all the rows that have this problem, if there are any."""
         if rows:
             self.add(ROWS, f"{file}: {len(rows):,} row(s) {problem}: {some(rows)}.")
 

@@ -19,22 +19,26 @@ REGULAR_MINUTES = 900
 # Of the regulars found, nearly all agree on minutes in the right season, and about one in eight in another.
 _FEWEST_JUDGED, _LEAST_IN_SQUAD, _LEAST_IN_LEAGUE = 5, 0.5, 0.75
 
-_name, _like_name = pl.col("name_score") >= _SAME_NAME, pl.col("name_score") >= _LIKE_NAME
-_born = pl.col("born") == pl.col("birth_year")
+_same_name, _like_name = pl.col("name_score") >= _SAME_NAME, pl.col("name_score") >= _LIKE_NAME
+_same_birth_year = pl.col("born") == pl.col("birth_year")
 # The sources count stoppage time differently, by up to a minute or so a match.
-_minutes = (pl.col("minutes") - pl.col("played")).abs() <= 10 + pl.col("matches") + 0.02 * pl.col("minutes")
-_record = _minutes & (pl.col("matches") == pl.col("games")) & (pl.col("minutes") >= _TELLING_MINUTES)
+_tolerance = 10 + pl.col("matches") + 0.02 * pl.col("minutes")
+_same_minutes = (pl.col("minutes") - pl.col("played")).abs() <= _tolerance
+_same_record = (
+    _same_minutes & (pl.col("matches") == pl.col("games")) & (pl.col("minutes") >= _TELLING_MINUTES)
+)
 RULES = {
-    "name, birth year and minutes": _name & _born & _minutes,
-    "similar name, birth year and minutes": _like_name & _born & _minutes,
-    "name and minutes": _name & _minutes,
-    "name and birth year": _name & _born,
-    "birth year, matches and minutes": _born & _record,
+    "name, birth year and minutes": _same_name & _same_birth_year & _same_minutes,
+    "similar name, birth year and minutes": _like_name & _same_birth_year & _same_minutes,
+    "name and minutes": _same_name & _same_minutes,
+    "name and birth year": _same_name & _same_birth_year,
+    "birth year, matches and minutes": _same_birth_year & _same_record,
 }
+_SURE_METHODS = ["override", "name, birth year and minutes", "similar name, birth year and minutes"]
 
 
 def league_appearances(appearances: pl.DataFrame, games: pl.DataFrame) -> pl.DataFrame:
-    """Games and minutes of each player, club and season in the five leagues."""
+    """Return the games and minutes of each player, club and season in the five leagues."""
     names = {code: name for name, code in LEAGUES.items()}
     seasons = games.filter(pl.col("competition_id").is_in(list(names))).select(
         "game_id", (pl.col("season") + 1).alias(SEASON), league=pl.col("competition_id").replace(names)
@@ -47,7 +51,7 @@ def league_appearances(appearances: pl.DataFrame, games: pl.DataFrame) -> pl.Dat
 
 
 def match_players(rows: pl.DataFrame, players: pl.DataFrame, played: pl.DataFrame) -> pl.DataFrame:
-    """Each of FBref's `rows` with its player and the rule that found him, or else its nearest candidate."""
+    """Return FBref's `rows`, each with its player and the rule that found him, or its nearest candidate."""
     _refuse_unknown_ids(rows, players)
     people = players.select("player_id", candidate="name", birth_year=pl.col("date_of_birth").dt.year())
     candidates = played.join(people, on="player_id").with_columns(
@@ -70,19 +74,20 @@ def match_players(rows: pl.DataFrame, players: pl.DataFrame, played: pl.DataFram
         pairs = _without(pairs, certain)
 
     matched = rows.join(pl.concat(found), on="row_id", how="left")
-    return _explain(_without_other_seasons(matched), pairs, people, namesakes)
+    return _with_reasons(_without_other_seasons(matched), pairs, people, namesakes)
 
 
 def _refuse_unknown_ids(rows: pl.DataFrame, players: pl.DataFrame) -> None:
     unknown = rows.drop_nulls("override_id").join(
         players, left_on="override_id", right_on="player_id", how="anti"
     )
-    for player, player_id in unknown.select("player", "override_id").head(1).iter_rows():
+    if unknown.height:
+        player, player_id = unknown.select("player", "override_id").row(0)
         raise UserError(f"The overrides file gives {player} the id {player_id}, which is not in the release.")
 
 
 def _clubs_of_squads(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
-    """A squad is the club that holds most of the players whom it shares by exact name."""
+    """Return each squad's club: the one with most of the minutes of the players whose names match exactly."""
     votes = (
         rows.join(
             candidates, left_on=[SEASON, "league", "our_name"], right_on=[SEASON, "league", "their_name"]
@@ -90,19 +95,22 @@ def _clubs_of_squads(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFra
         .group_by(*_SQUAD, "club_id")
         .agg(votes=pl.min_horizontal("minutes", "played").sum())
     )
-    most = pl.col("votes") * 2
-    return votes.filter(
-        most > pl.col("votes").sum().over(_SQUAD), most > pl.col("votes").sum().over(SEASON, "club_id")
-    ).drop("votes")
+    count = pl.col("votes")
+    most_of_squad = 2 * count > count.sum().over(_SQUAD)
+    most_of_club = 2 * count > count.sum().over(SEASON, "club_id")
+    return votes.filter(most_of_squad, most_of_club).drop("votes")
 
 
 def _pairs(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
+    """Return each row beside each candidate of its club and season, with their `name_score`."""
     from rapidfuzz import fuzz, process
 
     ours = rows.select("row_id", SEASON, "club_id", "our_name", "born", "matches", "minutes")
     pairs = ours.join(candidates, on=[SEASON, "club_id"])
     exact = pl.col("our_name") == pl.col("their_name")
-    pairs = pairs.filter(exact | _born | _minutes | ~(exact & _minutes).any().over("row_id"))
+    # Scoring is slow, so a row with a plain match keeps only the candidates that a rule could accept.
+    has_plain_match = (exact & _same_minutes).any().over("row_id")
+    pairs = pairs.filter(exact | _same_birth_year | _same_minutes | ~has_plain_match)
     scores = process.cpdist(
         pairs["our_name"].to_list(), pairs["their_name"].to_list(), scorer=fuzz.token_set_ratio
     )
@@ -110,11 +118,15 @@ def _pairs(rows: pl.DataFrame, candidates: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without(pairs: pl.DataFrame, taken: pl.DataFrame) -> pl.DataFrame:
+    """Return the pairs whose row and candidate are both still free."""
     return pairs.join(taken, on="row_id", how="anti").join(taken, on=_CANDIDATE, how="anti")
 
 
 def _without_other_seasons(matched: pl.DataFrame) -> pl.DataFrame:
-    """Names and birth years fit any season that a player spent at the club, so minutes judge the label."""
+    """Return the matches, undone in any squad or league whose minutes suggest another season.
+
+    Names and birth years fit any season that a player spent at the club, so only minutes can tell.
+    """
     judged = (pl.col("minutes") >= REGULAR_MINUTES) & pl.col("method").is_in(list(RULES))
     agrees = judged & (pl.col("method") != "name and birth year")
 
@@ -128,10 +140,10 @@ def _without_other_seasons(matched: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _explain(
+def _with_reasons(
     matched: pl.DataFrame, left: pl.DataFrame, people: pl.DataFrame, namesakes: pl.Series
 ) -> pl.DataFrame:
-    """Say why each row without a player has none, and which rows deserve a look."""
+    """Return the rows, with why any has no player, and whether it is `doubtful`."""
     nearest = (
         left.sort("name_score", "player_id", descending=[True, False])
         .unique("row_id", keep="first")
@@ -151,8 +163,12 @@ def _explain(
         .with_columns(method=method, candidate_id=pl.coalesce("player_id", "nearest_id"))
         .join(people, left_on="candidate_id", right_on="player_id", how="left")
         .select(
-            *(SEASON, "player", "squad", "player_id", "method"),
-            doubtful=~pl.col("method").is_in(["override", *list(RULES)[:2]]),
+            SEASON,
+            "player",
+            "squad",
+            "player_id",
+            "method",
+            doubtful=~pl.col("method").is_in(_SURE_METHODS),
             candidate="candidate",
             candidate_id="candidate_id",
             born="born",

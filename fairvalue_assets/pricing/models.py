@@ -28,10 +28,10 @@ _TREES = {"min_child_weight": 10, "subsample": 0.7, "colsample_bytree": 0.3}
 
 
 @dataclass(frozen=True)
-class Problem:
+class TrainTestSplit:
     rows: pl.DataFrame  # in order of season
-    train: Mask
-    kept: list[str]  # by pruning
+    train_mask: Mask
+    kept_features: list[str]  # by pruning
     seed: int
 
     @property
@@ -39,75 +39,91 @@ class Problem:
         return self.rows["log_value"].to_numpy()
 
     def pruned(self) -> Array:
-        features = linear_features(self.rows, self.train)
-        return standardised(features, self.train, [name for name in self.kept if name in features])
+        """Return the standardised matrix of the features that pruning kept."""
+        features = linear_features(self.rows, self.train_mask)
+        return standardised(
+            features, self.train_mask, [name for name in self.kept_features if name in features]
+        )
 
     def unpruned(self) -> Array:
-        features = every_feature(self.rows, self.train)
-        return standardised(features, self.train, held_on_both_sides(features, self.train))
+        """Return the standardised matrix of every feature."""
+        features = every_feature(self.rows, self.train_mask)
+        return standardised(features, self.train_mask, held_on_both_sides(features, self.train_mask))
 
-    def solved_by(self, estimator: Any, values: Array) -> Array:
-        return np.asarray(estimator.fit(values[self.train], self.target[self.train]).predict(values), float)
+    def fit_predict(self, estimator: Any) -> Array:
+        """Return every row's prediction by a scikit-learn estimator, fitted on the pruned training rows."""
+        matrix = self.pruned()
+        estimator.fit(matrix[self.train_mask], self.target[self.train_mask])
+        return np.asarray(estimator.predict(matrix), float)
 
 
-def ols(problem: Problem) -> Array:
+def ols(split: TrainTestSplit) -> Array:
     from sklearn.linear_model import LinearRegression
 
-    return problem.solved_by(LinearRegression(), problem.pruned())
+    return split.fit_predict(LinearRegression())
 
 
-def ridge(problem: Problem) -> Array:
+def ridge(split: TrainTestSplit) -> Array:
     from sklearn.linear_model import RidgeCV
 
-    return problem.solved_by(RidgeCV(alphas=np.logspace(-2, 3, 21)), problem.pruned())
+    return split.fit_predict(RidgeCV(alphas=np.logspace(-2, 3, 21)))
 
 
-def lasso(problem: Problem) -> Array:
+def lasso(split: TrainTestSplit) -> Array:
     from sklearn.linear_model import LassoCV
     from sklearn.model_selection import PredefinedSplit
 
-    folds = PredefinedSplit(player_folds(problem.rows.filter(problem.train)))
-    return problem.solved_by(LassoCV(cv=folds, max_iter=20_000), problem.pruned())
+    folds = PredefinedSplit(player_folds(split.rows.filter(split.train_mask)))
+    return split.fit_predict(LassoCV(cv=folds, max_iter=20_000))
 
 
-def xgboost(problem: Problem) -> Array:
-    values = problem.unpruned()
-    known = binned(values[problem.train], problem.target[problem.train])
-    return Trees.fit(known, _BOOSTING | _TREES, problem.seed).predict(values)
+def xgboost(split: TrainTestSplit) -> Array:
+    matrix = split.unpruned()
+    training = binned(matrix[split.train_mask], split.target[split.train_mask])
+    return Trees.fit(training, _BOOSTING | _TREES, split.seed).predict(matrix)
 
 
-def kernel_ridge(problem: Problem) -> Array:
-    """A smooth surface over the features that a ridge finds relevant, plus a plane, plus a level a club."""
+def kernel_ridge(split: TrainTestSplit) -> Array:
+    """Return predictions under a sum of three kernels: Matérn 3/2, linear, and being at the same club.
+
+    The Matérn kernel's distances weight each feature by its coefficient in a first, plain ridge.
+    """
     from scipy.linalg import solve
     from sklearn.linear_model import Ridge
     from sklearn.metrics.pairwise import euclidean_distances
 
-    values, clubs = problem.unpruned(), problem.rows["club_id"].to_numpy()
-    known = np.flatnonzero(problem.train)[-_KERNEL_ROWS:]
-    target = problem.target[known]
-    relevance = np.abs(Ridge(_RELEVANCE_ALPHA).fit(values[known], target).coef_) ** _RELEVANCE_POWER
-    places = values * relevance / (np.linalg.norm(relevance * values[known].std(axis=0)) or 1)
+    matrix = split.unpruned()
+    clubs = split.rows["club_id"].to_numpy()
+    train_rows = np.flatnonzero(split.train_mask)[-_KERNEL_ROWS:]
+    target = split.target[train_rows]
+    coefficients = Ridge(_RELEVANCE_ALPHA).fit(matrix[train_rows], target).coef_
+    relevance = np.abs(coefficients) ** _RELEVANCE_POWER
+    total_spread = np.linalg.norm(relevance * matrix[train_rows].std(axis=0)) or 1
+    weighted = matrix * relevance / total_spread
 
     def kernel(rows: slice) -> Array:
-        distance = euclidean_distances(places[rows], places[known]) * (np.sqrt(3) / _LENGTH_SCALE)
+        distance = euclidean_distances(weighted[rows], weighted[train_rows]) * (np.sqrt(3) / _LENGTH_SCALE)
         matern: Array = _SMOOTH_WEIGHT * (1 + distance) * np.exp(-distance)
-        same_club = clubs[rows, None] == clubs[known]
-        return matern + _LINEAR_WEIGHT * values[rows] @ values[known].T + _CLUB_WEIGHT * same_club
+        linear = _LINEAR_WEIGHT * matrix[rows] @ matrix[train_rows].T
+        same_club = clubs[rows, None] == clubs[train_rows]
+        return matern + linear + _CLUB_WEIGHT * same_club
 
-    similarity = np.empty((len(values), len(known)))
-    for start in range(0, len(values), _BLOCK):
-        similarity[start : start + _BLOCK] = kernel(slice(start, start + _BLOCK))
-    with_noise = similarity[known]
-    with_noise[np.diag_indices(len(known))] += 1
-    weights = solve(with_noise.T, target - target.mean(), assume_a="pos", overwrite_a=True)
-    return np.asarray(similarity @ weights + target.mean())
+    similarity = np.empty((len(matrix), len(train_rows)))
+    for start in range(0, len(matrix), _BLOCK):  # in blocks, to bound memory
+        block = slice(start, start + _BLOCK)
+        similarity[block] = kernel(block)
+    gram = similarity[train_rows]
+    gram[np.diag_indices(len(train_rows))] += 1  # the noise's variance
+    # The transpose is the same matrix, in the layout that LAPACK can overwrite without a copy.
+    dual_coefficients = solve(gram.T, target - target.mean(), assume_a="pos", overwrite_a=True)
+    return np.asarray(similarity @ dual_coefficients + target.mean())
 
 
-ALGORITHMS: dict[str, Callable[[Problem], Array]] = {
+ALGORITHMS: dict[str, Callable[[TrainTestSplit], Array]] = {
     algorithm.__name__: algorithm for algorithm in (kernel_ridge, xgboost, lasso, ridge, ols)
 }
 
 
 def player_folds(rows: pl.DataFrame) -> Array:
-    """Five folds that keep each player's seasons together."""
+    """Return each row's fold, of five that keep a player's seasons together."""
     return (rows["player_id"].rank("dense") % 5).to_numpy()

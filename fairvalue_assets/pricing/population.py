@@ -19,7 +19,7 @@ def value_seasons(
     games: pl.DataFrame,
     settings: PricingSettings,
 ) -> pl.DataFrame:
-    """Matched FBref `rows` with each player's last value from March to June, and why any is left out."""
+    """Return FBref's matched `rows` with the last value from March to June, and why any is left out."""
     unfinished = _part_seasons(rows, games)
     spring = (
         valuations.filter(pl.col("date").dt.month().is_between(3, 6), pl.col("market_value_in_eur") > 0)
@@ -59,26 +59,26 @@ def value_seasons(
 
 
 def _part_seasons(rows: pl.DataFrame, games: pl.DataFrame) -> pl.DataFrame:
-    """Leagues whose tables hold fewer rounds than their season has.
+    """Return the leagues whose tables hold fewer rounds than their season has.
 
     That is a double round robin, unless the release shows that the season ended early, or that all do.
     """
-    held = (
+    schedules = (
         games.filter(pl.col("competition_id").is_in(list(LEAGUES.values())))
         .group_by((pl.col("season") + 1).alias(SEASON), code="competition_id")
         .agg(clubs=pl.col("home_club_id").n_unique(), games=pl.len())
     )
     ended = pl.col(SEASON) < pl.col(SEASON).max().over("code")
-    so_far = 2 * pl.col("games") // pl.col("clubs")
-    usual = pl.min_horizontal(2 * (pl.col("clubs") - 1), so_far.filter(ended).max().over("code"))
-    rounds = pl.when(ended).then(so_far).otherwise(pl.max_horizontal(so_far, usual))
+    rounds_in_release = 2 * pl.col("games") // pl.col("clubs")
+    usual = pl.min_horizontal(2 * (pl.col("clubs") - 1), rounds_in_release.filter(ended).max().over("code"))
+    rounds = pl.when(ended).then(rounds_in_release).otherwise(pl.max_horizontal(rounds_in_release, usual))
     return (
         rows.group_by(SEASON, "league")
         .agg(
             played=pl.max_horizontal(pl.max("minutes"), pl.sum("minutes") / 11 / pl.n_unique("club_id")) / 90
         )
         .with_columns(code=pl.col("league").replace(LEAGUES))
-        .join(held.with_columns(rounds=rounds), on=[SEASON, "code"])
+        .join(schedules.with_columns(rounds=rounds), on=[SEASON, "code"])
         .filter(pl.col("played") < _WHOLE * pl.col("rounds"))
         .sort(SEASON, "league")
     )
@@ -88,17 +88,19 @@ def _refuse_unusable_split(valued: pl.DataFrame, unfinished: pl.DataFrame, setti
     usable = valued.filter(pl.col("excluded").is_null())[SEASON].unique().sort()
     advice = "Set train_seasons and test_season from the usable seasons, by the year in which each ends: "
     advice += ", ".join(map(str, usable)) or "there are none"
-    for season in sorted({*settings.train_seasons, settings.test_season} - set(usable)):
-        reasons = valued.filter(pl.col(SEASON) == season)["excluded"]
-        if reasons.is_empty():
-            fault = "is not in the FBref tables"
-        elif PART_SEASON in reasons:
-            part = unfinished.filter(pl.col(SEASON) == season).row(0, named=True)
-            fault = f"is a part season: {part['league']} has {part['played']:.0f} of {part['rounds']} rounds"
-        elif OTHER_SEASON in reasons:
-            fault = (
-                "has other minutes in the FBref tables than in the release: its rows may be another season's"
-            )
-        else:
-            fault = f"has no player left to study ({'; '.join(reasons.unique().sort())})"
-        raise UserError(f"{season_label(season)} {fault}. {advice}.")
+    unusable = {*settings.train_seasons, settings.test_season} - set(usable)
+    if unusable:
+        season = min(unusable)
+        raise UserError(f"{season_label(season)} {_why_unusable(season, valued, unfinished)}. {advice}.")
+
+
+def _why_unusable(season: int, valued: pl.DataFrame, unfinished: pl.DataFrame) -> str:
+    reasons = valued.filter(pl.col(SEASON) == season)["excluded"]
+    if reasons.is_empty():
+        return "is not in the FBref tables"
+    if PART_SEASON in reasons:
+        part = unfinished.filter(pl.col(SEASON) == season).row(0, named=True)
+        return f"is a part season: {part['league']} has {part['played']:.0f} of {part['rounds']} rounds"
+    if OTHER_SEASON in reasons:
+        return "has other minutes in the FBref tables than in the release: its rows may be another season's"
+    return f"has no player left to study ({'; '.join(reasons.unique().sort())})"

@@ -5,7 +5,7 @@ so one inversion stands in for a regression of every feature on the rest.
 """
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,8 @@ from fairvalue_assets.settings import PricingSettings
 _EXACT = 1e-9  # the share of its variance that a linear combination leaves unexplained, by rounding
 
 
-class Decision(NamedTuple):
+@dataclass(frozen=True)
+class Decision:
     feature: str
     kept: bool
     reason: str
@@ -25,17 +26,19 @@ class Decision(NamedTuple):
 
 
 def study_rows(seasons: pl.DataFrame, settings: PricingSettings) -> pl.DataFrame:
-    """The training and test seasons, told apart by `train`."""
+    """Return the training and test seasons, told apart by `train`."""
     chosen = seasons.filter(pl.col(SEASON).is_in([*settings.train_seasons, settings.test_season]))
     return chosen.with_columns(train=pl.col(SEASON) != settings.test_season)
 
 
 def pruning_log(rows: pl.DataFrame, limit: float) -> pl.DataFrame:
-    train = rows["train"].to_numpy()
-    features = linear_features(rows, train)
-    names = held_on_both_sides(features, train)
+    """Return the rows of `vif_pruning`, decided on the training seasons alone."""
+    train_mask = rows["train"].to_numpy()
+    features = linear_features(rows, train_mask)
+    names = held_on_both_sides(features, train_mask)
     absent = [Decision(name, False, "not in the files") for name in features.columns if name not in names]
-    decisions = prune(imputed(features.select(names), train)[train], names, PROTECTED, limit)
+    training = imputed(features.select(names), train_mask)[train_mask]
+    decisions = prune(training, names, PROTECTED, limit)
     return pl.DataFrame(absent + decisions, infer_schema_length=None).with_row_index("step", 1)
 
 
@@ -44,45 +47,48 @@ def kept_features(log: pl.DataFrame) -> list[str]:
 
 
 def prune(values: Array, names: Sequence[str], protected: Collection[str], limit: float) -> list[Decision]:
-    """The drops in their order, each with its VIF at the time, and then the features kept."""
+    """Return the drops in their order, each with its VIF at the time, and then the features kept."""
     kept = independent_columns(values)
-    log = [
-        Decision(name, False, "a combination of earlier features" if np.ptp(values[:, at]) else "constant")
-        for at, name in enumerate(names)
-        if at not in kept
-    ]
+    log = []
+    for index, name in enumerate(names):
+        if index not in kept:
+            reason = "a combination of earlier features" if np.ptp(values[:, index]) else "constant"
+            log.append(Decision(name, False, reason))
     correlation = np.atleast_2d(np.corrcoef(values[:, kept], rowvar=False))
-    left = [names[at] for at in kept]
+    remaining = [names[index] for index in kept]
     while True:
         vifs = np.diag(np.linalg.inv(correlation))
-        free = np.array([name not in protected for name in left])
+        droppable = np.array([name not in protected for name in remaining])
         worst = _last_highest(np.log(vifs))
-        if vifs[worst] < limit or not free.any():
+        if vifs[worst] < limit or not droppable.any():
             break
         drop, reason = worst, "the highest VIF"
-        if not free[worst]:
-            drop = _last_highest(np.where(free, np.abs(correlation[worst]), -1))
-            reason = f"the closest correlate of {left[worst]}, which is protected"
-        log.append(Decision(left.pop(drop), False, reason, float(vifs[drop])))
+        if not droppable[worst]:
+            drop = _last_highest(np.where(droppable, np.abs(correlation[worst]), -1))
+            reason = f"the closest correlate of {remaining[worst]}, which is protected"
+        log.append(Decision(remaining[drop], False, reason, float(vifs[drop])))
+        del remaining[drop]
         correlation = np.delete(np.delete(correlation, drop, axis=0), drop, axis=1)
     return log + [
         Decision(name, True, "protected" if name in protected else "under the limit", float(vif))
-        for name, vif in zip(left, vifs, strict=True)
+        for name, vif in zip(remaining, vifs, strict=True)
     ]
 
 
 def independent_columns(values: Array) -> list[int]:
-    """The columns that are not a constant plus a combination of those before them."""
+    """Return the columns that are not a constant plus a combination of those before them."""
     varying = np.flatnonzero(np.ptp(values, axis=0) > 0)
     unexplained = np.atleast_2d(np.corrcoef(values[:, varying], rowvar=False))
     kept = []
-    for at, column in enumerate(varying):
-        if unexplained[at, at] > _EXACT:
+    for index, column in enumerate(varying):
+        if unexplained[index, index] > _EXACT:
             kept.append(int(column))
-            unexplained = unexplained - np.outer(unexplained[at], unexplained[at]) / unexplained[at, at]
+            # What is left of the correlations once this column is partialled out.
+            correlations = unexplained[index]
+            unexplained = unexplained - np.outer(correlations, correlations) / correlations[index]
     return kept
 
 
 def _last_highest(scores: Array) -> int:
-    """Of features that tie, the later goes, whichever of them rounding happens to favour."""
+    """Return the index of the highest score. Of those that tie but for rounding, it is the last."""
     return int(np.flatnonzero(scores > scores.max() - _EXACT)[-1])

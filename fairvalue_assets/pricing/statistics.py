@@ -27,7 +27,7 @@ class Statistic(NamedTuple):
 
 
 def plain(header: str) -> str:
-    """A name without its case, spaces, dots and underscores."""
+    """Return a name without its case, spaces, dots and underscores."""
     return re.sub(r"[\s._]", "", header).lower()
 
 
