@@ -16,6 +16,7 @@ _COMPARED = 20  # players
 
 
 def contributions_add_up(shap_values: pl.DataFrame) -> Verdict:
+    """Each player's contributions and base value add up to his estimate."""
     total = pl.col("contribution").sum().over("model", "player_id") + pl.col("base_value")
     worst = shap_values.select((total - pl.col("predicted_log_value")).abs().max()).item() or 0
     return Verdict(passed=worst < _TOLERANCE, message=f"They miss the estimate by {worst:.1e} at most.")
@@ -42,7 +43,7 @@ def the_shap_library_agrees(
 def largest_disagreement(
     shap_values: pl.DataFrame, model: ServedModel, features: pl.DataFrame
 ) -> float | None:
-    """Between ours and shap's on the first players; None for a regressor that shap cannot explain exactly."""
+    """Return the largest gap between our values and shap's; None if shap has no exact explainer."""
     import shap
     import xgboost
 
@@ -60,9 +61,8 @@ def largest_disagreement(
         theirs = shap.TreeExplainer(booster).shap_values(shown)
     else:
         return None
-    return max(
-        abs(
-            ours["contribution"].to_numpy()[:_COMPARED] - theirs[:, np.equal(sources, name)].sum(axis=1)
-        ).max()
-        for (name,), ours in shap_values.group_by("feature")
-    ).item()
+    gaps = []
+    for (feature,), ours in shap_values.group_by("feature"):
+        summed = theirs[:, np.equal(sources, feature)].sum(axis=1)
+        gaps.append(abs(ours["contribution"].to_numpy()[:_COMPARED] - summed).max())
+    return float(np.max(gaps))

@@ -17,13 +17,15 @@ _FEWEST = 10
 
 
 def compare_groups(counterfactuals: pl.DataFrame, sample: pl.DataFrame) -> list[dict[str, Any]]:
-    """Bonferroni's intervals: all of them hold together with 95% confidence."""
+    """Return each gap between the groups, with Bonferroni's intervals: all hold together at 95%."""
     answers = counterfactuals.join(sample, on=["model", "player_id"]).sort("model", "player_id")
     comparisons = list(product(answers["model"].unique(), METRICS, STRATA))
     rows = []
     for model, metric, stratum in comparisons:
         alpha = _FAMILY_ERROR / len(comparisons)
-        chosen = answers.filter(model=model, **({} if stratum == EVERYONE else {"from_tier": stratum}))
+        chosen = answers.filter(model=model)
+        if stratum != EVERYONE:
+            chosen = chosen.filter(from_tier=stratum)
         uefa, non_uefa = (
             chosen.filter(group=group)[METRICS[metric]].drop_nulls().cast(pl.Float64).to_numpy()
             for group in (UEFA, NON_UEFA)
@@ -35,6 +37,7 @@ def compare_groups(counterfactuals: pl.DataFrame, sample: pl.DataFrame) -> list[
 
 
 def _gap(metric: str, non_uefa: np.ndarray, uefa: np.ndarray, alpha: float) -> dict[str, Any]:
+    """Return the two means, and their difference with its interval; or the reason why there is none."""
     from scipy.stats import ttest_ind
     from statsmodels.stats.proportion import confint_proportions_2indep
 

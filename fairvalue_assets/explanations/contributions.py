@@ -18,17 +18,18 @@ class Shap:
     population: pl.DataFrame  # its features: what contributions may be measured from
 
     def values(self, players: pl.DataFrame, predicted: np.ndarray) -> tuple[np.ndarray, float]:
-        """A row for each player and a column for each of the encoder's features, and the base value."""
+        """Return a row for each player with a column for each feature, and the base value."""
         values, base = self.model.regressor.contributions(
             self.model.encoder.matrix(players), self._background
         )
         summed = np.zeros((players.height, len(self.model.encoder.features)))
-        np.add.at(summed.T, self._sources, values.T)
+        np.add.at(summed.T, self._sources, values.T)  # one-hot columns add up to their feature
+        # What rounding lost is shared equally, so that the values add up to the estimate.
         lost = (predicted - base - summed.sum(axis=1)).clip(-_ROUNDING, _ROUNDING)
         return summed + lost[:, None] / summed.shape[1], base
 
     def explain(self, players: pl.DataFrame) -> pl.DataFrame:
-        """One row per player and input, in the order of the players."""
+        """Return rows of `shap_values`, in the order of the players."""
         features, predicted = self.model.encoder.features, self.model.predict(players)
         summed, base = self.values(players, predicted)
         return pl.DataFrame(
@@ -42,7 +43,7 @@ class Shap:
 
     @cached_property
     def _sources(self) -> list[int]:
-        """The place of the feature behind each encoded column."""
+        """For each encoded column, the position of the feature behind it."""
         return [
             self.model.encoder.features.index(source_feature(name)) for name in self.model.encoder.columns
         ]

@@ -1,4 +1,4 @@
-"""Who is asked about, and the answers as a table."""
+"""Counterfactuals: the sample of players to ask about, and the changes found for them as a table."""
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,8 @@ LOWER_TIERS = TIERS[:-1]
 def draw_sample(
     model: ServedModel, features: pl.DataFrame, groups: pl.DataFrame, settings: CounterfactualSettings
 ) -> pl.DataFrame:
-    """Each player draws his own lot, so that one changed player does not redraw everyone."""
+    """Return a random sample of players from each group and tier below the top one."""
+    # Each player has a random number of his own, so that one changed player does not redraw everyone.
     lots = [np.random.default_rng([settings.seed, abs(id_)]).random() for id_ in features["player_id"]]
     return (
         features.select("player_id", from_tier=tier_of(np.exp(model.predict(features))), lot=pl.Series(lots))
@@ -28,6 +29,7 @@ def draw_sample(
 
 
 def ask_dice(questions: Questions, settings: CounterfactualSettings) -> pl.DataFrame:
+    """Return a row of `counterfactuals` for each player, by the method that the settings name."""
     from fairvalue_assets.explanations.dice import changes_in, explain
 
     explanations = explain(questions, settings.counterfactual_method, settings.seed)
@@ -35,7 +37,7 @@ def ask_dice(questions: Questions, settings: CounterfactualSettings) -> pl.DataF
 
 
 def tabulate(questions: Questions, more: np.ndarray) -> pl.DataFrame:
-    """One row a player. Whatever proposed a change, it is kept only if it is possible and scores again."""
+    """Return a row for each player. A change is kept only if it is possible and does reach the next tier."""
     rows = np.arange(len(more))
     scores, changed = questions.score(rows, more), questions.changed(rows, more)
     found = questions.possible(rows, more) & (scores >= questions.targets)

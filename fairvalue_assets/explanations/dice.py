@@ -35,6 +35,7 @@ class CountsModel:
     questions: Questions
 
     def changes(self, records: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Return the records as `Questions` takes them: whose each is, and what it adds to his counts."""
         values = records[_COLUMNS].to_numpy(dtype=float).round().astype(int)  # DiCE hands back objects
         return values[:, 0], values[:, 1:] - self.questions.counts[values[:, 0]]
 
@@ -76,6 +77,7 @@ class BatchedExplainer(ExplainerBase):
 
 
 def explain(questions: Questions, method: str, seed: int) -> CounterfactualExplanations:
+    """Return DiCE's explanations, by our batched search or by its own random one."""
     queries = pd.DataFrame(questions.counts, columns=LEVERS).reset_index(names="question")
     observed = pd.DataFrame(questions.population.select(**COUNTS).to_numpy(), columns=LEVERS)
     data = dice_ml.Data(
@@ -102,7 +104,7 @@ def explain(questions: Questions, method: str, seed: int) -> CounterfactualExpla
 
 
 def changes_in(explanations: CounterfactualExplanations, questions: Questions) -> np.ndarray:
-    """Each question's change, trimmed if DiCE's trimming left it valid; all zeros where there is none."""
+    """Return each player's change, the sparse one if it is still valid; all zeros where there is none."""
     model, more = CountsModel(questions), np.zeros_like(questions.counts)
     for kind in ("final_cfs_df", "final_cfs_df_sparse"):
         answers = [getattr(examples, kind) for examples in explanations.cf_examples_list]

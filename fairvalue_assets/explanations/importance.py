@@ -1,4 +1,4 @@
-"""SHAP values summarised, for everyone and by audit group. This is the audit's side of the door."""
+"""SHAP values summarised, for everyone and by audit group. It reads the groups, so no model may read it."""
 
 import polars as pl
 
@@ -8,6 +8,7 @@ EVERYONE = "all"
 
 
 def summarise(shap_values: pl.DataFrame, groups: pl.DataFrame) -> list[dict[str, object]]:
+    """Return the mean and the mean absolute SHAP value for each model, feature and group."""
     known = groups.filter(pl.col("group") != UNKNOWN).select("player_id", "group")
     values = shap_values.select("player_id", "model", "feature", "contribution")
     stacked = pl.concat(

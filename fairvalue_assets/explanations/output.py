@@ -19,14 +19,13 @@ COUNTS = {
 
 
 def with_more(players: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
-    """Each player with that many more of each lever, in the same games.
+    """Return each player with that many more of each lever, in the same games.
 
     The added minutes are spread like those he has, so his shares of minutes and his card rates stay.
     """
     minutes = _MINUTES + more["minutes"]
-    goals, assists = (
-        (pl.col(f"{lever}_per90") * (_MINUTES / minutes) + 90 * more[lever] / minutes) for lever in LEVERS[:2]
-    )
+    goals = pl.col("goals_per90") * (_MINUTES / minutes) + 90 * more["goals"] / minutes
+    assists = pl.col("assists_per90") * (_MINUTES / minutes) + 90 * more["assists"] / minutes
     return players.with_columns(
         minutes=minutes,
         goals_per90=goals,
@@ -39,10 +38,11 @@ def with_more(players: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
 
 
 def in_words(route: Mapping[str, Any]) -> str:
-    """Such as "5 more goals and 400 more minutes"."""
-    *first, last = [
-        f"{count:,} more {lever.removesuffix('s') if count == 1 else lever}"
-        for lever in LEVERS
-        if (count := route[f"more_{lever}"])
-    ]
+    """Return a change in words, such as "5 more goals and 400 more minutes"."""
+    rises = []
+    for lever in LEVERS:
+        if count := route[f"more_{lever}"]:
+            noun = lever.removesuffix("s") if count == 1 else lever
+            rises.append(f"{count:,} more {noun}")
+    *first, last = rises
     return f"{', '.join(first)} and {last}" if first else last

@@ -8,7 +8,7 @@ import polars as pl
 from fairvalue_assets.explanations.importance import EVERYONE
 from fairvalue_assets.formatting import INTERVAL_COLUMNS
 from fairvalue_assets.models.labels import MODEL_LABELS
-from fairvalue_assets.models.registry import MODELS
+from fairvalue_assets.models.plots import headline_model
 from fairvalue_assets.plots import BLUE, GREY, ORANGE, forest
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 
@@ -16,25 +16,27 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FEATURES_SHOWN = 10
+_BAR_HEIGHT = 0.27
 
 
 def importance_by_group(importance: pl.DataFrame, axes: "Axes") -> None:
-    """Of the first model in the table: filter it to draw another."""
-    for model in [name for name in MODELS if name in importance["model"]][:1]:
-        rows = importance.filter(model=model)
-        top = rows.filter(group=EVERYONE).sort("mean_abs_shap", descending=True).head(_FEATURES_SHOWN)
-        places = np.arange(top.height)
-        for shift, (group, colour) in enumerate({EVERYONE: GREY, UEFA: BLUE, NON_UEFA: ORANGE}.items(), -1):
-            sizes = dict(rows.filter(group=group).select("feature", "mean_abs_shap").iter_rows())
-            widths = [100 * np.expm1(sizes.get(feature, 0)) for feature in top["feature"]]
-            axes.barh(places + 0.27 * shift, widths, 0.27, color=colour, label=group)
-        axes.set_yticks(places, top["feature"].str.replace_all("_", " ").to_list())
-        axes.invert_yaxis()
-        axes.set_xlabel(f"Typical effect on the estimate, %, by {MODEL_LABELS[model]}")
-        axes.legend(loc="lower right")
+    """Draw the leading inputs of the table's first model, for everyone and for each group."""
+    model = headline_model(importance)
+    rows = importance.filter(model=model)
+    top = rows.filter(group=EVERYONE).sort("mean_abs_shap", descending=True).head(_FEATURES_SHOWN)
+    positions = np.arange(top.height)
+    for shift, group, colour in [(-1, EVERYONE, GREY), (0, UEFA, BLUE), (1, NON_UEFA, ORANGE)]:
+        sizes = dict(rows.filter(group=group).select("feature", "mean_abs_shap").iter_rows())
+        widths = [100 * np.expm1(sizes.get(feature, 0)) for feature in top["feature"]]
+        axes.barh(positions + _BAR_HEIGHT * shift, widths, _BAR_HEIGHT, color=colour, label=group)
+    axes.set_yticks(positions, top["feature"].str.replace_all("_", " ").to_list())
+    axes.invert_yaxis()
+    axes.set_xlabel(f"Typical effect on the estimate, %, by {MODEL_LABELS[model]}")
+    axes.legend(loc="lower right")
 
 
 def found_rate_gaps(comparison: pl.DataFrame, axes: "Axes") -> None:
+    """Draw the groups' difference in how often a change was found, for each model and tier."""
     rates = comparison.filter(metric="found_rate").drop_nulls("estimate")
     tier = pl.col("stratum").replace(EVERYONE, "all tiers")
     labelled = rates.with_columns(label=pl.col("model").replace(MODEL_LABELS) + ", " + tier)

@@ -1,6 +1,7 @@
 """What it would take to move players up a tier: which changes are possible, their size, and their effect.
 
-A candidate is a row of `more`, with a count for each lever, for the player at that place in `rows`.
+A lever is a count that may rise: goals, assists, minutes or starts. The methods take many candidate changes
+at once: candidate i adds `more[i]`, a number for each lever, to the player in row `rows[i]` of `players`.
 """
 
 from dataclasses import dataclass
@@ -16,13 +17,17 @@ from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.population.football import NEXT_TIER_LOGS, tier_ranks
 
-_HALF, _MATCH = 45, 90
+_HALF, _MATCH = 45, 90  # minutes
+_MINUTES, _STARTS = LEVERS.index("minutes"), LEVERS.index("starts")
+# What a change must keep within the range that the player's position has shown.
 _RANGED = {name: pl.col(name) for name in (*MUTABLE, *DEPENDENT)} | COUNTS
 _ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Questions:
+    """A batch of counterfactual queries to one model, one for each player."""
+
     model: ServedModel
     players: pl.DataFrame
     population: pl.DataFrame  # its features, which set the ranges and the scale of a change
@@ -38,41 +43,47 @@ class Questions:
 
     @cached_property
     def counts(self) -> np.ndarray:
+        """Each player's levers as they are."""
         return self.players.select(**COUNTS).to_numpy()
 
     @cached_property
     def room(self) -> np.ndarray:
         """The most that each lever could rise. Not every combination of rises is possible."""
-        top = {name: self._ranges[1][:, place] for place, name in enumerate(_RANGED)}
+        _, highs = self._ranges
+        top = dict(zip(_RANGED, highs.T, strict=True))
         games = self.players["appearances"].to_numpy()
-        minutes = np.minimum(top["minutes"], np.maximum(games * _MATCH, self.counts[:, 2]))
-        goals, assists = (np.minimum(top[name], top[f"{name}_per90"] * minutes / 90) for name in LEVERS[:2])
+        minutes = np.minimum(top["minutes"], np.maximum(games * _MATCH, self.counts[:, _MINUTES]))
+        goals = np.minimum(top["goals"], top["goals_per90"] * minutes / 90)
+        assists = np.minimum(top["assists"], top["assists_per90"] * minutes / 90)
         most = np.column_stack([goals, assists, minutes, np.minimum(top["starts"], games)])
         return (most + 1e-6 - self.counts).clip(0).astype(int)
 
     def size(self, rows: np.ndarray, more: np.ndarray) -> np.ndarray:
-        """The sum of the rises, each in the population's standard deviations of the input that it moves."""
+        """Return each change's size: its rises summed, each in standard deviations of the input it moves."""
         return (more * self._unit_sizes[rows]).sum(axis=1)
 
     def possible(self, rows: np.ndarray, more: np.ndarray) -> np.ndarray:
-        """Nothing falls, starts and minutes fit his games, and all stays in his position's observed range."""
+        """Return whether nothing falls, starts and minutes fit his games, and all stays in range."""
         changed = with_more(self._output[rows], _frame(more))
         values = changed.select(**_RANGED).to_numpy()
         low, high = self._ranges
         in_range = ((values >= low[rows] - _ROUNDING) & (values <= high[rows] + _ROUNDING)).all(axis=1)
         # A start lasts from a half to a whole match, and a substitute plays a half at most.
         # A record that is outside those bounds already may not move further out.
-        games, before, after = changed["appearances"].to_numpy(), self.counts[rows], self.counts[rows] + more
-        spare_before, spare_after = (counts[:, 2] - _HALF * counts[:, 3] for counts in (before, after))
-        fits = (spare_after >= spare_before.clip(max=0)) & (spare_after <= spare_before.clip(_HALF * games))
-        return in_range & fits & ((more >= 0) & (more <= self.room[rows])).all(axis=1)
+        games = changed["appearances"].to_numpy()
+        before, after = _spare_minutes(self.counts[rows]), _spare_minutes(self.counts[rows] + more)
+        fits_games = (after >= np.minimum(before, 0)) & (after <= np.maximum(before, _HALF * games))
+        within_room = ((more >= 0) & (more <= self.room[rows])).all(axis=1)
+        return in_range & fits_games & within_room
 
     def changed(self, rows: np.ndarray, more: np.ndarray) -> pl.DataFrame:
+        """Return the players' features after the changes, with every feature that follows from them."""
         before = self.players[rows]
         after = with_more(before, _frame(more))
         return after if MODELS[self.model.name].source == SNAPSHOT else follow(before, after)
 
     def score(self, rows: np.ndarray, more: np.ndarray) -> np.ndarray:
+        """Return the log estimates after the changes."""
         return self.model.predict(self.changed(rows, more)) if len(rows) else np.zeros(0)
 
     @cached_property
@@ -95,10 +106,16 @@ class Questions:
 
     @cached_property
     def _unit_sizes(self) -> np.ndarray:
+        """For each player, the size of one more of each lever."""
         spread = self.population.select(MUTABLE).to_numpy().std(axis=0)
         minutes, games = self.players.select("minutes", "appearances").to_numpy().T
         steps = np.column_stack([90 / minutes, 90 / minutes, np.ones(len(games)), 1 / games])
         return steps / np.where(spread > 0, spread, 1)
+
+
+def _spare_minutes(counts: np.ndarray) -> np.ndarray:
+    """Return the minutes played beyond a half for each start."""
+    return counts[:, _MINUTES] - _HALF * counts[:, _STARTS]
 
 
 def _frame(more: np.ndarray) -> pl.DataFrame:

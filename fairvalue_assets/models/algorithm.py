@@ -14,13 +14,13 @@ Parameters = Mapping[str, Any]
 
 class Regressor(Protocol):
     def predict(self, matrix: np.ndarray) -> np.ndarray:
-        """The log of each row's value in euros."""
+        """Return the log of each row's value in euros."""
 
     def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
-        """Each cell's SHAP value, and the base that they add to. `background` is the whole population."""
+        """Return each cell's SHAP value, and their base. `background` is the whole population's matrix."""
 
     def dump(self) -> bytes:
-        """In a format that runs no code on load."""
+        """Return the regressor as bytes, in a format that runs no code on load."""
 
 
 @dataclass(frozen=True)

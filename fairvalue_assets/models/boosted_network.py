@@ -1,4 +1,4 @@
-"""A network's estimate plus boosted trees that fit what it leaves. Their contributions add, as they do."""
+"""A network's estimate plus boosted trees fitted to its residuals. Their contributions are summed too."""
 
 import io
 from collections.abc import Sequence
@@ -21,9 +21,11 @@ class BoostedNetwork:
     @classmethod
     def load(cls, stored: bytes) -> Self:
         arrays = np.load(io.BytesIO(stored), allow_pickle=False)
-        terms, network = ([arrays[name] for name in kind._fields] for kind in (Terms, Network))
         return cls(
-            Terms(*terms), Network(*network), Trees.load(arrays["trees"].tobytes()), arrays["tree_columns"]
+            terms=Terms(*(arrays[name] for name in Terms._fields)),
+            network=Network(*(arrays[name] for name in Network._fields)),
+            trees=Trees.load(arrays["trees"].tobytes()),
+            tree_columns=arrays["tree_columns"],
         )
 
     def named(self, columns: Sequence[str]) -> Self:
@@ -34,7 +36,8 @@ class BoostedNetwork:
     def dump(self) -> bytes:
         arrays = self.terms._asdict() | self.network._asdict()
         arrays["tree_columns"] = self.tree_columns
-        np.savez(stored := io.BytesIO(), trees=np.frombuffer(self.trees.dump(), np.uint8), **arrays)
+        stored = io.BytesIO()
+        np.savez(stored, trees=np.frombuffer(self.trees.dump(), np.uint8), **arrays)
         return stored.getvalue()
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
@@ -50,5 +53,6 @@ class BoostedNetwork:
         return matrix.take(self.tree_columns, axis=1)
 
     def network_contributions(self, matrix: np.ndarray) -> np.ndarray:
+        """Return the network's contribution of each column: the sum over the terms made from it."""
         by_column = self.terms.columns[:, None] == np.arange(matrix.shape[1])
         return self.network.contributions(self.terms.of(matrix)) @ by_column

@@ -19,6 +19,7 @@ SEGMENTS = ("minutes_band", "position", "league", "tier")
 
 
 def mean_fold_errors(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Return each model and algorithm's log RMSE, averaged over the folds."""
     rows = [
         (*names, part.group_by("fold").agg(error=LOG_RMSE).sort("fold")["error"].mean())
         for names, part in predictions.sort("player_id").group_by("model", "algorithm")
@@ -27,6 +28,7 @@ def mean_fold_errors(predictions: pl.DataFrame) -> pl.DataFrame:
 
 
 def regression_metrics(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Return each model and algorithm's errors over all players, in logs and in euros."""
     metrics = pl.concat(
         part.select(
             pl.col("model", "algorithm", "selected").first(),
@@ -45,20 +47,20 @@ def regression_metrics(predictions: pl.DataFrame) -> pl.DataFrame:
 
 
 def minutes_band(players: pl.DataFrame) -> np.ndarray:
+    """Return the name of the band that each player's minutes fall in."""
     return _BANDS[np.searchsorted(_BAND_FLOORS, players["minutes"].to_numpy(), side="right")]
 
 
 def errors_by_segment(
     predictions: pl.DataFrame, features: pl.DataFrame, population: pl.DataFrame
 ) -> pl.DataFrame:
+    """Return each model's errors within each minutes band, position, league and tier."""
+    segments = features.select(
+        "player_id", "league", "position", minutes_band=pl.Series(minutes_band(features))
+    )
     players = (
         predictions.filter("selected")
-        .join(
-            features.select(
-                "player_id", "league", "position", minutes_band=pl.Series(minutes_band(features))
-            ),
-            on="player_id",
-        )
+        .join(segments, on="player_id")
         .join(population.select("player_id", "tier"), on="player_id")
         .sort("model", "player_id")
     )

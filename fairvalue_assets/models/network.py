@@ -1,6 +1,6 @@
 """Small neural networks of one hidden layer, averaged. They learn the gentle slopes that trees learn slowly.
 
-A column's contribution is its Aumann-Shapley value, or expected gradient: what it adds along the straight way
+A column's contribution is its Aumann-Shapley value, or expected gradient: what it adds on the straight path
 from a typical player to this one. With one hidden layer that has a closed form, so the values add up exactly.
 """
 
@@ -12,64 +12,78 @@ import numpy as np
 from fairvalue_assets.models.algorithm import Parameters
 
 _SAMPLED = 4000  # rows, which are enough to place a column's range
-_TAILS = (0.001, 0.999)
-_SKEWED = 0.5
-_SPREAD = 0.4  # of a term without emphasis
-_BATCH = 256
+_TAILS = (0.001, 0.999)  # the quantiles that a column is clipped to
+_SKEWED = 0.5  # a column with more skewness than this has its square root taken
+_SPREAD = 0.4  # the standard deviation of a term without emphasis
+_BATCH = 256  # rows in a step of training
 _FLOOR = 1e-9  # what an unused weight decays to: arithmetic on numbers near zero is very slow
-_AT_ONCE = 16  # rows explained, whose ways should fit in the processor's cache
+_AT_ONCE = 16  # rows explained together, which should fit in the processor's cache
 _TYPICAL = 16  # players that a contribution is measured from, each the mean of a band of estimates
 
 
 class Terms(NamedTuple):
-    """A network's inputs. Each is one column, held to a range, so that nothing is extrapolated."""
+    """A network's inputs. Each is one column, clipped so that nothing is extrapolated, and standardised.
 
-    columns: np.ndarray
+    Each array has an entry for each term.
+    """
+
+    columns: np.ndarray  # of the matrix
     lows: np.ndarray
     highs: np.ndarray
-    rooted: np.ndarray
+    rooted: np.ndarray  # whether its square root is taken
     centres: np.ndarray
     scales: np.ndarray
 
     @classmethod
     def fit(cls, matrix: np.ndarray, emphasis: np.ndarray, pieces: Mapping[int, int]) -> Self:
-        """A term for each column, and `pieces` more for some, which let their curves bend."""
-        some = matrix[:: 1 + len(matrix) // _SAMPLED]
-        ranges = list(enumerate(np.quantile(some, _TAILS, axis=0).T))
+        """Return a term for each column, and for those in `pieces` that many more: a linear spline.
+
+        `emphasis` multiplies each column's scale.
+        """
+        sample = matrix[:: 1 + len(matrix) // _SAMPLED]
+        ranges = list(enumerate(np.quantile(sample, _TAILS, axis=0).T))
         for column, count in pieces.items():
             # Not by quantiles: a piece could then be one round's few days, which only tell leagues apart.
             low, high = ranges[column][1]
             knots = np.linspace(low, high, count + 1)
-            ranges += [(column, knots[place : place + 2]) for place in range(count)]
-        columns, ends = map(np.array, zip(*ranges, strict=True))
-        whole, nothing = np.arange(len(columns)) < matrix.shape[1], np.zeros(len(columns))
-        terms = cls(columns, ends[:, 0], ends[:, 1], nothing > 0, nothing, nothing + 1)
-        held = terms.of(some)
-        skewed = ((held - held.mean(axis=0)) ** 3).mean(axis=0) > _SKEWED * held.std(axis=0) ** 3
-        found = (terms := terms._replace(rooted=whole & skewed)).of(some)
-        # By its spread, a rare category would outweigh everything else.
-        two_valued = ((found == 0) | (found == found.max(axis=0))).all(axis=0)
-        spread = np.where(two_valued, found.max(axis=0) / 2, found.std(axis=0))
-        scales = _SPREAD * np.where(whole, emphasis[columns], 1) / np.where(spread > 0, spread, np.inf)
-        return terms._replace(centres=found.mean(axis=0), scales=scales)
+            ranges += [(column, knots[piece : piece + 2]) for piece in range(count)]
+        columns = np.array([column for column, _ in ranges])
+        lows, highs = np.array([ends for _, ends in ranges]).T
+        count = len(columns)
+        is_whole_column = np.arange(count) < matrix.shape[1]
+        terms = cls(columns, lows, highs, np.zeros(count, bool), np.zeros(count), np.ones(count))
+
+        clipped = terms.of(sample)
+        third_moment = ((clipped - clipped.mean(axis=0)) ** 3).mean(axis=0)
+        is_skewed = third_moment > _SKEWED * clipped.std(axis=0) ** 3
+        terms = terms._replace(rooted=is_whole_column & is_skewed)
+
+        unscaled = terms.of(sample)
+        # Scaled by its standard deviation, a rare category would outweigh everything else.
+        two_valued = ((unscaled == 0) | (unscaled == unscaled.max(axis=0))).all(axis=0)
+        spread = np.where(two_valued, unscaled.max(axis=0) / 2, unscaled.std(axis=0))
+        wanted_spread = _SPREAD * np.where(is_whole_column, emphasis[columns], 1)
+        scales = wanted_spread / np.where(spread > 0, spread, np.inf)  # a constant becomes zero
+        return terms._replace(centres=unscaled.mean(axis=0), scales=scales)
 
     def of(self, matrix: np.ndarray) -> np.ndarray:
-        found = matrix.take(self.columns, axis=1)
-        found -= self.lows
-        found.clip(0, self.highs - self.lows, out=found)
-        np.sqrt(found, out=found, where=self.rooted)
-        found -= self.centres
-        found *= self.scales
-        return found
+        """Return each row's terms."""
+        terms = matrix.take(self.columns, axis=1)
+        terms -= self.lows
+        terms.clip(0, self.highs - self.lows, out=terms)
+        np.sqrt(terms, out=terms, where=self.rooted)
+        terms -= self.centres
+        terms *= self.scales
+        return terms
 
 
 class Network(NamedTuple):
     """The members of the average side by side, as one wide network. It takes `Terms`."""
 
-    weights: np.ndarray
+    weights: np.ndarray  # a row for each term, a column for each hidden unit
     biases: np.ndarray
-    outputs: np.ndarray
-    typical: np.ndarray
+    outputs: np.ndarray  # each hidden unit's weight in the estimate
+    typical: np.ndarray  # the rows of terms that contributions are measured from
 
     @classmethod
     def fit(
@@ -84,8 +98,8 @@ class Network(NamedTuple):
         centred = target - np.average(target, weights=sample_weight)
         layers = _train_layers(terms, centred, sample_weight, parameters, seed)
         network = cls(layers[:-2], layers[-2], layers[-1] / parameters["members"], terms[:0])
-        some = _drawn_evenly(sample_weight, _SAMPLED)
-        ranked = terms[some[network.predict(terms[some]).argsort(kind="stable")]]
+        sample = terms[_systematic_sample(sample_weight, _SAMPLED)]
+        ranked = sample[network.predict(sample).argsort(kind="stable")]
         return network._replace(typical=ranked.reshape(_TYPICAL, -1, terms.shape[1]).mean(axis=1))
 
     def predict(self, terms: np.ndarray) -> np.ndarray:
@@ -93,25 +107,28 @@ class Network(NamedTuple):
         hidden += self.biases
         return np.maximum(hidden, 0, out=hidden) @ self.outputs
 
-    def sway(self, terms: np.ndarray) -> np.ndarray:
-        """Roughly how far each term moves the estimates of these rows."""
+    def importance(self, terms: np.ndarray) -> np.ndarray:
+        """Return roughly how far each term moves the estimates of these rows."""
         spread = terms[:: 1 + len(terms) // _SAMPLED].std(axis=0)
         return spread * np.linalg.norm(self.weights * self.outputs, axis=1)
 
     @property
     def base(self) -> float:
+        """The estimate that contributions add to."""
         return float(self.predict(self.typical).mean())
 
     def contributions(self, terms: np.ndarray) -> np.ndarray:
-        ends, starts = (rows @ self.weights + self.biases for rows in (terms, self.typical))
-        found = []
-        for some in np.array_split(np.arange(len(terms)), 1 + len(terms) // _AT_ONCE):
-            end = ends[some, None]
-            # The share of each way on which each unit is switched on.
-            switched_on = (end.clip(0) + starts.clip(0)) / (abs(end) + abs(starts) + 1e-300)
-            slopes = switched_on @ (self.outputs * self.weights).T
-            found.append(((terms[some, None] - self.typical) * slopes).mean(axis=1))
-        return np.concatenate(found)
+        """Return each term's expected gradient: its mean slope on the path, times the path's length."""
+        # Each hidden unit's input at the two ends of the paths.
+        ends, starts = terms @ self.weights + self.biases, self.typical @ self.weights + self.biases
+        parts = []
+        for batch in np.array_split(np.arange(len(terms)), 1 + len(terms) // _AT_ONCE):
+            end = ends[batch, None]
+            # The input is linear along a path, so this is the share of it on which the ReLU is active.
+            active_share = (end.clip(0) + starts.clip(0)) / (abs(end) + abs(starts) + 1e-300)
+            slopes = active_share @ (self.outputs * self.weights).T
+            parts.append(((terms[batch, None] - self.typical) * slopes).mean(axis=1))
+        return np.concatenate(parts)
 
 
 def _train_layers(
@@ -126,7 +143,7 @@ def _train_layers(
     inputs = np.column_stack([terms, np.ones(len(terms))])
     steps = round(parameters["effort"] * np.sqrt(len(terms)))
     # Milder than the trees' weights, as a network needs more rows.
-    drawn = _drawn_evenly(np.sqrt(sample_weight), steps * _BATCH)
+    drawn = _systematic_sample(np.sqrt(sample_weight), steps * _BATCH)
     layers = random.normal(0, 0.1, (inputs.shape[1] + 1, members * units))
     membership = np.eye(members).repeat(units, axis=0)
     first_moment, second_moment = np.zeros_like(layers), np.zeros_like(layers)
@@ -158,7 +175,7 @@ def _gradient(
     return np.vstack([inputs.T @ hidden_gradient, output_weight_gradient])
 
 
-def _drawn_evenly(sample_weight: np.ndarray, count: int) -> np.ndarray:
-    """Return that many row numbers, each as often as its weight is due: a systematic sample."""
+def _systematic_sample(sample_weight: np.ndarray, count: int) -> np.ndarray:
+    """Return that many row numbers, each as often as its weight is due."""
     cumulative = sample_weight.cumsum()
     return np.searchsorted(cumulative, np.linspace(0, cumulative[-1], count, endpoint=False))

@@ -18,11 +18,17 @@ _ERROR = (pl.col("log_rmse").exp() - 1) * 100
 
 
 def headline_model(table: pl.DataFrame) -> str:
-    """Model A, unless the run left it out."""
+    """Return the model to draw: Model A, unless the run left it out."""
     return next(model for model in MODELS if model in table["model"])
 
 
+def best_method(table: pl.DataFrame) -> pl.DataFrame:
+    """Return one model's rows of its one method to show: any other before the binned regressor."""
+    return table.filter(pl.col("method") == pl.max("method"))  # `binned_regressor` sorts first
+
+
 def model_comparison(metrics: pl.DataFrame, axes: "Axes") -> None:
+    """Draw a bar for each model and algorithm's error."""
     ranked = metrics.sort("log_rmse", descending=True)
     labels = [
         f"{MODEL_LABELS[model]}, {name}" for model, name in ranked.select("model", "algorithm").iter_rows()
@@ -39,6 +45,7 @@ def model_comparison(metrics: pl.DataFrame, axes: "Axes") -> None:
 
 
 def predicted_against_actual(predictions: pl.DataFrame, axes: "Axes") -> None:
+    """Draw each player's held-out estimate against his market value."""
     model = headline_model(predictions)
     shown = predictions.filter("selected", model=model)
     actual, predicted = (
@@ -55,6 +62,7 @@ def predicted_against_actual(predictions: pl.DataFrame, axes: "Axes") -> None:
 
 
 def segment_comparison(errors: pl.DataFrame, axes: "Axes") -> None:
+    """Draw a bar for the error in each minutes band, position and tier."""
     model = headline_model(errors)
     shown = errors.filter(pl.col("segment") != "league", model=model).sort("segment", "log_rmse")
     for (segment,), part in shown.group_by("segment", maintain_order=True):
@@ -65,6 +73,7 @@ def segment_comparison(errors: pl.DataFrame, axes: "Axes") -> None:
 
 
 def search_progress(trials: pl.DataFrame, axes: "Axes") -> None:
+    """Draw each fold's best score so far, trial by trial."""
     model = headline_model(trials)
     for (fold,), part in trials.filter(~pl.col("pruned"), model=model).group_by("fold", maintain_order=True):
         axes.step(part["trial"], part["score"].cum_min(), where="post", label=f"Fold {fold}")
@@ -73,9 +82,9 @@ def search_progress(trials: pl.DataFrame, axes: "Axes") -> None:
 
 
 def confusion_matrix(confusions: pl.DataFrame, axes: "Axes") -> None:
+    """Draw the counts of players by actual and predicted tier."""
     model = headline_model(confusions)
-    shown = confusions.filter(model=model)
-    shown = shown.filter(method=shown["method"].max())
+    shown = best_method(confusions.filter(model=model))
     counts = np.array(
         [[shown.filter(tier=a, predicted_tier=b)["players"].item() for b in TIERS] for a in TIERS]
     )
@@ -90,10 +99,11 @@ def confusion_matrix(confusions: pl.DataFrame, axes: "Axes") -> None:
 
 
 def calibration_curves(bins: pl.DataFrame, axes: "Axes") -> None:
+    """Draw how often each tier is the true one, against the probability that it was given."""
     model = headline_model(bins)
-    shown = bins.filter(model=model)
+    shown = best_method(bins.filter(model=model))
     for tier, marker in zip(TIERS, "os^D", strict=True):
-        part = shown.filter(tier=tier, method=shown["method"].max())
+        part = shown.filter(tier=tier)
         axes.plot(part["mean_probability"], part["observed_share"], marker=marker, label=tier)
     axes.axline((0, 0), (1, 1), color=GREY, linewidth=1)
     axes.set(xlabel=f"{MODEL_LABELS[model]}'s probability of the tier", ylabel="Share of players in the tier")
@@ -101,14 +111,16 @@ def calibration_curves(bins: pl.DataFrame, axes: "Axes") -> None:
 
 
 def coverage_by_segment(coverage: pl.DataFrame, axes: "Axes") -> None:
+    """Draw the share of values inside the 90% interval in each segment, with its 95% interval."""
     model = by_preference(coverage["model"], "known players")[0]
-    tiers = {"predicted_tier": "Estimated as ", "actual_tier": "Valued as ", "minutes_band": "Minutes: "}
-    share, margin = pl.col("coverage") * 100, pl.col("standard_error") * 196
+    prefixes = {"predicted_tier": "Estimated as ", "actual_tier": "Valued as ", "minutes_band": "Minutes: "}
+    share, margin = pl.col("coverage") * 100, 1.96 * pl.col("standard_error") * 100
+    # Everyone first, then the tiers and the minutes bands, each from low to high.
     rank = pl.col("value").replace_strict([*TIERS, "under 900", "900 to 1,799"], range(6), default=6)
     rows = coverage.filter(model=model, level=0.9).sort(
         pl.col("segment") != "all", ~pl.col("segment").str.ends_with("tier"), "segment", rank, "value"
     )
-    label = pl.col("segment").replace_strict(tiers, default="") + pl.col("value").replace(
+    label = pl.col("segment").replace_strict(prefixes, default="") + pl.col("value").replace(
         LEAGUE_NAMES | {"all": "Everyone"}
     )
     forest(

@@ -26,23 +26,29 @@ _CLASSIFIER: Parameters = {
 
 
 def ranks_of(tiers: pl.Series) -> np.ndarray:
+    """Return each tier's number, from 0 for the lowest."""
     return tiers.cast(pl.Enum(TIERS)).to_physical().to_numpy().astype(int)
 
 
 def fit_classifier(rows: Rows, seed: int) -> Trees:
+    """Return trees that give a probability for each tier."""
     bins = binned(rows.matrix, ranks_of(rows.table["tier"]))
     return Trees.fit(bins, _CLASSIFIER, seed).named(rows.encoder.columns)
 
 
 def classify_held_out(model: str, fold: int, classifier: bytes, rows: Rows) -> pl.DataFrame:
+    """Return the tiers that a fold's classifier gives to the players it never saw."""
     test = rows.held_out(fold)
-    chances = Trees.load(classifier).predict(rows.matrix_in_fold(test, fold, rows.without(fold).encoder))
-    return with_probabilities(test, chances, model, "classifier")
+    probabilities = Trees.load(classifier).predict(
+        rows.matrix_in_fold(test, fold, rows.without(fold).encoder)
+    )
+    return with_probabilities(test, probabilities, model, "classifier")
 
 
 def with_probabilities(
     players: pl.DataFrame, probabilities: np.ndarray, model: str, method: str
 ) -> pl.DataFrame:
+    """Return rows of `tier_predictions`. A player's predicted tier is his most probable one."""
     return players.select(
         "player_id",
         "tier",
@@ -53,6 +59,7 @@ def with_probabilities(
 
 
 def bin_regressors(predictions: pl.DataFrame, population: pl.DataFrame) -> pl.DataFrame:
+    """Return the tier that each selected regressor's estimate falls in: the classifiers' yardstick."""
     return (
         predictions.filter("selected")
         .join(population, on="player_id")
@@ -67,6 +74,7 @@ def bin_regressors(predictions: pl.DataFrame, population: pl.DataFrame) -> pl.Da
 
 
 def score_tiers(predictions: pl.DataFrame) -> list[dict[str, Any]]:
+    """Return a row of scores for each model and method."""
     return [
         {"model": model, "method": method, **_scores(part)}
         for (model, method), part in predictions.group_by(METHOD)
@@ -74,6 +82,7 @@ def score_tiers(predictions: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def count_confusions(predictions: pl.DataFrame) -> pl.DataFrame:
+    """Return each method's confusion matrix, with a row for each cell, the empty ones too."""
     cells = [*METHOD, "tier", "predicted_tier"]
     every_cell = (
         predictions.select(METHOD)
@@ -85,7 +94,7 @@ def count_confusions(predictions: pl.DataFrame) -> pl.DataFrame:
 
 
 def calibration_bins(predictions: pl.DataFrame) -> list[dict[str, Any]]:
-    """For each tier, how often it is the true one among players given about the same probability of it."""
+    """Return how often each tier is the true one, among players given about the same probability of it."""
     rows = []
     for tier, name in zip(TIERS, PROBABILITIES, strict=True):
         bin_ = (pl.col(name) * _CALIBRATION_BINS).cast(pl.Int64).clip(0, _CALIBRATION_BINS - 1).alias("bin")
@@ -97,6 +106,7 @@ def calibration_bins(predictions: pl.DataFrame) -> list[dict[str, Any]]:
 
 
 def _scores(predictions: pl.DataFrame) -> dict[str, Any]:
+    """Return the scores of the predicted tiers, and of the probabilities if the method gives any."""
     from sklearn import metrics
 
     actual, predicted = ranks_of(predictions["tier"]), ranks_of(predictions["predicted_tier"])
@@ -109,8 +119,10 @@ def _scores(predictions: pl.DataFrame) -> dict[str, Any]:
     }
     if predictions[PROBABILITIES[0]].has_nulls() or len(present) < 2:
         return scores
-    chances = predictions.select(PROBABILITIES).to_numpy()
+    probabilities = predictions.select(PROBABILITIES).to_numpy()
     return scores | {
-        "roc_auc": np.mean([metrics.roc_auc_score(actual == tier, chances[:, tier]) for tier in present]),
-        "log_loss": -np.log(chances[np.arange(len(actual)), actual].clip(1e-15)).mean(),
+        "roc_auc": np.mean(
+            [metrics.roc_auc_score(actual == tier, probabilities[:, tier]) for tier in present]
+        ),
+        "log_loss": -np.log(probabilities[np.arange(len(actual)), actual].clip(1e-15)).mean(),
     }

@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 # A few thousand rows lose nothing to coarse bins. One thread a fit lets folds run side by side.
 _BINNING: dict[str, Any] = {"max_bin": 32, "nthread": 1}
+_SAMPLED_FOR_BINS = 3000  # rows
 
 
 def binned(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatrix":
+    """Return training data with each column cut into quantile bins, as XGBoost's `hist` method takes it."""
     import xgboost as xgb
 
     with xgb.config_context(nthread=1):  # or its helpers start threads, which costs more than a small fit
@@ -26,13 +28,15 @@ def binned(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatr
 
 
 def binned_quickly(matrix: np.ndarray, target: np.ndarray, **options: Any) -> "xgb.DMatrix":
-    """A few thousand rows place the bins' edges, which otherwise takes longer than a short boosting."""
-    some = slice(None, None, 1 + len(target) // 3000)
-    return binned(matrix, target, ref=binned(matrix[some], target[some]), **options)
+    """Return the same, with the bins' edges placed by a sample: with every row, that outlasts a short fit."""
+    step = 1 + len(target) // _SAMPLED_FOR_BINS
+    return binned(matrix, target, ref=binned(matrix[::step], target[::step]), **options)
 
 
 @dataclass(frozen=True)
 class Trees:
+    """An XGBoost booster as a `Regressor`."""
+
     booster: "xgb.Booster"
 
     @classmethod
@@ -74,5 +78,6 @@ class Trees:
 
 
 def fit_trees(rows: Rows, parameters: Parameters, seed: int) -> Trees:
+    """Return trees fitted to the rows' log values."""
     bins = binned(rows.matrix, rows.log_value, max_bin=(_BINNING | dict(parameters))["max_bin"])
     return Trees.fit(bins, parameters, seed).named(rows.encoder.columns)

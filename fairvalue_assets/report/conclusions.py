@@ -1,4 +1,7 @@
-"""What to conclude from each chart, written from its table so that it stays true."""
+"""What to conclude from each chart, written from its table so that it stays true.
+
+Each function returns the words that a page prints under one chart.
+"""
 
 import polars as pl
 
@@ -11,14 +14,24 @@ from fairvalue_assets.lineage.explanation import Attribution, Explanation
 from fairvalue_assets.lineage.wording import cause_in_words
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.models.plots import headline_model
+from fairvalue_assets.models.plots import best_method, headline_model
 from fairvalue_assets.models.registry import by_preference
 
-_CLEAR = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
+_CLEAR = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)  # the interval excludes zero
+# What is said of each outcome, when the gap is above zero and when it is below.
+_OUTCOME_WORDS = {
+    "next_value": ("gain on them in value", "fall back in value"),
+    "next_minutes": ("play more", "play less"),
+    "next_fee": ("sell for more", "sell for less"),
+    "leaves": ("leave more often", "leave less often"),
+}
 
 
 def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    """Return the words as "a, b and c"."""
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
 
 
 def leagues(population: pl.DataFrame) -> str:
@@ -41,7 +54,7 @@ def best_fit(metrics: pl.DataFrame) -> str:
 
 def tiers(confusions: pl.DataFrame) -> str:
     model = headline_model(confusions)
-    shown = confusions.filter(model=model).filter(pl.col("method") == pl.max("method"))
+    shown = best_method(confusions.filter(model=model))
     right = shown.select(
         pl.col("players").filter(pl.col("tier") == pl.col("predicted_tier")).sum() / pl.sum("players")
     ).item()
@@ -56,14 +69,17 @@ def drift(shifts: pl.DataFrame) -> str:
 
 
 def _inputs(ranked: pl.DataFrame) -> str:
+    """Return the first three features of a ranked table, in words."""
     return listed(ranked["feature"].head(3).str.replace_all("_", " ").to_list())
 
 
 def segments(errors: pl.DataFrame) -> str:
     shown = errors.filter(pl.col("segment") != "league", model=headline_model(errors)).sort("log_rmse")
-    best, worst = (
-        row["value"] + " minutes" * (row["segment"] == "minutes_band") for row in shown[[0, -1]].to_dicts()
-    )
+    labels = [
+        f"{value} minutes" if segment == "minutes_band" else value
+        for segment, value in shown.select("segment", "value").iter_rows()
+    ]
+    best, worst = labels[0], labels[-1]
     return f"The estimates are best for “{best}”, and worst for “{worst}”."
 
 
@@ -93,24 +109,19 @@ def newcomers(gaps: pl.DataFrame) -> str:
 
 def outcomes(tests: pl.DataFrame) -> str:
     rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
-    verbs = {
-        "next_value": ("gain on them in value", "fall back in value"),
-        "next_minutes": ("play more", "play less"),
-        "next_fee": ("sell for more", "sell for less"),
-        "leaves": ("leave more often", "leave less often"),
-    }
-    told = [
-        f"{words} {listed([verbs[row['outcome']][row['estimate'] < 0] for row in clear.to_dicts()])}"
-        for group, words in ORIGIN_WORDS.items()
-        if (clear := rows.filter(_CLEAR, group=group)).height
-    ]
     if rows.is_empty():
         return "No year has ended that could be followed."
-    return (
-        f"Against domestic players, {'; '.join(told)}. No other difference is clear."
-        if told
-        else "No difference is clear."
-    )
+    clauses = []
+    for group, players in ORIGIN_WORDS.items():
+        differences = []
+        for row in rows.filter(_CLEAR, group=group).to_dicts():
+            above, below = _OUTCOME_WORDS[row["outcome"]]
+            differences.append(below if row["estimate"] < 0 else above)
+        if differences:
+            clauses.append(f"{players} {listed(differences)}")
+    if not clauses:
+        return "No difference is clear."
+    return f"Against domestic players, {'; '.join(clauses)}. No other difference is clear."
 
 
 def by_league(fairness: pl.DataFrame) -> str:

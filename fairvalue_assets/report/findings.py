@@ -14,6 +14,7 @@ from fairvalue_assets.models.registry import MODELS
 
 
 def published_gap(fairness: pl.DataFrame) -> dict[str, Any]:
+    """Return the row of the study's own measure, over all players."""
     return headline(fairness).filter(metric="signed_gap", stratum="all").row(0, named=True)
 
 
@@ -27,14 +28,14 @@ def published_measure(fairness: pl.DataFrame) -> str:
 
 
 def premiums(gaps: pl.DataFrame) -> pl.DataFrame:
-    """Against domestic players, the headline's rows first."""
+    """Return the premiums against domestic players, the headline's rows first."""
     rows = premiums_by_origin(gaps).filter(reference=ORIGIN.reference).drop_nulls("estimate")
     others_last = (pl.col(name) != value for name, value in leading(gaps).items())
     return rows.sort(*others_last, "model", maintain_order=True)
 
 
 def outcomes(tests: pl.DataFrame) -> pl.DataFrame:
-    """In the units of their chart."""
+    """Return the gaps in later outcomes against domestic players, in the units of their chart."""
     rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
     return pl.concat(
         rows.filter(outcome=outcome).with_columns(unit, outcome=pl.lit(title))
@@ -47,6 +48,7 @@ def funnel(steps: pl.DataFrame) -> str:
 
 
 def accuracy(metrics: pl.DataFrame) -> list[str]:
+    """Return a line on each model's errors."""
     rows = sorted(metrics.filter("selected").to_dicts(), key=lambda row: list(MODELS).index(row["model"]))
     return [
         f"{MODEL_LABELS[row['model']]} ({row['algorithm']}): log RMSE {row['log_rmse']:.3f}, "
@@ -56,7 +58,7 @@ def accuracy(metrics: pl.DataFrame) -> list[str]:
 
 
 def with_importance(described: list[dict[str, str]], shap_values: pl.DataFrame) -> pl.DataFrame:
-    """The described columns that have SHAP values. They keep their order, as one may refer to the last."""
+    """Return the described columns that have SHAP values, in order, as one may refer to the last."""
     sizes = shap_values.group_by(column="feature").agg(
         importance=pl.col("contribution").abs().mean().round(6)
     )

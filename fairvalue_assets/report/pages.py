@@ -65,23 +65,24 @@ class PageInputs:
         return self.run.ledger.table(record) if record else empty_table(asset)
 
     def chart(self, asset: str) -> str | None:
-        """The plot that the UI shows, as an image's address."""
+        """Return the plot that the UI shows for an asset, as a data URL."""
         plot, table = self.assets[asset].calculation.plot, self[asset]
         if plot is None or table.is_empty():
             return None
-        return _address("image/svg+xml", render(plot, table, "svg", self.run.simulated))
+        return _data_url("image/svg+xml", render(plot, table, "svg", self.run.simulated))
 
     def beeswarm(self, model: str) -> str:
-        """Return shap's beeswarm of a served model, as an image's address."""
+        """Return shap's beeswarm of a served model, as a data URL."""
         plot = partial(beeswarm, features=self[MODELS[model].source.asset])
         drawn = render(plot, self["shap_values"].filter(model=model), "svg", self.run.simulated)
-        return _address("image/svg+xml", drawn)
+        return _data_url("image/svg+xml", drawn)
 
     def dictionary(self, asset: str) -> list[dict[str, str]]:
         contract = self.assets[asset].calculation.contract
         return contract.dictionary() if contract else []
 
     def what_changed(self, *assets: str) -> list[Explanation]:
+        """Return why each asset differs from its previous version, if it has one."""
         ledger, explanations = self.run.ledger, []
         for asset in assets:
             with as_commentary(f"Why {asset} changed"):
@@ -99,7 +100,7 @@ class PageInputs:
 
     @property
     def warnings(self) -> list[str]:
-        """Without the drift alert, which is about last year's models and has a section of its own."""
+        """The failed checks' messages, but for the drift alert, which has a section of its own."""
         checked = [record for name, record in sorted(self.lineage.items()) if name != "retraining_decision"]
         verdicts = [verdict for record in checked for verdict in record.checks.values()]
         return list(dict.fromkeys(verdict.message for verdict in verdicts if not verdict.passed))
@@ -125,6 +126,7 @@ class PageInputs:
 
 
 def write_page(name: str, results: PageInputs) -> str:
+    """Return the HTML of the template of that name."""
     import jinja2
 
     pages = jinja2.Environment(
@@ -151,7 +153,10 @@ def write_page(name: str, results: PageInputs) -> str:
 
 
 def _cell(value: Any, style: str = "") -> str:
-    """`style` is a format such as `+.3f`; `percent`, of logs; `p`; or `label`, for a name that has words."""
+    """Return a table cell's text.
+
+    `style` is a format such as `+.3f`, or `percent` for logs, `p` for a p-value, or `label` for a name.
+    """
     if value is None:
         return "–"
     if isinstance(value, bool):
@@ -166,12 +171,12 @@ def _cell(value: Any, style: str = "") -> str:
 
 
 def _prose(text: str) -> Markup:
-    """Escaped, with `code` set as code."""
+    """Return the text as HTML, with `code` set as code."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _csv(rows: list[Any], columns: list[tuple[Any, ...]]) -> str:
-    """The columns that are shown, unrounded and under their own names."""
+    """Return a data URL of the columns that a table shows, unrounded and under their own names."""
     shown = []
     for heading, name, *style in columns:
         column = pl.Series(
@@ -181,8 +186,8 @@ def _csv(rows: list[Any], columns: list[tuple[Any, ...]]) -> str:
         shown.append(
             ((column.cast(pl.Float64).exp() - 1) * 100).alias(f"{name}_percent") if in_percent else column
         )
-    return _address("text/csv", as_csv(pl.DataFrame(shown)).encode())
+    return _data_url("text/csv", as_csv(pl.DataFrame(shown)).encode())
 
 
-def _address(kind: str, content: bytes) -> str:
+def _data_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"

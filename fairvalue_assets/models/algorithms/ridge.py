@@ -15,7 +15,7 @@ class Ridge(BaseModel, frozen=True):
     coefficients: list[float] = []  # of the matrix's columns, then of age squared
 
     def design(self, matrix: np.ndarray) -> np.ndarray:
-        """The columns that `coefficients` multiply."""
+        """Return the columns that `coefficients` multiply: the matrix's, then age squared."""
         age = np.zeros(len(matrix)) if self.age_column is None else matrix[:, self.age_column]
         return np.column_stack([matrix, age**2])
 
@@ -26,7 +26,8 @@ class Ridge(BaseModel, frozen=True):
     def contributions(self, matrix: np.ndarray, background: np.ndarray) -> tuple[np.ndarray, float]:
         average = self.design(background).mean(axis=0)
         values = (self.design(matrix) - average) * self.coefficients
-        values[:, self.age_column or 0] += values[:, -1]  # age squared is age too
+        if self.age_column is not None:
+            values[:, self.age_column] += values[:, -1]  # age squared is age too
         return values[:, :-1], self.intercept + float((average * self.coefficients).sum())
 
     def dump(self) -> bytes:
@@ -34,10 +35,12 @@ class Ridge(BaseModel, frozen=True):
 
 
 def fit(rows: Rows, parameters: Parameters, seed: int) -> Ridge:
+    """Return a ridge fitted to standardised columns, with its coefficients in the columns' own units."""
     from sklearn.linear_model import RidgeCV
     from sklearn.preprocessing import StandardScaler
 
-    age, scaler = rows.encoder.columns.index("age") if "age" in rows.features else None, StandardScaler()
+    age = rows.encoder.columns.index("age") if "age" in rows.features else None
+    scaler = StandardScaler()
     design = scaler.fit_transform(Ridge(age_column=age).design(rows.matrix))
     ridge = RidgeCV(_PENALTIES).fit(design, rows.log_value)
     coefficients = ridge.coef_ / scaler.scale_

@@ -58,8 +58,8 @@ def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
     inputs = terms.of(matrix)
     network = Network.fit(inputs, target, weights, parameters["network"], seed)
     network = network._replace(outputs=network.outputs * parameters["network_share"])
-    sway = np.bincount(terms.columns, network.sway(inputs)) * draws
-    kept = np.sort(np.argsort(-sway, kind="stable")[: parameters["tree_columns"]])
+    importance = np.bincount(terms.columns, network.importance(inputs)) * draws
+    kept = np.sort(np.argsort(-importance, kind="stable")[: parameters["tree_columns"]])
     left = binned_quickly(
         matrix.take(kept, axis=1),
         target - network.predict(inputs),
