@@ -26,7 +26,7 @@ class Shap:
         np.add.at(summed.T, self._sources, values.T)  # one-hot columns add up to their feature
         # What rounding lost is shared equally, so that the values add up to the estimate.
         lost = (predicted - base - summed.sum(axis=1)).clip(-_ROUNDING, _ROUNDING)
-        return summed + lost[:, None] / summed.shape[1], base
+        return summed + lost[:, None] / summed.shape[1], float(base)
 
     def explain(self, players: pl.DataFrame) -> pl.DataFrame:
         """Return rows of `shap_values`, in the order of the players."""

@@ -68,6 +68,6 @@ def beeswarm(shap_values: pl.DataFrame, axes: "Axes", *, features: pl.DataFrame)
     axes.set_yticks(axes.get_yticks(), labels, fontsize="medium")
     axes.tick_params("y", length=0)
     axes.grid(False)
-    axes.set_xlabel("Effect on the estimate, in logs", fontsize="medium")
+    axes.set_xlabel("Effect on the log estimate", fontsize="medium")
     if hasattr(axes.figure, "set_figheight"):
         axes.figure.set_figheight(1 + 0.38 * len(labels))

@@ -43,7 +43,7 @@ def predict_panel(cv_models: pl.DataFrame, rows: Rows) -> pl.DataFrame:
 def _with_estimates(stored: Stored, rows: Rows, test: pl.DataFrame) -> pl.DataFrame:
     fitted = Fitted.load(stored)
     matrix = rows.matrix_in_fold(test, stored["fold"], fitted.encoder)
-    return test.with_columns(predicted_log_value=fitted.regressor.predict(matrix))
+    return test.with_columns(predicted_log_value=fitted.predict_matrix(matrix))
 
 
 def mark_selected(predictions: pl.DataFrame) -> pl.DataFrame:

@@ -34,7 +34,11 @@ class Fitted:
 
     def predict(self, players: Frame) -> np.ndarray:
         """Return the log of each row's value in euros, for a Polars or pandas frame of features."""
-        return np.asarray(self.regressor.predict(self.encoder.matrix(players)), dtype=np.float64)
+        return self.predict_matrix(self.encoder.matrix(players))
+
+    def predict_matrix(self, matrix: np.ndarray) -> np.ndarray:
+        """Return the same for encoded rows, as doubles: a user's `XGBRegressor` gives single precision."""
+        return np.asarray(self.regressor.predict(matrix), dtype=np.float64)
 
     def estimated(self, players: Frame) -> pl.DataFrame:
         """Return the rows with their `predicted_log_value`."""

@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from xgboost import XGBRegressor
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.models import assets, cross_validation, registry
-from fairvalue_assets.models.cross_validation import predict_unseen_clubs
+from fairvalue_assets.models.cross_validation import predict_held_out, predict_unseen_clubs
 from fairvalue_assets.models.fitted import Fitted
 from fairvalue_assets.models.model import Model
-from fairvalue_assets.models.registry import ALGORITHMS, MODELS, by_preference
+from fairvalue_assets.models.registry import ALGORITHMS, LOADERS, MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.settings import ALGORITHM_NAMES, MODEL_NAMES, TrainingSettings
 from fairvalue_assets.threads import one_blas_thread
@@ -131,3 +132,16 @@ def test_each_use_has_its_default_and_falls_back_on_the_other():
 def test_settings_know_the_names_without_importing_the_models():
     imports = "import sys, fairvalue_assets.settings; sys.exit('pandera' in sys.modules)"
     subprocess.run([sys.executable, "-c", imports], check=True)
+
+
+def test_a_regressor_of_single_precision_stacks_with_ours(rows, table, monkeypatch):
+    def load(stored):
+        regressor = XGBRegressor(n_jobs=1)
+        regressor.load_model(bytearray(stored))
+        return regressor
+
+    monkeypatch.setitem(LOADERS, "stock", load)
+    ours = table("cv_models_context").filter(algorithm="xgboost", fold=0).row(0, named=True)
+    both = predict_held_out([ours, ours | {"algorithm": "stock"}], rows)
+    first, second = (part["predicted_log_value"] for part in both.partition_by("algorithm"))
+    assert first.equals(second)

@@ -39,3 +39,13 @@ def test_a_row_has_the_same_values_in_any_batch(sample):
     together = shap.values(sample[0])
     for rows in (slice(0), slice(1), slice(7, 390)):
         np.testing.assert_array_equal(shap.values(sample[0][rows]), together[rows])
+
+
+def test_feature_names_that_a_dmatrix_would_refuse_change_no_value(sample):
+    matrix, parameters = sample[0], {"rounds": 5}
+    names = [f"own_band=[<{number}]" for number in range(matrix.shape[1])]
+    plain = Trees.fit(binned(*sample), parameters, 0)
+    named = Trees.load(Trees.fit(binned(*sample), parameters, 0).named(names).dump())
+    assert named.booster.feature_names == names
+    assert (named.predict(matrix) == plain.predict(matrix)).all()
+    assert (named.contributions(matrix, matrix)[0] == plain.contributions(matrix, matrix)[0]).all()
