@@ -12,6 +12,7 @@ from fairvalue_assets.population.eligibility import Tables, select_eligible
 from fairvalue_assets.settings import PopulationSettings
 from fairvalue_assets.tracker import assets
 from fairvalue_tests.commands import as_json, fairvalue
+from fairvalue_tests.fairness.rebuild import rebuild
 from fairvalue_tests.tables import bundle, eligibility_at
 
 DAY = date(2026, 3, 10)
@@ -50,10 +51,7 @@ def test_the_last_value_is_the_last_above_zero_by_the_snapshot_and_may_be_missin
 
 
 def estimated(features, table):
-    read = {name: table(name) for name in assets.ROWS | assets.FITS}
-    return assets.blind_estimates(features, table("served_models"), table("error_models"), **read).sort(
-        "player_id"
-    )
+    return rebuild(assets.blind_estimates, table, current_features=features)
 
 
 def test_on_the_day_of_his_valuation_it_is_his_held_out_estimate_and_interval(table):

@@ -181,9 +181,9 @@ def test_on_real_valuations_it_beats_carrying_forward_by_a_quarter(real_tables):
     days = [day, date(2022, 12, 31), date(2022, 6, 30), date(2021, 12, 31), date(2021, 6, 30)]
     now, *earlier = (select_eligible(eligibility_at(tables, one)) for one in days)
     ratings = club_ratings(*(tables[name] for name in club_ratings.calculation.signature.assets))
-    today, chosen = CurrentPlayersSchema.no_rows(), pl.DataFrame({"asset": ["tracker_features"]})
+    today = CurrentPlayersSchema.no_rows()
     rows = assets.tracker_features(
-        today, now, pl.concat(earlier), tables["raw_player_valuations"], matches, ratings, chosen
+        today, now, pl.concat(earlier), tables["raw_player_valuations"], matches, ratings
     )
     estimates = assets.tracker_estimates(
         rows, assets.tracker_models(rows, day, SeedSettings()), SeedSettings()
