@@ -72,6 +72,22 @@ def test_an_impossible_what_if_is_refused_for_its_own_reason(client, climber, ch
     assert reason in what_if(client, climber.player_id, **changes)["detail"][0]["msg"]
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"minutes": 450, "appearances": 10, "starts": 10},
+        {"minutes": 900, "appearances": 10, "starts": 10},
+        {"minutes": 600, "appearances": 10, "starts": 0},
+        {"minutes": 900, "minutes_last_365": 900},
+        {"minutes": 900, "appearances": 10, "days_since_last_match": 700},
+    ],
+)
+def test_a_what_if_that_is_only_just_possible_is_not_refused(client, climber, changes):
+    answer = what_if(client, climber.player_id, **changes)
+    assert "detail" not in answer, answer["detail"]
+    assert changes.items() <= (answer["inputs"] | answer["totals"]).items()
+
+
 @given(
     st.fixed_dictionaries(
         {},
