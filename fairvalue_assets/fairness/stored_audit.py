@@ -98,7 +98,7 @@ class StoredAudit:
         groupings = self._groupings([column_name(name) for name in by], own_groups)
         model = self._model(model, pooled)
         if predictions:
-            held_out = self._held_out_from_file(predictions, model)
+            held_out = self._with_their_predictions(predictions, model)
         else:
             held_out = self.held_out(model, POOLED if pooled else SNAPSHOT)
         if groups and own_groups is not None:
@@ -109,7 +109,7 @@ class StoredAudit:
         gaps = measure_gaps(held_out, groupings, min_group_size, [within], strata=strata, every_pair=False)
         return GapsSchema.conform(gaps)
 
-    def _held_out_from_file(self, path: Path, model: str) -> HeldOutPredictions:
+    def _with_their_predictions(self, path: Path, model: str) -> HeldOutPredictions:
         """Return someone else's predictions, checked, and named after their file."""
         predictions = read_predictions(path)
         held_out = self.held_out_from(model, SNAPSHOT, predictions)
