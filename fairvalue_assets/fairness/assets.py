@@ -8,7 +8,7 @@ import polars as pl
 
 from fairvalue_assets.fairness import plots
 from fairvalue_assets.fairness.adjusted import published_proxies
-from fairvalue_assets.fairness.attachment import GROUPS
+from fairvalue_assets.fairness.attachment import archived_groups
 from fairvalue_assets.fairness.audit import AuditTables, audit
 from fairvalue_assets.fairness.coverage import coverage_by_group, groups_are_covered_alike
 from fairvalue_assets.fairness.estimates import list_estimates
@@ -65,7 +65,7 @@ def its_players_are_in_the_release(groups: pl.DataFrame, player_profiles: pl.Dat
 def own_groups(run: Run, player_profiles: pl.DataFrame) -> pl.DataFrame:
     """One row per player and grouping of `run --groups`. No feature or model descends from it."""
     given = run.choices["groups"]
-    return GROUPS.table(run.ledger.home, given, "groups") if given else OwnGroupsSchema.no_rows()
+    return archived_groups(run.ledger.home, given) if given else OwnGroupsSchema.no_rows()
 
 
 def _leading_gaps(gaps: pl.DataFrame) -> pl.DataFrame:

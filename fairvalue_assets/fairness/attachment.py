@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.sources.attachments import Attachment
 
 
@@ -21,3 +22,11 @@ GROUPS = Attachment(
     node="groups_file",
     readers=("own_groups",),
 )
+
+
+def archived_groups(home: Home, content_id: str) -> pl.DataFrame:
+    """Return an archived file of groups, as rows of `own_groups`."""
+    groups = GROUPS.table(home, content_id, "groups")
+    if "observed_on" not in groups.columns:  # archived before groups could be dated
+        return groups.with_columns(observed_on=pl.lit(None, pl.Date))
+    return groups

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -10,8 +11,8 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.groupings import BUILT_IN
 from fairvalue_assets.fairness.schemas import OwnGroupsSchema, OwnPredictionsSchema
 from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.population.schemas import PlayerTable
-from fairvalue_assets.sources.reader import further_columns, read_table
+from fairvalue_assets.sources.player_file import PlayerFile
+from fairvalue_assets.sources.reader import read_table
 
 log = logging.getLogger("fairvalue")
 MOST_GROUPINGS = 500
@@ -20,22 +21,27 @@ _LARGEST_MEDIAN_ERROR, _LARGEST_ERROR = math.log(5), math.log(5000)
 _LEAST_CORRELATION = 0.1
 
 
-def read_groups(path: Path) -> pl.DataFrame:
+def read_groups(path: Path, only: Collection[str] = ()) -> pl.DataFrame:
     """Return the file as rows of `own_groups`. A missing cell puts a player in no group."""
-    names = further_columns(path, PlayerTable)
+    file = PlayerFile.open(path)
+    names = file.text.columns
     if not 0 < len(names) <= MOST_GROUPINGS:
         raise UserError(
             f"{path.name} needs player_id, and 1 to {MOST_GROUPINGS} columns of groups; it has {len(names)}."
         )
+    names = [name for name in names if not only or name in only]
+    if not names:
+        return OwnGroupsSchema.no_rows()
     taken = sorted(grouping.name for grouping in BUILT_IN if grouping.name in names)
     if taken:
         raise UserError(f"{path.name}: `{taken[0]}` is a built-in grouping. Give that column another name.")
-    wide = read_table(path, PlayerTable.with_columns(dict.fromkeys(names, str)), strict=True).table
+    wide = file.keys.hstack(file.text)
     empty = [name for name in names if not wide[name].count()]
     if empty:
         raise UserError(f"{path.name}, column {empty[0]}: it puts nobody in a group.")
     long = pl.concat(
-        wide.select("player_id", grouping=pl.lit(name), group=wide[name]).drop_nulls() for name in names
+        wide.select(*file.keys.columns, grouping=pl.lit(name), group=wide[name]).drop_nulls("group")
+        for name in names
     )
     # "1.0" is the group "1", and spellings that differ in spaces or case are one group.
     tidied = pl.col("group").str.replace(r"^(-?\d+)[.,]0+$", "${1}").str.replace_all(r"\s+", " ")

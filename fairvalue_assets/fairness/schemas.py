@@ -75,9 +75,26 @@ class OutcomesSchema(Tested, Estimated, Sizes, Outcome, Contrast):
 class OwnGroupsSchema(PlayerTable):
     grouping: str = column("A column of the file.")
     group: str = column("His entry in it.")
+    observed_on: date = optional("The day from which it holds. Missing if the file has no dates.")
 
     class Config:
-        unique = ("grouping", "player_id")
+        unique = ("grouping", "player_id", "observed_on")
+
+
+# The parts of a decomposition that are no file's.
+RESERVED_BLOCKS = ("raw", "record", "unexplained")
+
+
+class OwnControlsSchema(Table):
+    block: str = column("The file's name, up to its first dot.", notin=RESERVED_BLOCKS)
+    control: str = column("A column of the file.")
+    player_id: int = column("Transfermarkt's id.")
+    observed_on: date = optional("The day on which it became known. Missing if the file has no dates.")
+    number: float = optional("His entry, if the column holds numbers. Yes is 1, and no is 0.")
+    category: str = optional("His entry, if the column holds categories.")
+
+    class Config:
+        unique = ("block", "control", "player_id", "observed_on")
 
 
 class OwnPredictionsSchema(PlayerTable):

@@ -93,7 +93,7 @@ def _gaps_asked(old: StoredAudit, new: StoredAudit, where: Mapping[str, str]) ->
 
 def _rows_of_gap(version: StoredAudit, gap_row: Row) -> pl.DataFrame:
     """Return the held-out predictions that a row of `group_gaps` was estimated from."""
-    known = every_grouping(version.table("own_groups"))
+    known = every_grouping(version.results.own_groups())
     grouping = next(one for one in known if one.name == gap_row["grouping"])
     held_out = version.held_out(gap_row["model"], gap_row["scope"])
     coded = CodedGroups.of(grouping, held_out.rows, version.results.settings.min_group_size)

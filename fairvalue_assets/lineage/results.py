@@ -9,7 +9,7 @@ from typing import Any, Self
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.fairness.attachment import GROUPS
+from fairvalue_assets.fairness.attachment import GROUPS, archived_groups
 from fairvalue_assets.lineage.defaults import current_inputs
 from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.ledgers import remembered_settings
@@ -103,7 +103,7 @@ class Results:
         """Return the file of groups that these results were built with, or else the home's."""
         home, built = self.ledger.home, self.record_of("own_groups")
         content_id = (built.choices if built else current_inputs(home).ids)[GROUPS.name]
-        return GROUPS.table(home, content_id, "groups") if content_id else None
+        return archived_groups(home, content_id) if content_id else None
 
     def stale_because(self, *other_assets: str) -> str | None:
         """Return why the first record, or one of these assets, is no longer what a run would build."""

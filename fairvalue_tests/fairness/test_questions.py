@@ -123,7 +123,7 @@ def test_a_file_of_groups_as_people_save_it(tmp_path):
     path.write_text(
         "\ufeff;Player ID;Big Agency;tier\r\n0;1;Yes;1,0\r\n1;2;yes ;\r\n2;3;Yes;2\r\n3;3;Yes;2\r\n", "utf-8"
     )
-    assert read_groups(path).rows() == [
+    assert read_groups(path).drop("observed_on").rows() == [
         *((player, "big_agency", "Yes") for player in (1, 2, 3)),
         (1, "tier", "1"),
         (3, "tier", "2"),
