@@ -77,19 +77,16 @@ class Results:
         left_out = [record.asset for record in newest_first if not self.record_of(record.asset)]
         return dict(sorted(self._records.items())), sorted(left_out)
 
-    @cached_property
+    @property
     def choices(self) -> dict[str, Any]:
         """The release, the files and the settings that these results are on record as having."""
-        stages = [record for record in self._finished.newest.values() if record.origin == "setting"]
-        for record in sorted(stages, key=lambda record: -record.event):
-            self.record_of(record.asset)  # which adds it to these results, if it agrees with them
-        return self._choices_so_far()
+        return self._recorded_settings | self._choices_so_far()
 
     @cached_property
     def settings(self) -> Settings:
         """The settings on record. One that no built asset reads is the experiment's, or else the home's."""
-        recorded = {name: value for name, value in self.choices.items() if name in Settings.model_fields}
-        return self.ledger.home.settings(remembered_settings(self.ledger)).model_copy(update=recorded)
+        defaults = self.ledger.home.settings(remembered_settings(self.ledger))
+        return defaults.model_copy(update=self._recorded_settings)
 
     @cached_property
     def release(self) -> Release:
@@ -118,6 +115,19 @@ class Results:
     @cached_property
     def _records(self) -> dict[str, Record]:
         return self.ledger.ancestors(self.record)
+
+    @cached_property
+    def _recorded_settings(self) -> dict[str, Any]:
+        """The settings of every stage that was built with these results."""
+        newest_first = sorted(self._finished.newest.values(), key=lambda record: -record.event)
+        for record in newest_first:
+            if record.origin == "setting":
+                self.record_of(record.asset)  # which adds it to these results, if it agrees with them
+        if "models" not in self._choices_so_far():
+            self.record_of("oof_predictions")  # `models` has no table, and every model's assets lead here
+        return {
+            name: value for name, value in self._choices_so_far().items() if name in Settings.model_fields
+        }
 
     def _candidates(self, asset: str) -> Iterator[Record]:
         """Yield the asset's finished records at this snapshot, newest first."""

@@ -130,3 +130,13 @@ def test_the_age_stands_beside_todays_estimates(built, table, monkeypatch):
     for command in (["players"], ["player", player_id], ["players", "--format", "csv"], ["run"]):
         assert "It is old." in fairvalue(built, *command).output
     assert as_json(built, "player", player_id)["origin"]["release_age"] == "It is old."
+
+
+def test_results_know_their_choices_whichever_table_they_start_from_and_whenever_asked(built, audited):
+    (audited.folder / "settings.toml").unlink()
+    assert Results.open(Ledger(audited), "population").settings.models == ["context"]
+
+    results = Results.open(Ledger(built), "population")
+    assert results.choices["release"]
+    results.table("shortlist")
+    assert results.choices["big_five"]
