@@ -1,7 +1,7 @@
 """The base of every table's Pandera contract: its check, catalogue entry and dictionary page."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import pandera.polars as pa
 import polars as pl
@@ -54,15 +54,6 @@ class Table(pa.DataFrameModel):
             }
             for name, spec in cls.to_schema().columns.items()
         ]
-
-    @classmethod
-    def with_columns(cls, columns: Mapping[str, type]) -> type[Self]:
-        """This contract with a user's further columns, which may have any name, and missing values."""
-        kinds = {f"column_{place}": kind for place, kind in enumerate(columns.values())}
-        named = {
-            field: optional("The user's.", alias=name) for field, name in zip(kinds, columns, strict=True)
-        }
-        return type(cls.__name__, (cls,), {**named, "__annotations__": kinds, "__module__": __name__})
 
     @classmethod
     def no_rows(cls) -> pl.DataFrame:

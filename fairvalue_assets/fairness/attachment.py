@@ -9,7 +9,7 @@ from fairvalue_assets.sources.attachments import Attachment
 
 
 def _read(path: Path) -> dict[str, pl.DataFrame]:
-    from fairvalue_assets.fairness.own_files import read_groups  # slow to import, and `show` only looks
+    from fairvalue_assets.fairness.groups_file import read_groups  # slow to import, and `show` only looks
 
     return {"groups": read_groups(path)}
 

@@ -98,8 +98,7 @@ class OwnControlsSchema(Table):
 
 
 class OwnPredictionsSchema(PlayerTable):
-    predicted_value_eur: float = optional("In whole euros.", gt=0)
-    predicted_log_value: float = optional("Their natural log.")
+    predicted_log_value: float = column("The natural log of someone else's estimate, in euros.")
 
 
 class ProxiesSchema(ByModel, PlayerRows):

@@ -12,16 +12,15 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, HeldOutPredictions, measure_gaps
 from fairvalue_assets.fairness.groupings import ORIGIN, Grouping, every_grouping, own_groupings
-from fairvalue_assets.fairness.own_files import (
-    count_matches,
-    read_groups,
-    read_predictions,
-    refuse_impossible,
-)
+from fairvalue_assets.fairness.groups_file import read_groups
+from fairvalue_assets.fairness.own_files import count_matches
+from fairvalue_assets.fairness.prediction_checks import compare_with_ours, refuse_impossible
+from fairvalue_assets.fairness.predictions_file import read_predictions
 from fairvalue_assets.fairness.schemas import GapsSchema
 from fairvalue_assets.fairness.valuations import People, describe_valuations
 from fairvalue_assets.features.enriched_schemas import EarlierPopulationsSchema
 from fairvalue_assets.models.registry import MODELS, by_preference
+from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.population.people import groups_of
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.reader import column_name
@@ -30,6 +29,9 @@ from fairvalue_assets.sources.schemas import with_every_column
 
 class StoredResults(Protocol):
     """What the audit needs of `lineage.results.Results`."""
+
+    @property
+    def record(self) -> Record: ...
 
     @property
     def settings(self) -> Settings: ...
@@ -94,7 +96,7 @@ class StoredAudit:
                 "A file of predictions holds one for each player, so it cannot be pooled over the years."
             )
         min_group_size = self.results.settings.min_group_size
-        own_groups = read_groups(groups) if groups else None
+        own_groups = read_groups(groups, only=[column_name(name) for name in by]) if groups else None
         groupings = self._groupings([column_name(name) for name in by], own_groups)
         model = self._model(model, pooled)
         if predictions:
@@ -102,7 +104,7 @@ class StoredAudit:
         else:
             held_out = self.held_out(model, POOLED if pooled else SNAPSHOT)
         if groups and own_groups is not None:
-            count_matches(groups.name, own_groups, held_out.rows, 2 * min_group_size)
+            count_matches(groups.name, own_groups, held_out.rows, 2 * min_group_size, path=groups)
         if reference is not None:
             groupings = _with_reference(reference, groupings, held_out.rows)
         strata: dict[str, pl.Expr] | None = None if by_stratum else {}
@@ -111,12 +113,14 @@ class StoredAudit:
 
     def _with_their_predictions(self, path: Path, model: str) -> HeldOutPredictions:
         """Return someone else's predictions, checked, and named after their file."""
-        predictions = read_predictions(path)
+        population, snapshot = self.table("population"), self.results.record.snapshot
+        assert snapshot  # as every prediction has one
+        fewest = 2 * self.results.settings.min_group_size
+        predictions = read_predictions(path, population, snapshot)
+        count_matches(path.name, predictions, population, fewest, path=path)
         held_out = self.held_out_from(model, SNAPSHOT, predictions)
-        count_matches(
-            path.name, predictions, self.table("population"), 2 * self.results.settings.min_group_size
-        )
-        refuse_impossible(path.name, held_out.rows)
+        refuse_impossible(path.name, held_out.rows, fewest)
+        compare_with_ours(path.name, held_out.rows, self.table("oof_predictions"))
         return replace(held_out, model=path.name.partition(".")[0])
 
     def _groupings(self, names: Sequence[str], own_groups: pl.DataFrame | None) -> list[Grouping]:

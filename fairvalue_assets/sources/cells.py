@@ -1,9 +1,10 @@
-"""From a file as someone saved it to rows of text: CSV, gzipped CSV or Parquet, within the size limits."""
+"""From a file as someone saved it to rows of text: CSV, Parquet, Excel, Stata or SAS, within limits."""
 
 import csv
 import gzip
 import io
 import re
+import struct
 import zipfile
 import zlib
 from collections import Counter
@@ -22,6 +23,7 @@ ROW = "#row"  # counted from 1, as a spreadsheet shows it
 
 MAX_BYTES = 4 * 10**9
 MAX_PACKED_BYTES = 10**9
+MAX_LOADED_BYTES = 5 * 10**8  # of a workbook, or a file of Stata or SAS, which is held whole
 MAX_EXPANSION = 100
 MAX_ROWS = 60_000_000
 MAX_COLUMNS = 2000
@@ -37,14 +39,15 @@ class Sheet:
 
     path: File
     head: list[list[str]]
-    separator: str | None  # Parquet has none
+    separator: str | None = None  # of a text file
+    body: pl.LazyFrame | None = None  # of any other: the rows below the first
 
     def batches(self, positions: Sequence[int], *, after: int, width: int) -> Iterator[pl.DataFrame]:
         """The rows below row `after`, in pieces: `ROW`, and the trimmed text at each position."""
         names = [f"column_{position + 1}" for position in positions]
         done = 0 if self.separator else 1
         with _explaining(self.path):
-            for batch in self._csv(names, width) if self.separator else self._parquet(positions, names):
+            for batch in self._csv(names, width) if self.separator else self._columns(positions, names):
                 trimmed = batch.select(pl.all().str.strip_chars().replace("", None))
                 rows = trimmed.with_row_index(ROW, done + 1).slice(max(after - done, 0))
                 done += batch.height
@@ -95,18 +98,26 @@ class Sheet:
         column = len(next(csv.reader([line + "?"], delimiter=self.separator or ",")))
         return UserError(f"{self.path.name}, column {column}, row {lines + len(above) + 1}: {problem}.")
 
-    def _parquet(self, positions: Sequence[int], names: list[str]) -> Iterator[pl.DataFrame]:
+    def _columns(self, positions: Sequence[int], names: list[str]) -> Iterator[pl.DataFrame]:
+        assert self.body is not None
         wanted = (pl.nth(at).cast(pl.String).alias(name) for at, name in zip(positions, names, strict=True))
-        yield from _scan_parquet(self.path).select(wanted).collect_batches(chunk_size=200_000)
+        yield from self.body.select(wanted).collect_batches(chunk_size=200_000)
 
 
 def open_sheet(path: File) -> Sheet:
     with _explaining(path):
         _within(path, _size(path), MAX_BYTES, "bytes")
-        if path.name.lower().endswith(".parquet"):
+        suffix = path.suffix.lower()
+        if suffix == ".parquet":
             table = _scan_parquet(path)
-            _within(path, table.select(pl.len()).collect().item(), MAX_ROWS, "rows")
-            return Sheet(path, [table.collect_schema().names()], None)
+            return _table_sheet(path, [table.collect_schema().names()], table)
+        if suffix == ".xlsx":
+            cells = _read_workbook(path)
+            head = [list(row) for row in cells.head(_HEAD_ROWS).fill_null("").rows()]
+            return _table_sheet(path, head, cells.slice(1).lazy())
+        if suffix in (".dta", ".sas7bdat"):
+            cells = _read_stata_or_sas(path)
+            return _table_sheet(path, [cells.columns], cells.lazy())
         with closing(_blocks(path, 2**18)) as blocks:
             text = next(blocks, "")
         if not text.strip():
@@ -126,6 +137,48 @@ def unpacked_checksum(path: File) -> int:
         for block in _blocks(path, _BLOCK):
             checksum = zlib.crc32(block.encode(errors="surrogateescape"), checksum)
     return checksum
+
+
+def _table_sheet(path: File, head: list[list[str]], body: pl.LazyFrame) -> Sheet:
+    _within(path, len(head[0]), MAX_COLUMNS, "columns")
+    _within(path, body.select(pl.len()).collect().item(), MAX_ROWS, "rows")
+    return Sheet(path, head, body=body)
+
+
+def _read_workbook(path: File) -> pl.DataFrame:
+    """Return every cell of the first sheet as text, from row 1. A formula's error is null."""
+    import fastexcel
+
+    with path.open("rb") as raw, zipfile.ZipFile(raw) as workbook:
+        unpacked = sum(member.file_size for member in workbook.infolist())
+    _refuse_bomb(path, unpacked, _size(path))
+    _within(path, unpacked, MAX_LOADED_BYTES, "bytes")
+    try:
+        sheet = fastexcel.read_excel(path.read_bytes()).load_sheet(
+            0, header_row=None, skip_rows=0, dtypes="string"
+        )
+    except fastexcel.FastExcelError as error:
+        raise _unreadable(path, error) from None
+    _within(path, sheet.width, MAX_COLUMNS, "columns")
+    if not sheet.width:
+        raise UserError(f"The first sheet of {path.name} is empty.")
+    return sheet.to_polars()
+
+
+def _read_stata_or_sas(path: File) -> pl.DataFrame:
+    """Return the table as text, with Stata's value labels in place of their codes."""
+    import pandas as pd
+
+    _within(path, _size(path), MAX_LOADED_BYTES, "bytes")
+    with path.open("rb") as raw:
+        try:
+            if path.suffix.lower() == ".dta":
+                table = pd.read_stata(raw)
+            else:
+                table = pd.read_sas(raw, format="sas7bdat", encoding="infer")
+        except (ValueError, LookupError, struct.error) as error:
+            raise _unreadable(path, error) from None
+    return pl.from_pandas(table.astype("string"))
 
 
 def _first_rows(text: str, separator: str) -> list[list[str]]:
@@ -187,4 +240,9 @@ def _explaining(path: File) -> Iterator[None]:
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise UserError(f"{path.name} is truncated or damaged ({error}). Copy it again.") from None
     except (OSError, RuntimeError, csv.Error, pl.exceptions.PolarsError) as error:
-        raise UserError(f"Cannot read {path.name}: {str(error).splitlines()[0][:200]}") from None
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: File, error: Exception) -> UserError:
+    first_line = str(error).strip().partition("\n")[0]
+    return UserError(f"Cannot read {path.name}: {first_line[:200]}")

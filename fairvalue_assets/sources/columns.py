@@ -1,14 +1,23 @@
-"""From a column of text to numbers or dates. A spelling is settled by the whole column, never by a guess.
+"""From a column of text to numbers, dates or labels.
 
+A spelling is settled by the whole column, never by a guess.
 Each parser gives null for a cell that it cannot read, and raises `AmbiguousCell` for one with two readings.
 """
+
+from string import ascii_letters
 
 import polars as pl
 
 from fairvalue_assets.errors import UserError
 
-BLANKS = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "<NA>", r"\N", "-"]
-_TIME = r"(?i)[T ,]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s*([AP]M)?\s*(Z|UTC|[+-]\d\d:?\d\d)?$"
+BLANKS = [
+    *("NA", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NaT", "NULL", "null", "None", "<NA>", r"\N", "-"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),  # Excel's
+    *(".", "._", *(f".{letter}" for letter in ascii_letters)),  # Stata's and SAS's
+]
+_YES_AND_NO = {"yes": 1, "true": 1, "y": 1, "t": 1, "1": 1, "no": 0, "false": 0, "n": 0, "f": 0, "0": 0}
+_WHOLE_NUMBER = r"^(-?\d+)[.,]0+$"
+_TIME = r"(?i)[T ,:]+\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s*([AP]M)?\s*(Z|UTC|[+-]\d\d:?\d\d)?$"
 _PLAIN_DATES = ("%Y-%m-%d", "%Y%m%d", "%d-%B-%Y", "%B-%d-%Y", "%Y-%B-%d", "%A-%d-%B-%Y", "%A-%B-%d-%Y")
 
 
@@ -54,6 +63,7 @@ def parse_dates(cells: pl.Series) -> pl.Series:
         cells.str.strip_chars()
         .str.replace(_TIME, "")
         .str.replace(r"(\d)(st|nd|rd|th)\b", "${1}")
+        .str.replace(r"^(\d\d?)([A-Za-z]{3})(\d+)$", "${1}-${2}-${3}")  # Stata's and SAS's 12jun2024
         .str.replace_all(r"[\s,./-]+", "-")
     )
     for short in cells.filter(text.str.contains(r"^\d\d?-(\d\d?|[A-Za-z]+)-\d\d$")):
@@ -69,6 +79,26 @@ def parse_dates(cells: pl.Series) -> pl.Series:
     for spelling in _PLAIN_DATES:
         dates = dates.fill_null(dates_as(text, spelling))
     return dates
+
+
+def yes_and_no(spellings: pl.Series) -> dict[str, int]:
+    """Return 1 for each of a column's spellings that means yes, and 0 for each that means no."""
+    plain = spellings.str.to_lowercase().str.replace(_WHOLE_NUMBER, "${1}")
+    others = plain.filter(~plain.is_in(list(_YES_AND_NO)))
+    # F is a forward beside D and M, or a foreigner beside N alone. 1 is a number beside 2.
+    if others.str.contains(r"^([a-z]|[\d.,+-]+)$").any() or set(plain) == {"f", "n"}:
+        return {}
+    pairs = zip(spellings, plain, strict=True)
+    return {spelling: _YES_AND_NO[word] for spelling, word in pairs if word in _YES_AND_NO}
+
+
+def tidy_labels(cells: pl.Series) -> pl.Series:
+    """Return each category under its commonest spelling. Case, spacing and ways to say yes do not count."""
+    labels = cells.str.replace(_WHOLE_NUMBER, "${1}").str.replace_all(r"\s+", " ")
+    flags = yes_and_no(labels.drop_nulls().unique())
+    meaning = labels.replace({label: str(flag) for label, flag in flags.items()}).str.to_lowercase()
+    table = pl.DataFrame({"label": labels, "meaning": meaning})
+    return table.select(pl.col("label").mode().min().over("meaning")).to_series()
 
 
 def dates_as(text: pl.Series, spelling: str) -> pl.Series:

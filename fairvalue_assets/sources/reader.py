@@ -45,7 +45,7 @@ def read_cells(path: File) -> pl.DataFrame:
     """Every row, headers and empty ones too, as trimmed text or null. Index 0 is the file's row 1."""
     sheet = open_sheet(path)
     width = max(map(len, sheet.head))
-    header = [] if sheet.separator else [pl.DataFrame(sheet.head, orient="row")]
+    header = [] if sheet.separator else [pl.DataFrame(sheet.head[:1], orient="row")]
     rows = [batch.drop(ROW) for batch in sheet.batches(range(width), after=0, width=width)]
     names = [f"column_{position + 1}" for position in range(width)]
     return pl.concat(part.rename(dict(zip(part.columns, names, strict=True))) for part in header + rows)
@@ -58,18 +58,17 @@ def read_table(
     optional: Collection[str] = (),
     only: pl.Expr | None = None,
     strict: bool = False,
-    words: Mapping[str, str] | None = None,
 ) -> Parsed:
     """The file as `contract` describes it. Rows that repeat another count once.
 
     `optional` columns may be absent. `only` picks rows by their text, and may name further columns.
-    With `strict`, for tables typed by hand, one dirty row is an error. `words` stand for numbers.
+    With `strict`, for tables typed by hand, one dirty row is an error.
     """
     dtypes = contract.dtypes()
-    table, unreadable = _typed(open_sheet(path), dtypes, optional, only, words or {})
+    table, unreadable = _typed(open_sheet(path), dtypes, optional, only)
     height = table.height
     table = _set_aside(table, unreadable, 0 if strict else height * MAX_UNREADABLE_SHARE, path)
-    limit = 0 if strict else min(max(FEW_ROWS, height * MAX_DIRTY_SHARE), height / 2)
+    limit = 0 if strict else most_dirty_rows(height)
     table = _set_aside(table, list(_broken_rules(table, contract)), limit, path)
     set_aside = height - table.height
     table = _without_repeats(table, contract.key() or list(dtypes), path)
@@ -78,7 +77,7 @@ def read_table(
 
 def read_every_row(path: File, dtypes: Mapping[str, pl.DataType]) -> tuple[pl.DataFrame, dict[int, str]]:
     """In the file's order, with `ROW` and with repeats. Beside it, by row, a cell that could not be read."""
-    table, unreadable = _typed(open_sheet(path), dtypes, (), None, {})
+    table, unreadable = _typed(open_sheet(path), dtypes, (), None)
     return table, {
         row: f"{found.column}: {problem}"
         for found in reversed(unreadable)
@@ -88,14 +87,25 @@ def read_every_row(path: File, dtypes: Mapping[str, pl.DataType]) -> tuple[pl.Da
 
 def named_columns(path: File, required: Collection[str]) -> list[str]:
     """The header's names, but for a column of row numbers that has none."""
-    header, _ = _header(open_sheet(path), list(required), ())
-    unnamed = r"\W*|unnamed:_\d+|\.\.\.\d+|__index_level_\d+__"
-    return [name for name in dict.fromkeys(header) if not re.fullmatch(unnamed, name)]
+    header, _ = find_header(open_sheet(path), list(required))
+    return [name for name in dict.fromkeys(header) if is_named(name)]
 
 
-def further_columns(path: File, contract: type[Table]) -> list[str]:
-    """The header's names beyond the contract's."""
-    return [name for name in named_columns(path, contract.dtypes()) if name not in contract.dtypes()]
+def is_named(heading: str) -> bool:
+    """Return False for the headings that programs give a column of row numbers."""
+    return not re.fullmatch(r"\W*|unnamed:_\d+|\.\.\.\d+|__index_level_\d+__", heading)
+
+
+def most_dirty_rows(height: int) -> float:
+    """Return how many rows of a table may be set aside."""
+    return min(max(FEW_ROWS, height * MAX_DIRTY_SHARE), height / 2)
+
+
+def plain_text(text: pl.Series) -> pl.Series:
+    """Return the text in one form of Unicode, with null for every spelling of a missing value."""
+    # NFKC, so that a Mac's accents and a web page's spaces spell the same name as anyone's.
+    plain = text.str.normalize("NFKC") if text.str.contains(r"[^\x00-\x7f]").any() else text
+    return plain.replace(BLANKS, None)
 
 
 def column_name(heading: str) -> str:
@@ -103,8 +113,8 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
-def _header(sheet: Sheet, wanted: list[str], optional: Collection[str]) -> tuple[list[str], int]:
-    """Its names and its row."""
+def find_header(sheet: Sheet, wanted: list[str], optional: Collection[str] = ()) -> tuple[list[str], int]:
+    """Return the header's names, and its row."""
     rows = [[column_name(cell) for cell in row] for row in sheet.head]
     header = max(rows, key=lambda row: len(set(row).intersection(wanted)))
     row = rows.index(header) + 1
@@ -120,14 +130,13 @@ def _typed(
     dtypes: Mapping[str, pl.DataType],
     optional: Collection[str],
     only: pl.Expr | None,
-    words: Mapping[str, str],
 ) -> tuple[pl.DataFrame, list[_Dirt]]:
     typed, odd = [], []
     for text in _named_batches(sheet, list(dtypes), optional, only):
         plain = text.with_columns(_parse_plain(text[name], dtype) for name, dtype in dtypes.items())
         typed.append(plain)
         odd.append(_odd_cells(text, plain))
-    return _parse_odd(pl.concat(typed, rechunk=False), pl.concat(odd), sheet, words)
+    return _parse_odd(pl.concat(typed, rechunk=False), pl.concat(odd), sheet)
 
 
 def _named_batches(
@@ -135,7 +144,7 @@ def _named_batches(
 ) -> Iterator[pl.DataFrame]:
     """The wanted columns as text, without the title, the header and empty rows."""
     wanted = list(dict.fromkeys([*names, *([] if only is None else only.meta.root_names())]))
-    header, row = _header(sheet, wanted, optional)
+    header, row = find_header(sheet, wanted, optional)
     present = [name for name in wanted if name in header]
     absent = [pl.lit(None, pl.String).alias(name) for name in wanted if name not in header]
     yield pl.DataFrame(schema={ROW: pl.UInt32} | dict.fromkeys(names, pl.String))
@@ -148,9 +157,7 @@ def _named_batches(
 def _parse_plain(text: pl.Series, dtype: pl.DataType) -> pl.Series:
     """The quick way, for cells that mean the same whatever the rest of their column holds."""
     if dtype == pl.String:
-        # NFKC, so that a Mac's accents and a web page's spaces spell the same name as anyone's.
-        plain = text.str.normalize("NFKC") if text.str.contains(r"[^\x00-\x7f]").any() else text
-        return plain.replace(BLANKS, None)
+        return plain_text(text)
     if dtype == pl.Date:
         return dates_as(text, "%Y-%m-%d")
     return text.cast(pl.Int64, strict=False).cast(dtype)
@@ -163,9 +170,7 @@ def _odd_cells(text: pl.DataFrame, plain: pl.DataFrame) -> pl.DataFrame:
     return odd.filter(pl.any_horizontal(pl.lit(False), pl.exclude(ROW).is_not_null()))
 
 
-def _parse_odd(
-    table: pl.DataFrame, odd: pl.DataFrame, sheet: Sheet, words: Mapping[str, str]
-) -> tuple[pl.DataFrame, list[_Dirt]]:
+def _parse_odd(table: pl.DataFrame, odd: pl.DataFrame, sheet: Sheet) -> tuple[pl.DataFrame, list[_Dirt]]:
     unreadable = []
     for name in odd.columns[1:]:
         cells = odd.select(ROW, text=name).filter(~pl.col("text").is_in(BLANKS))
@@ -177,8 +182,7 @@ def _parse_odd(
                 meanings, kind = parse_dates(spellings), "date"
             else:
                 whole = dtype.is_integer()
-                digits = spellings.str.to_lowercase().replace(words) if words else spellings
-                meanings = parse_numbers(digits, decimal_comma=sheet.separator == ";", whole=whole)
+                meanings = parse_numbers(spellings, decimal_comma=sheet.separator == ";", whole=whole)
                 kind = "whole number" if whole else "number"
         except AmbiguousCell as error:
             row = cells.filter(text=error.text)[ROW][0]

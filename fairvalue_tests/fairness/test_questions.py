@@ -7,7 +7,7 @@ import pytest
 
 from fairvalue_assets import notebook
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.fairness.own_files import read_groups
+from fairvalue_assets.fairness.groups_file import read_groups
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
