@@ -136,5 +136,5 @@ def test_boosters_that_were_stored_without_names_gain_them(table):
         nameless[column] = trees.dump()
     model = ServedModel.load(nameless)
     assert model.regressor.booster.feature_names == names_in(row["regressor"])
-    assert model.errors.size.booster.feature_names == names_in(row["size_regressor"])
+    assert model.errors.size_trees.booster.feature_names == names_in(row["size_regressor"])
     assert model.classifier.booster.feature_names == model.encoder.columns
