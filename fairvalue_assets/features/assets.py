@@ -87,14 +87,16 @@ def every_column_is_used(screening: pl.DataFrame, own_features: pl.DataFrame) ->
             passed=False, message="Only the enriched model takes own features, and it is not built."
         )
     unused = screening.filter(~pl.col("used"))["feature"]
+    if unused.is_empty():
+        return Verdict(passed=True)
     message = (
         f"{len(unused)} of {screening.height} own features are left out ({', '.join(unused[:5])}). Each must "
         f"vary, and cover {FEWEST_PLAYERS} players by Transfermarkt's id on or before their valuation dates."
     )
-    return Verdict(passed=unused.is_empty(), message=message if len(unused) else "")
+    return Verdict(passed=False, message=message)
 
 
-# Like player_profiles it stands at the door: it reads who the players are, and passes none of that on.
+# Tagged DOOR, as player_profiles is: it reads who the players are, and passes none of that on.
 @snapshot_table(ScreeningSchema, checks=[every_column_is_used], group_name="population", tags=DOOR)
 def own_screening(
     own_features: pl.DataFrame,
@@ -109,8 +111,8 @@ def own_screening(
     """One row per own feature. A column or file that hides demographics, or the value, stops the run."""
     if own_features.is_empty() or "enriched" not in model_settings.models or population.is_empty():
         return ScreeningSchema.no_rows()
-    ours = enrich(player_features, population, matches, club_ratings)
-    valuations = Valuations.of(ours, population, earlier_populations, raw_players)
+    built_in = enrich(player_features, population, matches, club_ratings)
+    valuations = Valuations.of(built_in, population, earlier_populations, raw_players)
     return ScreeningSchema.of(screen(own_features, valuations))
 
 
@@ -126,8 +128,8 @@ def enriched_features(
     """One row per modelled player, with the enriched model's features as of his valuation date."""
     if population.is_empty():
         return EnrichedFeaturesSchema.no_rows()
-    ours = enrich(player_features, population, matches, club_ratings)
-    return with_own(ours, population, own_features, own_screening)
+    built_in = enrich(player_features, population, matches, club_ratings)
+    return with_own(built_in, population, own_features, own_screening)
 
 
 @snapshot_table(
@@ -168,5 +170,6 @@ def earlier_features(
     """One row per earlier valuation, with the enriched model's features as of its date."""
     if earlier_populations.is_empty():
         return EarlierFeaturesSchema.no_rows()
-    ours = enrich(describe_earlier(earlier_populations, matches), earlier_populations, matches, club_ratings)
-    return with_own(ours, earlier_populations, own_features, own_screening)
+    published = describe_earlier(earlier_populations, matches)
+    built_in = enrich(published, earlier_populations, matches, club_ratings)
+    return with_own(built_in, earlier_populations, own_features, own_screening)

@@ -1,17 +1,20 @@
-"""Enriched features of a player: his form, the company that he kept and his career, by his valuation date."""
+"""Enriched features of a player: his form, the sides that he played for and his career.
+
+`enriched_schemas.py` says what each one means. A bare number given to `decayed_sums` is a half-life in days.
+"""
 
 import polars as pl
 
 from fairvalue_assets.features.playing import Matches
-from fairvalue_assets.features.timeline import NEW_CLUB, Timeline, faded_so_far, ratio
+from fairvalue_assets.features.timeline import NEW_CLUB, Timeline, ratio, running_decayed_sum
 from fairvalue_assets.population.football import age_on, club_appearances
 from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
 
 HALF_LIVES = (60, 180, 540)
 # Rates are taken over this many more 90s than he played, so that one goal in a cameo is not a record.
-CAUTION = 3
-YOUTH_YEARS = 5  # a game played this much younger promises e times as much
+PRIOR_NINETIES = 3
+YOUTH_YEARS = 5  # a game played this much younger weighs e times as much
 _LONG_ABSENCE = 4  # league games in a row
 _FIRST_GAMES = 10
 _STRONG_SIDE = 0.8  # a rating: about the best five clubs of a big league
@@ -23,19 +26,20 @@ BIG_LEAGUES = {
     "ligue_1": "FR1",
 }
 
-_NINETIES = pl.col("minutes_played") / 90
+# What one appearance counts for, on the rows of `games_played`.
+NINETIES = pl.col("minutes_played") / 90
+OUTPUT = pl.col("goals") + pl.col("assists")
+STRENGTH = pl.col("rating").exp()  # the weight of a "rated" figure: more in a stronger side
+YOUTH = ((24 - pl.col("age")) / YOUTH_YEARS).exp()  # the further weight of "promise"
 _RATING = pl.col("rating")
-_STRENGTH = _RATING.exp()
-_OUTPUT = pl.col("goals") + pl.col("assists")
-_EUROPE = pl.col("competition_id").is_in(EUROPEAN_COMPETITIONS)
-_LASTING = pl.col("lasting_rating")
-_YOUTH = ((24 - pl.col("age")) / YOUTH_YEARS).exp()
+_LASTING_RATING = pl.col("lasting_rating")
+_IN_EUROPE = pl.col("competition_id").is_in(EUROPEAN_COMPETITIONS)
 
 
 def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataFrame) -> pl.DataFrame:
-    """These players' club appearances, each with its side's result and rating."""
-    wanted = pl.col("player_id").is_in(players["player_id"].implode()) & (
-        pl.col("date") <= players["date"].max()
+    """Return these players' club appearances, each with its side's result and rating."""
+    appearances = matches.raw_appearances.filter(
+        pl.col("player_id").is_in(players["player_id"].implode()), pl.col("date") <= players["date"].max()
     )
     sides = club_ratings.sort("date", "game_id").select(
         "game_id",
@@ -54,7 +58,7 @@ def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataF
         club_games=pl.col("in_league").cum_sum().over("club_id").cast(pl.Int64),
     )
     return (
-        with_came_on(club_appearances(matches.raw_appearances.filter(wanted)), matches.raw_game_events)
+        with_came_on(club_appearances(appearances), matches.raw_game_events)
         .drop("yellow_cards", "red_cards")
         .rename({"player_club_id": "club_id"})
         .join(sides, on=["game_id", "club_id"], how="left")
@@ -64,56 +68,60 @@ def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataF
 
 
 def describe_form(played: Timeline, clubs: Timeline) -> pl.DataFrame:
+    """Return the `RecentForm` and `Company` features, at each half-life."""
     columns: dict[str, pl.Series] = {}
     for days in HALF_LIVES:
-        his = played.faded(
+        his = played.decayed_sums(
             days,
-            nineties=_NINETIES,
-            league_nineties=_NINETIES * pl.col("in_league"),
+            nineties=NINETIES,
+            league_nineties=NINETIES * pl.col("in_league"),
             games=pl.col("minutes_played").is_not_null(),
             starts=pl.col("came_on").is_null(),
             goals=pl.col("goals"),
             assists=pl.col("assists"),
-            rating=_NINETIES * _RATING,
-            strong_nineties=_NINETIES * _STRENGTH,
-            strong_output=_OUTPUT * _STRENGTH,
-            europe=_NINETIES * _EUROPE,
-            margin=_NINETIES * (pl.col("goals_for") - pl.col("goals_against")).clip(-4, 4),
+            rating=NINETIES * _RATING,
+            strong_nineties=NINETIES * STRENGTH,
+            strong_output=OUTPUT * STRENGTH,
+            europe=NINETIES * _IN_EUROPE,
+            margin=NINETIES * (pl.col("goals_for") - pl.col("goals_against")).clip(-4, 4),
         )
-        available = clubs.faded(days, games=pl.col("in_league"))["games"]
-        cautious = his["nineties"] + CAUTION
+        available = clubs.decayed_sums(days, games=pl.col("in_league"))["games"]
+        padded_nineties = his["nineties"] + PRIOR_NINETIES
         found = {
             "minutes": 90 * his["nineties"],
             "available_share": ratio(his["league_nineties"], available).clip(0, 1),
             "start_share": ratio(his["starts"], his["games"]),
-            "goals_per90": his["goals"] / cautious,
-            "assists_per90": his["assists"] / cautious,
+            "goals_per90": his["goals"] / padded_nineties,
+            "assists_per90": his["assists"] / padded_nineties,
             "side_rating": ratio(his["rating"], his["nineties"]),
             "rated_minutes": 90 * his["strong_nineties"],
             "rated_output": his["strong_output"],
             "european_minutes": 90 * his["europe"],
-            "goal_difference": his["margin"] / cautious,
+            "goal_difference": his["margin"] / padded_nineties,
         }
         columns |= {f"{name}_{days}d": values for name, values in found.items()}
     return pl.DataFrame(columns)
 
 
 def describe_on_pitch(played: Timeline) -> pl.DataFrame:
-    missed = pl.when(pl.col("player_id").diff() == 0, ~NEW_CLUB).then(pl.col("club_games").diff() - 1)
-    his = played.faded(
+    """Return the `OnPitch` features."""
+    same_player = pl.col("player_id").diff() == 0
+    # The league games that his club played between his last appearance for it and this one.
+    missed = pl.when(same_player, ~NEW_CLUB).then(pl.col("club_games").diff() - 1)
+    his = played.decayed_sums(
         365,
-        nineties=_NINETIES,
-        opponents=_NINETIES * pl.col("opponent_rating"),
-        level=_NINETIES * pl.col("league_level"),
-        surprise=_NINETIES * pl.col("surprise").clip(-4, 4),
-        conceded=_NINETIES * pl.col("goals_against").clip(0, 5),
-        clean_sheets=_NINETIES * (pl.col("goals_against") == 0),
-        team_goals=_NINETIES * pl.col("goals_for").clip(0, 6),
-        output=_OUTPUT,
+        nineties=NINETIES,
+        opponents=NINETIES * pl.col("opponent_rating"),
+        level=NINETIES * pl.col("league_level"),
+        surprise=NINETIES * pl.col("surprise").clip(-4, 4),
+        conceded=NINETIES * pl.col("goals_against").clip(0, 5),
+        clean_sheets=NINETIES * (pl.col("goals_against") == 0),
+        team_goals=NINETIES * pl.col("goals_for").clip(0, 6),
+        output=OUTPUT,
         full_games=pl.col("minutes_played") >= 90,
         starts=pl.col("came_on").is_null(),
-        champions=_NINETIES * (pl.col("competition_id") == "CL"),
-        european_output=_OUTPUT * _EUROPE,
+        champions=NINETIES * (pl.col("competition_id") == "CL"),
+        european_output=OUTPUT * _IN_EUROPE,
         absent=pl.when(missed >= _LONG_ABSENCE).then(missed.clip(0, 40)),
         came_on=pl.col("came_on"),
         rested=pl.when(missed.is_between(1, _LONG_ABSENCE - 1)).then(missed),
@@ -122,10 +130,10 @@ def describe_on_pitch(played: Timeline) -> pl.DataFrame:
         {
             "opponent_rating": ratio(his["opponents"], his["nineties"]),
             "played_league_level": ratio(his["level"], his["nineties"]),
-            "result_surprise": his["surprise"] / (his["nineties"] + CAUTION),
+            "result_surprise": his["surprise"] / (his["nineties"] + PRIOR_NINETIES),
             "goals_conceded_per90": ratio(his["conceded"], his["nineties"]),
             "clean_sheet_share": ratio(his["clean_sheets"], his["nineties"]),
-            "goal_involvement": his["output"] / (his["team_goals"] + CAUTION),
+            "goal_involvement": his["output"] / (his["team_goals"] + PRIOR_NINETIES),
             "full_game_share": his["full_games"] / (his["starts"] + 1),
             "champions_league_minutes": 90 * his["champions"],
             "european_output": his["european_output"],
@@ -137,37 +145,41 @@ def describe_on_pitch(played: Timeline) -> pl.DataFrame:
 
 
 def describe_leagues(played: Timeline) -> pl.DataFrame:
-    """Leagues pay differently for the same standard, and a price follows a player who moves."""
-    within = {name: pl.col("competition_id") == code for name, code in BIG_LEAGUES.items()}
-    within["other_leagues"] = pl.col("in_league") & ~pl.any_horizontal(within.values())
-    his = played.faded(900, nineties=_NINETIES, **{name: _NINETIES * its for name, its in within.items()})
-    lately = played.faded(180, nineties=_NINETIES, there=_NINETIES * within["premier_league"])
-    return his.select(
-        (pl.col(*within) / (pl.col("nineties") + 1)).name.suffix("_share"),
-        recent_premier_league_share=lately["there"] / (lately["nineties"] + 1),
+    """Return the `Leagues` features: the share of his minutes in each.
+
+    Leagues pay differently for the same standard, and a price follows a player who moves.
+    """
+    is_in = {league: pl.col("competition_id") == code for league, code in BIG_LEAGUES.items()}
+    is_in["other_leagues"] = pl.col("in_league") & ~pl.any_horizontal(is_in.values())
+    nineties_in = {league: NINETIES * is_in[league] for league in is_in}
+    lasting = played.decayed_sums(900, nineties=NINETIES, **nineties_in)
+    recent = played.decayed_sums(180, nineties=NINETIES, premier_league=nineties_in["premier_league"])
+    return lasting.select(
+        (pl.col(*nineties_in) / (pl.col("nineties") + 1)).name.suffix("_share"),
+        recent_premier_league_share=recent["premier_league"] / (recent["nineties"] + 1),
     )
 
 
 def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
-    """`players` gives each one's `date`, `club_id` and `age`."""
-    lasting = played.faded(
+    """Return the `Career` features. `players` gives each one's `date`, `club_id` and `age`."""
+    lasting = played.decayed_sums(
         1500,
-        nineties=_NINETIES,
-        rating=_NINETIES * _RATING,
-        output=_OUTPUT * _STRENGTH,
-        europe=_NINETIES * _EUROPE,
+        nineties=NINETIES,
+        rating=NINETIES * _RATING,
+        output=OUTPUT * STRENGTH,
+        europe=NINETIES * _IN_EUROPE,
     )
-    early = played.faded(
+    early = played.decayed_sums(
         700,
-        nineties=_NINETIES,
-        promise=_NINETIES * _STRENGTH * _YOUTH,
-        output=_OUTPUT * _STRENGTH * _YOUTH,
-        against_strong=_OUTPUT * (pl.col("opponent_rating") > _STRONG_SIDE),
-        pedigree=_NINETIES * pl.col("squad_pedigree"),
-        crowd=_NINETIES * pl.col("home_crowd"),
-        away_crowd=_NINETIES * pl.col("away_crowd"),
-        with_away_crowd=_NINETIES * pl.col("away_crowd").is_not_null(),
-        with_crowd=_NINETIES * pl.col("home_crowd").is_not_null(),
+        nineties=NINETIES,
+        promise=NINETIES * STRENGTH * YOUTH,
+        output=OUTPUT * STRENGTH * YOUTH,
+        against_strong=OUTPUT * (pl.col("opponent_rating") > _STRONG_SIDE),
+        pedigree=NINETIES * pl.col("squad_pedigree"),
+        crowd=NINETIES * pl.col("home_crowd"),
+        away_crowd=NINETIES * pl.col("away_crowd"),
+        with_away_crowd=NINETIES * pl.col("away_crowd").is_not_null(),
+        with_crowd=NINETIES * pl.col("home_crowd").is_not_null(),
     )
     games_since_joining = pl.col("club_games") - _at_last_move(pl.col("club_games"))
     his = played.latest(
@@ -175,23 +187,23 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         last_club="club_id",
         last_rating="lasting_rating",
         joined=_at_last_move(pl.col("date")),
-        previous=_at_last_move(_LASTING.shift()),
-        moves=NEW_CLUB.cum_sum(),
-        best=_LASTING.cum_max(),
-        first=_LASTING.first(),
-        peak=faded_so_far(_NINETIES * _STRENGTH, 270).cum_max(),
-        peak_promise=faded_so_far(_NINETIES * _STRENGTH * _YOUTH, 270).cum_max(),
-        peak_nineties=faded_so_far(_NINETIES, 270).cum_max(),
-        before_move=_at_last_move(faded_so_far(_NINETIES, 270).shift()),
+        previous=_at_last_move(_LASTING_RATING.shift()),
+        spells=NEW_CLUB.cum_sum(),
+        best=_LASTING_RATING.cum_max(),
+        first=_LASTING_RATING.first(),
+        peak=running_decayed_sum(NINETIES * STRENGTH, 270).cum_max(),
+        peak_promise=running_decayed_sum(NINETIES * STRENGTH * YOUTH, 270).cum_max(),
+        peak_nineties=running_decayed_sum(NINETIES, 270).cum_max(),
+        before_move=_at_last_move(running_decayed_sum(NINETIES, 270).shift()),
         crowd_before_move=_at_last_move(pl.col("home_crowd").shift()),
         first_crowd=pl.col("home_crowd").first(),
         best_crowd=pl.col("home_crowd").cum_max(),
-        young=(_NINETIES * _STRENGTH * (pl.col("age") < 24)).fill_null(0).cum_sum(),
+        young=(NINETIES * STRENGTH * (pl.col("age") < 24)).fill_null(0).cum_sum(),
         games=games_since_joining + 1,
-        played=_since_last_move(_NINETIES),
-        played_at_first=_since_last_move(_NINETIES * (games_since_joining < _FIRST_GAMES)),
+        played=_since_last_move(NINETIES),
+        played_at_first=_since_last_move(NINETIES * (games_since_joining < _FIRST_GAMES)),
     ).hstack(players.select("date", "club_id", "age"))
-    stayed = pl.col("last_club").eq_missing(pl.col("club_id"))
+    stayed = pl.col("last_club").eq_missing(pl.col("club_id"))  # if not, he has yet to play for his club
     return his.select(
         debut_age=pl.col("age") - _years_since("debut"),
         career_years=_years_since("debut"),
@@ -216,9 +228,9 @@ def describe_career(played: Timeline, players: pl.DataFrame) -> pl.DataFrame:
         best_side_rating="best",
         first_side_rating="first",
         previous_side_rating=pl.when(stayed).then("previous").otherwise("last_rating"),
-        club_moves=pl.col("moves") - stayed,
+        club_moves=pl.when(stayed).then(pl.col("spells") - 1).otherwise("spells"),
         tenure_years=_years_since("joined") * stayed,
-        arrival_month=(pl.col("joined").dt.month() + 5) % 12,
+        arrival_month=(pl.col("joined").dt.month() + 5) % 12,  # July is 0
         arrival_share=pl.col("played_at_first") / pl.col("games").clip(1, _FIRST_GAMES),
         spell_share=pl.col("played") / pl.col("games").clip(1),
     )
@@ -229,9 +241,11 @@ def _years_since(day: str) -> pl.Expr:
 
 
 def _at_last_move(value: pl.Expr) -> pl.Expr:
+    """Return the value as it was in his first game for his present club."""
     return pl.when(NEW_CLUB).then(value).forward_fill()
 
 
 def _since_last_move(amount: pl.Expr) -> pl.Expr:
+    """Return the running total over his games for his present club."""
     total = amount.fill_null(0).cum_sum()
     return total - _at_last_move(total.shift(fill_value=0))

@@ -4,19 +4,22 @@ import polars as pl
 
 from fairvalue_assets.features.timeline import Timeline, ratio
 
-_LEAGUE, _EUROPE = pl.col("in_league"), pl.col("in_europe")
+_IN_LEAGUE, _IN_EUROPE = pl.col("in_league"), pl.col("in_europe")
 
 
 def describe_clubs(clubs: Timeline) -> pl.DataFrame:
-    recent = clubs.faded(
+    """Return the `ClubStanding` and `Squad` features."""
+    recent = clubs.decayed_sums(
         180,
-        games=_LEAGUE,
-        scored=_LEAGUE * pl.col("goals_for"),
-        conceded=_LEAGUE * pl.col("goals_against"),
-        surprise=_LEAGUE * pl.col("surprise"),
-        europe=_EUROPE,
+        games=_IN_LEAGUE,
+        scored=_IN_LEAGUE * pl.col("goals_for"),
+        conceded=_IN_LEAGUE * pl.col("goals_against"),
+        surprise=_IN_LEAGUE * pl.col("surprise"),
+        europe=_IN_EUROPE,
     )
-    lasting = clubs.faded(900, games=_LEAGUE, europe=_EUROPE, champions=pl.col("competition_id") == "CL")
+    lasting = clubs.decayed_sums(
+        900, games=_IN_LEAGUE, europe=_IN_EUROPE, champions=pl.col("competition_id") == "CL"
+    )
     return clubs.latest(
         "league_level",
         "squad_pedigree",
@@ -32,7 +35,7 @@ def describe_clubs(clubs: Timeline) -> pl.DataFrame:
         club_goals_for=ratio(recent["scored"], recent["games"]),
         club_goals_against=ratio(recent["conceded"], recent["games"]),
         club_league_games=lasting["games"],
-        club_league_games_recent=clubs.faded(365, games=_LEAGUE)["games"],
+        club_league_games_recent=clubs.decayed_sums(365, games=_IN_LEAGUE)["games"],
         club_european_games_recent=recent["europe"],
         club_european_games=lasting["europe"],
         club_champions_league_games=lasting["champions"],

@@ -14,11 +14,13 @@ from fairvalue_assets.sources.window import describe, why_unusable, window_flags
 def earlier_dates(
     snapshot: date, count: int, health: pl.DataFrame, *, accept_damage: bool = False
 ) -> dict[int, date]:
-    """Of the `count` half-years before the snapshot, those that the release can serve, by how many back."""
-    days = {back: pl.Series([snapshot]).dt.offset_by(f"-{6 * back}mo").item() for back in range(1, count + 1)}
-    return {
-        back: day for back, day in days.items() if not why_unusable(day, health, accept_damage=accept_damage)
-    }
+    """Return the usable dates among the `count` half-years before the snapshot, by half-years ago."""
+    days = {}
+    for half_years_ago in range(1, count + 1):
+        day = pl.Series([snapshot]).dt.offset_by(f"-{6 * half_years_ago}mo").item()
+        if not why_unusable(day, health, accept_damage=accept_damage):
+            days[half_years_ago] = day
+    return days
 
 
 def no_earlier_snapshot_is_lost_to_damage(
@@ -44,20 +46,19 @@ def no_earlier_snapshot_is_lost_to_damage(
 def earlier_valuations(
     tables: Tables, days: dict[int, date], min_minutes: int, population: pl.DataFrame
 ) -> pl.DataFrame:
-    """The populations of those days, with no valuation twice and none that `population` holds."""
+    """Return the populations of those days, with no valuation twice and none that `population` holds."""
     settings = PopulationSettings(min_minutes=min_minutes, league_rule="fixtures")
     stacked = pl.concat(
         select_eligible(assess(tables, day, settings)).with_columns(snapshot=day, half_years_ago=back)
         for back, day in sorted(days.items())
     )
     valuation = ["player_id", "valuation_date"]
-    return stacked.unique(valuation, keep="first", maintain_order=True).join(
-        population, on=valuation, how="anti"
-    )
+    distinct = stacked.unique(valuation, keep="first", maintain_order=True)
+    return distinct.join(population, on=valuation, how="anti")
 
 
 def describe_earlier(populations: pl.DataFrame, matches: Matches) -> pl.DataFrame:
-    """The published features of every earlier row."""
+    """Return the published features of every earlier row."""
     return pl.concat(
         describe_players(players, matches).with_columns(snapshot=day)
         for (day,), players in populations.group_by("snapshot", maintain_order=True)

@@ -1,7 +1,7 @@
 """From features to numbers, by medians and categories learnt from training rows alone."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -17,15 +17,15 @@ class Encoder(BaseModel, frozen=True):
 
     @classmethod
     def fit(cls, train: pl.DataFrame, features: Sequence[str]) -> Self:
-        chosen = train.select(features)
-        return cls(
-            medians={found.name: found.median() or 0 for found in chosen if found.dtype != pl.String},  # type: ignore[misc]
-            categories={
-                found.name: found.drop_nulls().unique().sort().to_list()
-                for found in chosen
-                if found.dtype == pl.String
-            },
-        )
+        """Return an encoder with the medians and categories of the training rows."""
+        medians: dict[str, Any] = {}
+        categories = {}
+        for column in train.select(features):
+            if column.dtype == pl.String:
+                categories[column.name] = column.drop_nulls().unique().sort().to_list()
+            else:
+                medians[column.name] = column.median() or 0  # an empty column has none
+        return cls(medians=medians, categories=categories)
 
     @property
     def features(self) -> list[str]:
@@ -46,11 +46,17 @@ class Encoder(BaseModel, frozen=True):
         present = set(table.columns)
         if missing := [name for name in self.features if name not in present]:
             raise UserError(f"The model needs columns that the frame lacks: {', '.join(missing)}.")
-        numbers, start = _as_numbers(table[list(self.medians)]), len(self.medians)
-        matrix = np.zeros((table.height, start + sum(map(len, self.categories.values()))))
-        matrix[:, :start] = numbers
-        rows, columns = np.isnan(numbers).nonzero()
-        matrix[rows, columns] = np.fromiter(self.medians.values(), float)[columns]
+        n_numeric = len(self.medians)
+        n_one_hot = sum(len(values) for values in self.categories.values())
+        matrix = np.zeros((table.height, n_numeric + n_one_hot))
+
+        numbers = _as_numbers(table[list(self.medians)])
+        medians = np.fromiter(self.medians.values(), float)
+        matrix[:, :n_numeric] = numbers
+        missing_rows, missing_columns = np.isnan(numbers).nonzero()
+        matrix[missing_rows, missing_columns] = medians[missing_columns]
+
+        start = n_numeric
         for name, values in self.categories.items():
             column_of = {value: start + index for index, value in enumerate(values)}
             columns = np.array([column_of.get(value, -1) for value in table[name].to_list()], dtype=int)

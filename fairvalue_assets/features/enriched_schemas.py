@@ -10,6 +10,7 @@ from fairvalue_assets.population.schemas import PopulationSchema
 
 
 def _at_each_half_life(family: str, **descriptions: str) -> Any:
+    """Return a contract with one column for each of these features and each half-life."""
     columns = {
         f"{name}_{days}d": optional(f"{description} A game's weight halves every {days} days.")
         for name, description in descriptions.items()

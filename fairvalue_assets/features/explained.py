@@ -10,7 +10,9 @@ import numpy as np
 
 _PENALTIES = np.logspace(-1, 5, 7)
 _TAILS = (0.001, 0.999)  # as the network clips its inputs
-_FOLDS, _PAIRS, _ROUNDS = 3, 4, 20
+_FOLDS = 3
+_PAIRS = 4  # products of two columns that the trees are given
+_BOOSTING_ROUNDS = 20
 _TREES = {"max_depth": 4, "learning_rate": 0.3, "min_child_weight": 5, "max_bin": 32, "nthread": 1}
 _STANDARD_ERRORS = 2
 
@@ -35,18 +37,21 @@ def shares_explained(
     # A model could take what it knows out of a column, and read the rest.
     terms -= Ridge().fit(controls, terms).predict(controls)
 
-    residuals, by_ridge, by_trees = np.zeros((3, *targets.shape))
+    residuals = np.zeros(targets.shape)
+    by_ridge = np.zeros(targets.shape)
+    by_trees = np.zeros(targets.shape)
     for fold in range(_FOLDS):
         test_mask = np.arange(len(targets)) % _FOLDS == fold
-        expected = _ridge(controls, targets, ~test_mask)
-        left = targets - expected
-        residuals[test_mask] = left[test_mask]
-        by_ridge[test_mask] = _ridge(terms, left, ~test_mask)[test_mask]
+        train_mask = ~test_mask
+        by_controls = _ridge(controls, targets, train_mask)
+        fold_residuals = targets - by_controls
+        residuals[test_mask] = fold_residuals[test_mask]
+        by_ridge[test_mask] = _ridge(terms, fold_residuals, train_mask)[test_mask]
         for target in with_trees:
-            products = _telling_products(ranks, left[:, target], ~test_mask)
-            matrix = np.column_stack([figures, products, expected[:, target]])
-            by_trees[test_mask, target] = _trees(matrix, left[:, target], ~test_mask)[test_mask]
-    return np.maximum(_cautious_r2(residuals, by_ridge), _cautious_r2(residuals, by_trees))
+            products = _strongest_products(ranks, fold_residuals[:, target], train_mask)
+            matrix = np.column_stack([figures, products, by_controls[:, target]])
+            by_trees[test_mask, target] = _trees(matrix, fold_residuals[:, target], train_mask)[test_mask]
+    return np.maximum(_r2_lower_bound(residuals, by_ridge), _r2_lower_bound(residuals, by_trees))
 
 
 def _missingness(figures: np.ndarray) -> np.ndarray:
@@ -70,10 +75,10 @@ def _trees(matrix: np.ndarray, target: np.ndarray, train_mask: np.ndarray) -> np
 
     with xgb.config_context(nthread=1):
         rows = xgb.DMatrix(matrix[train_mask], target[train_mask], nthread=1)
-        return xgb.train(_TREES, rows, _ROUNDS).inplace_predict(matrix)
+        return xgb.train(_TREES, rows, _BOOSTING_ROUNDS).inplace_predict(matrix)
 
 
-def _telling_products(ranks: np.ndarray, target: np.ndarray, train_mask: np.ndarray) -> np.ndarray:
+def _strongest_products(ranks: np.ndarray, target: np.ndarray, train_mask: np.ndarray) -> np.ndarray:
     """Return the products of two columns that covary most with the target.
 
     A split sees one column, so trees would miss a pair that tells nothing apart and everything together.
@@ -85,10 +90,11 @@ def _telling_products(ranks: np.ndarray, target: np.ndarray, train_mask: np.ndar
     return ranks[:, first] * ranks[:, second]
 
 
-def _cautious_r2(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+def _r2_lower_bound(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     """Return each column's R² less two standard errors, since a few players can agree by chance."""
-    before, after = targets**2, (targets - predictions) ** 2
-    total = before.sum(axis=0)
-    unexplained = np.divide(after.sum(axis=0), total, out=np.ones_like(total), where=total > 0)
-    standard_error = np.linalg.norm(after - unexplained * before, axis=0) / total.clip(1e-9)
+    squares = targets**2
+    squared_errors = (targets - predictions) ** 2
+    total = squares.sum(axis=0)
+    unexplained = np.divide(squared_errors.sum(axis=0), total, out=np.ones_like(total), where=total > 0)
+    standard_error = np.linalg.norm(squared_errors - unexplained * squares, axis=0) / total.clip(1e-9)
     return np.maximum(0, 1 - unexplained - _STANDARD_ERRORS * standard_error)

@@ -1,4 +1,4 @@
-"""Dealing players into folds, so that one changed player does not redeal everyone."""
+"""Assigning players to folds by a hash, so that one changed player does not reshuffle everyone."""
 
 from hashlib import blake2b
 
@@ -11,37 +11,40 @@ FEWEST_PLAYERS = 50
 
 
 def assign_folds(population: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Within each tier, players are ordered by a hash of seed and id and cut into blocks."""
+    """Return each player's fold, stratified on tier."""
     if population.height < FEWEST_PLAYERS:
         raise UserError(
             f"Only {population.height} players are eligible, and the models need {FEWEST_PLAYERS}. "
             "Lower min_minutes or pick another snapshot; `fairvalue show population_funnel` has the counts."
         )
-    return population.with_columns(draw=_draws(population["player_id"], seed)).select(
-        "player_id", fold=_block().over("tier")
+    return population.with_columns(hash=_hashes(population["player_id"], seed)).select(
+        "player_id", fold=_fold_by_hash().over("tier")
     )
 
 
 def extend_folds(folds: pl.DataFrame, rows: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """With a fold, by the same hash, for each player of `rows` who has none."""
+    """Return `folds`, with one added by the same hash for each player of `rows` who has none."""
     others = rows.select("player_id").unique().join(folds, on="player_id", how="anti")
-    dealt = others.with_columns(draw=_draws(others["player_id"], seed)).select("player_id", fold=_block())
-    return pl.concat([folds, dealt])
+    with_folds = others.with_columns(hash=_hashes(others["player_id"], seed)).select(
+        "player_id", fold=_fold_by_hash()
+    )
+    return pl.concat([folds, with_folds])
 
 
 def assign_club_folds(population: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Folds that keep team-mates together."""
+    """Return each player's fold, such that team-mates share one."""
     clubs = population.select("club_id").unique()
-    dealt = clubs.with_columns(draw=_draws(clubs["club_id"], seed)).with_columns(fold=_block())
+    with_folds = clubs.with_columns(hash=_hashes(clubs["club_id"], seed)).with_columns(fold=_fold_by_hash())
     players = population.select("player_id", "club_id")
-    return players.join(dealt, on="club_id", nulls_equal=True).select("player_id", "fold")
+    return players.join(with_folds, on="club_id", nulls_equal=True).select("player_id", "fold")
 
 
-def _draws(ids: pl.Series, seed: int) -> pl.Series:
+def _hashes(ids: pl.Series, seed: int) -> pl.Series:
     return pl.Series(
         [blake2b(f"{seed}:{id_}".encode(), digest_size=8).hexdigest() for id_ in ids], dtype=pl.String
     )
 
 
-def _block() -> pl.Expr:
-    return ((pl.col("draw").rank("ordinal") - 1) * FOLDS // pl.len()).cast(pl.Int64)
+def _fold_by_hash() -> pl.Expr:
+    """Return each row's fold: the rows are ordered by their `hash`, and cut into equal blocks."""
+    return ((pl.col("hash").rank("ordinal") - 1) * FOLDS // pl.len()).cast(pl.Int64)

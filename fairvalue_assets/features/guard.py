@@ -42,9 +42,11 @@ def demographic_columns(contract: type[Table]) -> list[str]:
 
 
 def refuse_forbidden(names: Iterable[str], earlier_values: Container[str] = ()) -> None:
-    """`earlier_values` may be prices. Nothing may be demographic."""
+    """Raise if a name is demographic, or is a price of the player's that is not among `earlier_values`."""
     for name in names:
-        if (name not in earlier_values or _DEMOGRAPHIC.search(name)) and (reason := reason_to_refuse(name)):
+        if name in earlier_values and not _DEMOGRAPHIC.search(name):
+            continue
+        if reason := reason_to_refuse(name):
             raise ContractError(reason)
 
 
@@ -57,7 +59,7 @@ class FeatureTable(Table):
 
     @classmethod
     def earlier_values(cls) -> list[str]:
-        """The features that come from a player's own earlier valuations. Only the tracker has any."""
+        """Return the features made from a player's own earlier valuations. Only the tracker has any."""
         return []
 
     @classmethod
@@ -72,6 +74,7 @@ class FeatureTable(Table):
 
 
 def _as_pandera_error(contract: type[Table], table: Any, reason: str, *, lazy: bool | None) -> Exception:
-    schema, code = contract.to_schema(), SchemaErrorReason.COLUMN_NOT_IN_SCHEMA
+    schema = contract.to_schema()
+    code = SchemaErrorReason.COLUMN_NOT_IN_SCHEMA
     error = SchemaError(schema, table, reason, failure_cases=reason, check="guard", reason_code=code)
     return SchemaErrors(schema, [error], table) if lazy else error

@@ -18,7 +18,7 @@ from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
 
 _MINUTES = pl.col("minutes_played")
-_VALUED = pl.col("valuation_date")
+_VALUATION_DATE = pl.col("valuation_date")
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,19 @@ class Matches:
 
 
 def describe_players(population: pl.DataFrame, matches: Matches) -> pl.DataFrame:
-    """One row a player, as of his own valuation date."""
+    """Return each player's published features, as of his own valuation date."""
     players = population.select("player_id", "valuation_date", "club_id")
     return (
         population.join(matches.player_profiles, on="player_id")
-        .select("player_id", "league", "position", "sub_position", "foot", "height_cm", age=age_on(_VALUED))
+        .select(
+            "player_id",
+            "league",
+            "position",
+            "sub_position",
+            "foot",
+            "height_cm",
+            age=age_on(_VALUATION_DATE),
+        )
         .join(match_output(players, matches), on="player_id")
         .join(club_form(players, matches), on="player_id", how="left")
         .sort("player_id")
@@ -49,6 +57,7 @@ def describe_players(population: pl.DataFrame, matches: Matches) -> pl.DataFrame
 
 
 def match_output(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
+    """Return each player's totals and rates over the window to his valuation."""
     played = with_came_on(window_appearances(players, matches.raw_appearances), matches.raw_game_events)
     return (
         played.lazy()
@@ -64,8 +73,8 @@ def match_output(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
             yellow_cards_per90=per90(pl.col("yellow_cards")),
             red_cards_per90=per90(pl.col("red_cards")),
             european_minute_share=minute_share(pl.col("competition_id").is_in(EUROPEAN_COMPETITIONS)),
-            minutes_last_365=(_MINUTES * within(YEAR, _VALUED)).sum(),
-            days_since_last_match=(_VALUED - pl.col("date")).min().dt.total_days(),
+            minutes_last_365=(_MINUTES * within(YEAR, _VALUATION_DATE)).sum(),
+            days_since_last_match=(_VALUATION_DATE - pl.col("date")).min().dt.total_days(),
             current_club_minute_share=minute_share(pl.col("player_club_id") == pl.col("club_id")),
         )
         .collect()
@@ -73,21 +82,21 @@ def match_output(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
 
 
 def club_form(players: pl.DataFrame, matches: Matches) -> pl.DataFrame:
-    """League points a game of each player's club, in the year to his valuation."""
-    margin = (pl.col("goals_for") - pl.col("goals_against")).sign()
-    points = margin.replace_strict({1: 3, 0: 1, -1: 0}, default=None)
+    """Return the league points a game of each player's club, in the year to his valuation."""
+    result = (pl.col("goals_for") - pl.col("goals_against")).sign()
+    points = result.replace_strict({1: 3, 0: 1, -1: 0}, default=None)
     near = matches.league_results.filter(near_valuations(players, YEAR))
     results = near.select("club_id", "date", points=points).drop_nulls()
-    days = ["club_id", "valuation_date"]
+    club_and_day = ["club_id", "valuation_date"]
     form = (
-        players.select(days)
+        players.select(club_and_day)
         .unique()
         .join(results, on="club_id")
-        .filter(within(YEAR, _VALUED))
-        .group_by(days)
+        .filter(within(YEAR, _VALUATION_DATE))
+        .group_by(club_and_day)
         .agg(club_points_per_game=pl.col("points").sum() / pl.len())
     )
-    return players.join(form, on=days).drop(days)
+    return players.join(form, on=club_and_day).drop(club_and_day)
 
 
 def per90(count: pl.Expr) -> pl.Expr:

@@ -71,7 +71,7 @@ class FoldRows(FeatureTable):
 
 
 def fold_features_schema(model: str, features: Sequence[str]) -> type[FeatureTable]:
-    """The model's numbers with nothing missing, and one-hot columns for the listed categories alone."""
+    """Return the contract of a model's fold matrices: no nulls, and only the listed categories' columns."""
     numbers = [name for name in features if name not in _CATEGORIES]
     one_hot = "|".join(f"{name}=({values})" for name, values in _CATEGORIES.items() if name in features)
     columns = {name: column("As in player_features; the training median where missing.") for name in numbers}

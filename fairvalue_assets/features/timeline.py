@@ -19,18 +19,21 @@ _EPOCH = date(2020, 1, 1)  # any fixed day; a near one keeps the powers of two s
 
 @dataclass(frozen=True)
 class Timeline:
-    """Every answer has one row for each row of `asked`, in its order."""
+    """The games of players or of clubs, and the dates at which features are wanted.
+
+    Every method returns one row for each row of `queries`, in its order.
+    """
 
     games: pl.DataFrame
-    owner: str
-    asked: pl.DataFrame  # with `last`, the row of the owner's last game by its `date`
+    owner: str  # the column that says whose game it is: `player_id` or `club_id`
+    queries: pl.DataFrame  # an owner, a `date`, and `last`: the row in `games` of his last game by then
 
     @classmethod
-    def of(cls, games: pl.DataFrame, owner: str, asked: pl.DataFrame) -> Self:
+    def of(cls, games: pl.DataFrame, owner: str, queries: pl.DataFrame) -> Self:
         games = sorted_by(games, owner, "date", "game_id")
         numbered = games.select(owner, "date").with_row_index("last")
         found = (
-            asked.select(owner, "date")
+            queries.select(owner, "date")
             .with_row_index("order")
             .sort("date")
             .join_asof(numbered, on="date", by=owner, check_sortedness=False)
@@ -39,46 +42,60 @@ class Timeline:
         return cls(games, owner, found)
 
     def latest(self, *columns: str, **running: str | pl.Expr) -> pl.DataFrame:
-        """As of the last game, if any. An expression sees one owner's games, and may only look backwards."""
+        """Return those columns and expressions as they stood at the last game, or null if there was none.
+
+        An expression sees one owner's games, and may only look backwards.
+        """
         by_owner = {
             name: value if isinstance(value, str) else value.over(self.owner)
             for name, value in running.items()
         }
-        return self.games.select(*columns, **by_owner).select(pl.all().gather(self.asked["last"]))
+        return self.games.select(*columns, **by_owner).select(pl.all().gather(self.queries["last"]))
 
-    def faded(self, half_life: int, **amounts: pl.Expr) -> pl.DataFrame:
-        """Sums in which a game counts half as much for every `half_life` days since it."""
-        then, now = (table.select(_growth(half_life)).to_series() for table in (self.games, self.asked))
-        grown = self.games.select(
-            amount.cast(pl.Float64).fill_null(0).mul(then).alias(name) for name, amount in amounts.items()
+    def decayed_sums(self, half_life: int, **amounts: pl.Expr) -> pl.DataFrame:
+        """Return the sum of each amount, in which a game's weight halves every `half_life` days.
+
+        The weight 2^((game - query) / half_life) is the game's growth over the query's. So one running
+        total of amount × growth serves every query.
+        """
+        game_growth = self.games.select(_growth(half_life)).to_series()
+        query_growth = self.queries.select(_growth(half_life)).to_series()
+        weighted = self.games.select(
+            amount.cast(pl.Float64).fill_null(0).mul(game_growth).alias(name)
+            for name, amount in amounts.items()
         )
-        owners, starts, places = self._stretches
-        sums = pl.DataFrame({column.name: np.add.reduceat(column.to_numpy(), starts) for column in grown})
-        return sums.select(pl.all().cum_sum().over(owners).gather(places).fill_null(0) / now)
+        owners, starts, block_of_query = self._blocks
+        block_sums = pl.DataFrame(
+            {column.name: np.add.reduceat(column.to_numpy(), starts) for column in weighted}
+        )
+        running_totals = pl.all().cum_sum().over(owners)
+        return block_sums.select(running_totals.gather(block_of_query).fill_null(0) / query_growth)
 
     @cached_property
-    def _stretches(self) -> tuple[pl.Series, np.ndarray, pl.Series]:
-        """The games cut after each one that is asked about, so that few running totals need be kept.
+    def _blocks(self) -> tuple[pl.Series, np.ndarray, pl.Series]:
+        """Return the owner and first row of each block of games, and the block that each query ends.
 
-        Each stretch's owner and first row, and the stretch that each row of `asked` ends.
+        A block ends with an owner's games or at a query, so few running totals need be kept.
         """
-        owners, last = self.games[self.owner], self.asked["last"]
-        cuts = (
-            pl.concat([owners.ne_missing(owners.shift()).arg_true(), last.drop_nulls() + 1]).unique().sort()
-        )
-        starts = cuts.filter(cuts < self.games.height)
-        places = (starts.search_sorted(last, side="right").cast(pl.Int64) - 1).set(last.is_null(), None)
-        return owners.gather(starts).set_sorted(), starts.to_numpy(), places
+        owners = self.games[self.owner]
+        last_game = self.queries["last"]
+        owners_first_games = owners.ne_missing(owners.shift()).arg_true()
+        games_after_queries = last_game.drop_nulls() + 1
+        starts = pl.concat([owners_first_games, games_after_queries]).unique().sort()
+        starts = starts.filter(starts < self.games.height)
+        block_of_query = starts.search_sorted(last_game, side="right").cast(pl.Int64) - 1
+        block_of_query = block_of_query.set(last_game.is_null(), None)
+        return owners.gather(starts).set_sorted(), starts.to_numpy(), block_of_query
 
 
-def faded_so_far(amount: pl.Expr, half_life: int) -> pl.Expr:
-    """The faded sum at each game, for `Timeline.latest`."""
+def running_decayed_sum(amount: pl.Expr, half_life: int) -> pl.Expr:
+    """Return the decayed sum as of each game, for `Timeline.latest`."""
     return (amount.fill_null(0) * _growth(half_life)).cum_sum() / _growth(half_life)
 
 
-def ratio(top: pl.Series, bottom: pl.Series) -> pl.Series:
-    """Missing where there is nothing to divide by."""
-    return (top / bottom).set(bottom == 0, None)
+def ratio(numerator: pl.Series, denominator: pl.Series) -> pl.Series:
+    """Return the quotient, or null where the denominator is zero."""
+    return (numerator / denominator).set(denominator == 0, None)
 
 
 def _growth(half_life: int) -> pl.Expr:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.features.career import CAUTION, HALF_LIVES, YOUTH_YEARS
+from fairvalue_assets.features.career import HALF_LIVES, PRIOR_NINETIES, YOUTH_YEARS
 from fairvalue_assets.frames import from_matrix, updated
 
-_LEAST = 90  # added to both sides of a ratio of minutes, so that it is defined at none
+_MINUTES_PADDING = 90  # added to both sides of a ratio of minutes, so that it is defined at none
 _TYPICAL_TEAM_GOALS = 1.4
 _YOUNGEST_DEBUT = 16
 _STRONG_SHARE = 0.2  # of a typical player's goals and assists, those against strong sides
@@ -23,7 +23,10 @@ Columns = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class _Edit:
-    """In NumPy, as Polars takes ten times as long over so many formulas and so few rows. Missing is NaN."""
+    """The features before and after a what-if, with NaN where one is missing.
+
+    They are in NumPy, as Polars takes ten times as long over so many formulas and so few rows.
+    """
 
     was: Columns
     now: Columns
@@ -32,35 +35,37 @@ class _Edit:
         change = self.now[name] - self.was[name]
         return np.where(np.isnan(change), 0, change)
 
-    def factor(self, name: str, least: float = 0) -> np.ndarray:
-        return 1 + self.change(name) / (self.was[name] + least)
+    def factor(self, name: str, padding: float = 0) -> np.ndarray:
+        """Return how many times larger a feature has become."""
+        return 1 + self.change(name) / (self.was[name] + padding)
 
-    def more_european(self, days: int) -> np.ndarray:
+    def extra_european_minutes(self, days: int) -> np.ndarray:
         return self.change("european_minute_share") * self.was[f"minutes_{days}d"]
 
-    def more_cameos(self) -> np.ndarray:
-        was, now = (his["appearances"] * (1 - his["start_share"]) for his in (self.was, self.now))
+    def extra_substitute_appearances(self) -> np.ndarray:
+        was = self.was["appearances"] * (1 - self.was["start_share"])
+        now = self.now["appearances"] * (1 - self.now["start_share"])
         return np.nan_to_num(now - was)
 
-    def output_rate(self) -> np.ndarray:
+    def output_rate_change(self) -> np.ndarray:
         return self.change("goals_per90") + self.change("assists_per90")
 
-    def rated_output(self, days: int, more_minutes: np.ndarray) -> np.ndarray:
-        extra = self.was[f"rated_minutes_{days}d"] / 90 * self.output_rate()
-        return ((self.was[f"rated_output_{days}d"] + extra) * more_minutes).clip(0)
+    def rated_output(self, days: int, minutes_factor: np.ndarray) -> np.ndarray:
+        extra = self.was[f"rated_minutes_{days}d"] / 90 * self.output_rate_change()
+        return ((self.was[f"rated_output_{days}d"] + extra) * minutes_factor).clip(0)
 
 
 def follow(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
-    """`after`, with its enriched features moved to match. `before` has the same rows."""
-    edit = _Edit(_Numbers(before), _Numbers(after))
+    """Return `after`, with its enriched features moved to match. `before` has the same rows."""
+    edit = _Edit(_LazyColumns(before), _LazyColumns(after))
     with np.errstate(divide="ignore", invalid="ignore"):
-        moved = _form(edit) | _record(edit) | _years(edit)
+        moved = _moved_form(edit) | _moved_career(edit) | _moved_years(edit)
     names = [name for name in after.columns if name in moved]
     return updated(after, from_matrix(np.column_stack([moved[name] for name in names]), names))
 
 
 def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
-    """The player on the day that he joins a club with those features."""
+    """Return the player's features on the day that he joins a club with those features."""
     arrival = {
         "current_club_minute_share": pl.lit(0.0),
         "tenure_years": pl.lit(0.0),
@@ -70,7 +75,7 @@ def transfer(player: pl.DataFrame, club: pl.DataFrame) -> pl.DataFrame:
     return player.with_columns(*club, **{name: value for name, value in arrival.items() if name in player})
 
 
-class _Numbers(Columns):
+class _LazyColumns(Columns):
     """A table's columns, as they are asked for. One that an older home lacks is missing."""
 
     def __init__(self, table: pl.DataFrame) -> None:
@@ -78,75 +83,94 @@ class _Numbers(Columns):
 
     def __missing__(self, name: str) -> np.ndarray:
         column = self._table.get_column(name, default=None)
-        return self.setdefault(
-            name, np.full(self._table.height, np.nan) if column is None else column.to_numpy()
-        )
+        self[name] = np.full(self._table.height, np.nan) if column is None else column.to_numpy()
+        return self[name]
 
 
-def _form(edit: _Edit) -> Columns:
-    was, moved = edit.was, {}
+def _moved_form(edit: _Edit) -> Columns:
+    """Return the features that are kept at each half-life, after the edit."""
+    was = edit.was
+    moved = {}
     for days in HALF_LIVES:
-        more = edit.factor("minutes") if days > 365 else edit.factor("minutes_last_365", _LEAST)
-        more *= 0.5 ** (edit.change("days_since_last_match") / days)
-        minutes = was[f"minutes_{days}d"]
-        trust_was, trust = (played / (played + 90 * CAUTION) for played in (minutes, minutes * more))
-        more_trust = np.where(trust_was > 0, trust / trust_was, 1)
+        if days > 365:
+            minutes_factor = edit.factor("minutes")
+        else:
+            minutes_factor = edit.factor("minutes_last_365", _MINUTES_PADDING)
+        minutes_factor *= 0.5 ** (edit.change("days_since_last_match") / days)
         for name in ("minutes", "rated_minutes"):
-            moved[f"{name}_{days}d"] = was[f"{name}_{days}d"] * more
+            moved[f"{name}_{days}d"] = was[f"{name}_{days}d"] * minutes_factor
+
+        old_weight = _shrinkage_weight(was[f"minutes_{days}d"])
+        new_weight = _shrinkage_weight(moved[f"minutes_{days}d"])
+        weight_factor = np.where(old_weight > 0, new_weight / old_weight, 1)
         for name in ("goals_per90", "assists_per90"):
-            moved[f"{name}_{days}d"] = (was[f"{name}_{days}d"] * more_trust + trust * edit.change(name)).clip(
-                0
-            )
-        european = was[f"european_minutes_{days}d"] + edit.more_european(days)
+            rate = was[f"{name}_{days}d"] * weight_factor + new_weight * edit.change(name)
+            moved[f"{name}_{days}d"] = rate.clip(0)
+
+        european = was[f"european_minutes_{days}d"] + edit.extra_european_minutes(days)
         moved |= {
-            f"european_minutes_{days}d": (european * more).clip(0),
-            f"available_share_{days}d": (was[f"available_share_{days}d"] * more).clip(0, 1),
+            f"european_minutes_{days}d": (european * minutes_factor).clip(0),
+            f"available_share_{days}d": (was[f"available_share_{days}d"] * minutes_factor).clip(0, 1),
             f"start_share_{days}d": (was[f"start_share_{days}d"] + edit.change("start_share")).clip(0, 1),
-            f"rated_output_{days}d": edit.rated_output(days, more),
+            f"rated_output_{days}d": edit.rated_output(days, minutes_factor),
         }
     return moved
 
 
-def _record(edit: _Edit) -> Columns:
-    """Long sums gain what the 540-day ones do, and his whole record shifts with his age."""
-    was, more, output_rate = edit.was, edit.factor("minutes"), edit.output_rate()
+def _shrinkage_weight(minutes: np.ndarray) -> np.ndarray:
+    """Return the share of a rate that is left once it is shrunk towards zero, as in `describe_form`."""
+    return minutes / (minutes + 90 * PRIOR_NINETIES)
+
+
+def _moved_career(edit: _Edit) -> Columns:
+    """Return the career's sums after the edit. They gain what the 540-day ones do, and shift with his age."""
+    was = edit.was
+    minutes_factor = edit.factor("minutes")
+    youth_factor = np.exp(-edit.change("age") / YOUTH_YEARS)
+    promise_factor = minutes_factor * youth_factor
+    european_factor = np.fmin(minutes_factor * edit.factor("european_minute_share"), 1).clip(0)
+    rate_change = edit.output_rate_change()
     strength = np.exp(np.nan_to_num(was["side_rating_540d"]))
-    more_rated = was["rated_minutes_540d"] * (more - 1)
-    more_output = edit.rated_output(540, more) - was["rated_output_540d"]
-    more_early = more * np.exp(-edit.change("age") / YOUTH_YEARS)
-    promise, early_output = np.expm1(was["early_promise"]), np.expm1(was["early_output"])
-    in_europe = np.fmin(more * edit.factor("european_minute_share"), 1).clip(0)
+    promise = np.expm1(was["early_promise"])
+    early_output = np.expm1(was["early_output"])
+
+    extra_minutes = was["rated_minutes_540d"] * (minutes_factor - 1) / strength
+    extra_output = edit.rated_output(540, minutes_factor) - was["rated_output_540d"]
+    extra_against_strong = extra_output / strength * _STRONG_SHARE
+    extra_early_output = early_output * (promise_factor - 1) + promise * rate_change * promise_factor
+    extra_as_substitute = edit.extra_substitute_appearances() * _RECENT_SHARE
     return {
-        **{name: was[name] * in_europe for name in ("champions_league_minutes", "european_output")},
-        "career_minutes": (was["career_minutes"] + more_rated / strength).clip(0),
-        "career_european_minutes": (was["career_european_minutes"] + edit.more_european(540)).clip(0),
-        "career_rated_output": (was["career_rated_output"] + more_output).clip(0),
-        "early_promise": _logged(was["early_promise"], promise * (more_early - 1)),
-        "early_output": _logged(
-            was["early_output"], early_output * (more_early - 1) + promise * output_rate * more_early
-        ),
-        "peak_promise": was["peak_promise"] * np.exp(-edit.change("age") / YOUTH_YEARS),
-        "peak_minutes": was["peak_minutes"] * more.clip(1),
-        "output_against_strong_sides": (
-            was["output_against_strong_sides"] + more_output / strength * _STRONG_SHARE
-        ).clip(0),
-        "substitute_appearances": (was["substitute_appearances"] + edit.more_cameos() * _RECENT_SHARE).clip(
+        "champions_league_minutes": was["champions_league_minutes"] * european_factor,
+        "european_output": was["european_output"] * european_factor,
+        "career_minutes": (was["career_minutes"] + extra_minutes).clip(0),
+        "career_european_minutes": (was["career_european_minutes"] + edit.extra_european_minutes(540)).clip(
             0
         ),
-        "goal_involvement": (was["goal_involvement"] + output_rate / _TYPICAL_TEAM_GOALS).clip(0),
-        "spell_share": (was["spell_share"] * more).clip(0, was["spell_share"].clip(1)),
+        "career_rated_output": (was["career_rated_output"] + extra_output).clip(0),
+        "early_promise": _add_inside_log(was["early_promise"], promise * (promise_factor - 1)),
+        "early_output": _add_inside_log(was["early_output"], extra_early_output),
+        "peak_promise": was["peak_promise"] * youth_factor,
+        "peak_minutes": was["peak_minutes"] * minutes_factor.clip(1),
+        "output_against_strong_sides": (was["output_against_strong_sides"] + extra_against_strong).clip(0),
+        "substitute_appearances": (was["substitute_appearances"] + extra_as_substitute).clip(0),
+        "goal_involvement": (was["goal_involvement"] + rate_change / _TYPICAL_TEAM_GOALS).clip(0),
+        "spell_share": (was["spell_share"] * minutes_factor).clip(0, was["spell_share"].clip(1)),
     }
 
 
-def _years(edit: _Edit) -> Columns:
-    """His debut shifts with his age, but not into childhood: there his career gets shorter."""
+def _moved_years(edit: _Edit) -> Columns:
+    """Return his debut age, career and tenure after the edit.
+
+    His debut shifts with his age, but not into childhood: there his career gets shorter.
+    """
     was = edit.was
     shifted = was["debut_age"] + edit.change("age")
-    debut = shifted.clip(np.fmin(was["debut_age"], edit.now["age"] - 1).clip(max=_YOUNGEST_DEBUT))
+    earliest = np.fmin(was["debut_age"], edit.now["age"] - 1).clip(max=_YOUNGEST_DEBUT)
+    debut = shifted.clip(earliest)
     career = was["career_years"] - (debut - shifted)
     return {"debut_age": debut, "career_years": career, "tenure_years": np.fmin(was["tenure_years"], career)}
 
 
-def _logged(logged: np.ndarray, extra: np.ndarray) -> np.ndarray:
-    """A feature that is log(1 + sum), with `extra` added to the sum."""
+def _add_inside_log(logged: np.ndarray, extra: np.ndarray) -> np.ndarray:
+    """Return log(1 + sum + extra), given log(1 + sum)."""
     return (logged + np.log1p((extra / np.exp(logged)).clip(-0.999999))).clip(0)

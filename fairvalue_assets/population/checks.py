@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from fairvalue_assets.orchestration.records import Verdict
-from fairvalue_assets.population.eligibility import Tables, place
+from fairvalue_assets.population.eligibility import Tables, latest_valuations
 from fairvalue_assets.population.people import UNKNOWN
 from fairvalue_assets.settings import PopulationSettings
 from fairvalue_assets.sources.releases import PINNED_DATE
@@ -31,7 +31,8 @@ def matches_the_published_funnel(
     if not is_published_snapshot(release, snapshot) or population_settings != PUBLISHED_SETTINGS:
         return None
     counts = funnel["players"].to_list()
-    ours, published = (" / ".join(f"{count:,}" for count in row) for row in (counts, PUBLISHED_FUNNEL))
+    ours = " / ".join(f"{count:,}" for count in counts)
+    published = " / ".join(f"{count:,}" for count in PUBLISHED_FUNNEL)
     return Verdict(
         passed=counts == PUBLISHED_FUNNEL, message=f"The funnel is {ours}; published: {published}."
     )
@@ -43,10 +44,12 @@ def league_rules_agree(
     eligible = eligibility.filter(pl.col("excluded_at").is_null())
     if population_settings.league_rule != "recorded" or eligible.is_empty():
         return None
-    both = eligible.join(place(tables, snapshot, "fixtures"), on="player_id", suffix="_fixtures")
-    clubs, leagues = (both[name].ne_missing(both[f"{name}_fixtures"]).sum() for name in ("club_id", "league"))
+    by_fixtures = latest_valuations(tables, snapshot, "fixtures")
+    both = eligible.join(by_fixtures, on="player_id", suffix="_fixtures")
+    other_clubs = both["club_id"].ne_missing(both["club_id_fixtures"]).sum()
+    other_leagues = both["league"].ne_missing(both["league_fixtures"]).sum()
     return Verdict(
-        passed=clubs == leagues == 0,
-        message=f"Of {both.height:,} players, `fixtures` gives {clubs:,} another club and {leagues:,} "
-        "another league than `recorded`, which describes the day of publication.",
+        passed=other_clubs == 0 and other_leagues == 0,
+        message=f"Of {both.height:,} players, `fixtures` gives {other_clubs:,} another club and "
+        f"{other_leagues:,} another league than `recorded`, which describes the day of publication.",
     )

@@ -45,50 +45,63 @@ class Tables:
         return ends_of_chains(self.raw_transfers)
 
 
+@dataclass(frozen=True)
+class _Criterion:
+    step: str  # of the funnel
+    passes: pl.Expr
+    reason: str  # what is said of a player who fails it
+
+
 def assess(tables: Tables, snapshot: date, settings: PopulationSettings) -> pl.DataFrame:
-    """One row a player, with the first step that he fails and why."""
-    placed = place(tables, snapshot, settings.league_rule)
-    tests = [
-        ("valued", pl.col("valuation_date").is_not_null(), "no valuation in the year to the snapshot"),
-        *_tests_of_playing(tables, snapshot, settings.min_minutes),
-        ("eligible", pl.col("market_value_eur") > 0, "a market value of zero"),
+    """Return one row per player, with the first funnel step that he fails and why."""
+    valued = latest_valuations(tables, snapshot, settings.league_rule)
+    criteria = [
+        _Criterion(
+            "valued", pl.col("valuation_date").is_not_null(), "no valuation in the year to the snapshot"
+        ),
+        *_playing_criteria(tables, snapshot, settings.min_minutes),
+        _Criterion("eligible", pl.col("market_value_eur") > 0, "a market value of zero"),
     ]
-    return _with_minutes(placed, tables).select(
-        *placed.columns,
+    return _with_profile_and_minutes(valued, tables).select(
+        *valued.columns,
         "minutes",
-        excluded_at=pl.coalesce(_unless(passes, step) for step, passes, _ in tests),
-        reason=pl.coalesce(_unless(passes, reason) for _, passes, reason in tests),
+        excluded_at=pl.coalesce(_label_if_failed(criterion, criterion.step) for criterion in criteria),
+        reason=pl.coalesce(_label_if_failed(criterion, criterion.reason) for criterion in criteria),
     )
 
 
 def now_playing(tables: Tables, snapshot: date, min_minutes: int) -> pl.DataFrame:
-    """Those who would be eligible if they were valued on the day of the snapshot."""
-    placed = _by_fixtures(
-        tables.player_profiles.select("player_id", valuation_date=snapshot), tables, snapshot
-    )
-    tests = (passes for _, passes, _ in _tests_of_playing(tables, snapshot, min_minutes))
-    return _with_minutes(placed, tables).filter(*tests).select(placed.columns).sort("player_id")
+    """Return the players who would be eligible if they were valued on the day of the snapshot."""
+    everyone = tables.player_profiles.select("player_id", valuation_date=snapshot)
+    valued = _with_club_and_league(everyone, tables, snapshot)
+    conditions = [criterion.passes for criterion in _playing_criteria(tables, snapshot, min_minutes)]
+    playing = _with_profile_and_minutes(valued, tables).filter(*conditions)
+    return playing.select(valued.columns).sort("player_id")
 
 
-def _tests_of_playing(tables: Tables, snapshot: date, min_minutes: int) -> list[tuple[str, pl.Expr, str]]:
-    in_covered_league = pl.col("league").is_in(covered_leagues(tables, snapshot))
+def _playing_criteria(tables: Tables, snapshot: date, min_minutes: int) -> list[_Criterion]:
+    is_covered = pl.col("league").is_in(covered_leagues(tables, snapshot))
+    is_of_age = age_on(pl.col("valuation_date")).is_between(*_AGES)
     return [
-        ("in_covered_league", in_covered_league, "not at a club in a covered league on his valuation date"),
-        ("eligible", pl.col("minutes") >= min_minutes, f"under {min_minutes} club minutes"),
-        ("eligible", age_on(pl.col("valuation_date")).is_between(*_AGES), "age unknown or outside 15 to 45"),
+        _Criterion(
+            "in_covered_league", is_covered, "not at a club in a covered league on his valuation date"
+        ),
+        _Criterion("eligible", pl.col("minutes") >= min_minutes, f"under {min_minutes} club minutes"),
+        _Criterion("eligible", is_of_age, "age unknown or outside 15 to 45"),
     ]
 
 
-def _with_minutes(placed: pl.DataFrame, tables: Tables) -> pl.DataFrame:
-    played = window_appearances(placed.select("player_id", "valuation_date"), tables.raw_appearances)
+def _with_profile_and_minutes(valued: pl.DataFrame, tables: Tables) -> pl.DataFrame:
+    """Return every player's profile, with his row of `valued` and his minutes in its window, if any."""
+    played = window_appearances(valued.select("player_id", "valuation_date"), tables.raw_appearances)
     minutes = played.group_by("player_id").agg(minutes=pl.col("minutes_played").sum())
-    return tables.player_profiles.join(placed, on="player_id", how="left").join(
+    return tables.player_profiles.join(valued, on="player_id", how="left").join(
         minutes, on="player_id", how="left"
     )
 
 
-def place(tables: Tables, snapshot: date, league_rule: str) -> pl.DataFrame:
-    """Each player's latest valuation in the year to the snapshot, with his club and league under the rule."""
+def latest_valuations(tables: Tables, snapshot: date, league_rule: str) -> pl.DataFrame:
+    """Return each player's latest valuation in the year to the snapshot, with his club and league then."""
     recorded = (
         tables.raw_player_valuations.filter(within(YEAR, pl.lit(snapshot)))
         .filter(pl.col("date") == pl.col("date").max().over("player_id"))
@@ -102,12 +115,14 @@ def place(tables: Tables, snapshot: date, league_rule: str) -> pl.DataFrame:
     )
     if league_rule == "recorded":
         return recorded
-    return _by_fixtures(recorded.drop("club_id", "league"), tables, snapshot)
+    return _with_club_and_league(recorded.drop("club_id", "league"), tables, snapshot)
 
 
-def _by_fixtures(valued: pl.DataFrame, tables: Tables, snapshot: date) -> pl.DataFrame:
+def _with_club_and_league(valued: pl.DataFrame, tables: Tables, snapshot: date) -> pl.DataFrame:
+    """Return `valued` with `club_id` and `league`, under the `fixtures` rule."""
     recent = tables.raw_appearances.filter(within(2 * YEAR, pl.lit(snapshot)))
-    return league_at_valuation(club_at_valuation(valued, recent, tables.moves), tables.seasons)
+    with_club = club_at_valuation(valued, recent, tables.moves)
+    return league_at_valuation(with_club, tables.seasons)
 
 
 def covered_leagues(tables: Tables, snapshot: date) -> list[str]:
@@ -124,20 +139,23 @@ def select_eligible(eligibility: pl.DataFrame) -> pl.DataFrame:
 
 
 def count_funnel(eligibility: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
-    """The players left after each step, by audit group."""
-    players = eligibility.join(groups, on="player_id")
-    return pl.concat(
-        players.filter(~pl.col("excluded_at").is_in(STEPS[: order + 1]).fill_null(False)).select(
-            order=order + 1,
+    """Return the number of players left after each step, by audit group."""
+    remaining = eligibility.join(groups, on="player_id")
+    rows = []
+    for order, step in enumerate(STEPS, start=1):
+        remaining = remaining.filter(pl.col("excluded_at").ne_missing(step))
+        counts = remaining.select(
+            order=order,
             step=pl.lit(step),
             players=pl.len(),
             uefa=(pl.col("group") == "UEFA").sum(),
             non_uefa=(pl.col("group") == "non-UEFA").sum(),
             unknown=(pl.col("group") == "unknown").sum(),
         )
-        for order, step in enumerate(STEPS)
-    )
+        rows.append(counts)
+    return pl.concat(rows)
 
 
-def _unless(passes: pl.Expr, label: str) -> pl.Expr:
-    return pl.when(~passes.fill_null(False)).then(pl.lit(label))
+def _label_if_failed(criterion: _Criterion, label: str) -> pl.Expr:
+    """Return the label, or null for a player who passes. One who cannot be judged fails."""
+    return pl.when(~criterion.passes.fill_null(False)).then(pl.lit(label))

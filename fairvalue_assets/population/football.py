@@ -14,7 +14,7 @@ TIER_FLOORS_EUR = (2_000_000, 10_000_000, 30_000_000)  # of every tier but the f
 NEXT_TIER_LOGS = np.log([*TIER_FLOORS_EUR, np.inf])
 
 YEAR = timedelta(days=365)
-WINDOW = timedelta(days=730)
+WINDOW = timedelta(days=730)  # the games that describe a player, counted back from his valuation
 
 
 def tier_ranks(values_eur: np.ndarray) -> np.ndarray:
@@ -30,15 +30,14 @@ def tier_of(values_eur: np.ndarray | pl.Series) -> pl.Series:
 
 
 def within(span: timedelta, end: pl.Expr) -> pl.Expr:
-    """Rows whose `date` is in (end − span, end]."""
+    """Return whether a row's `date` is in (end − span, end]."""
     return pl.col("date").is_between(end - span, end, closed="right")
 
 
 def near_valuations(players: pl.DataFrame, span: timedelta) -> pl.Expr:
-    """Rows that may be within `span` of one of these players' valuations. It keeps a join small."""
-    first, last = (
-        pl.lit(day, pl.Date) for day in (players["valuation_date"].min(), players["valuation_date"].max())
-    )
+    """Return whether a row may be within `span` before any of these valuations. It keeps a join small."""
+    first = pl.lit(players["valuation_date"].min(), pl.Date)
+    last = pl.lit(players["valuation_date"].max(), pl.Date)
     return pl.col("date").is_between(first - span, last)
 
 
@@ -51,13 +50,13 @@ def club_appearances(appearances: pl.DataFrame) -> pl.DataFrame:
 
 
 def window_appearances(players: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
-    """Each player's club appearances in the window to his `valuation_date`, beside his own columns."""
+    """Return each player's club appearances in the window to his `valuation_date`, beside his columns."""
     near = club_appearances(appearances.filter(near_valuations(players, WINDOW)))
     return near.join(players, on="player_id").filter(within(WINDOW, pl.col("valuation_date")))
 
 
 def club_games(games: pl.DataFrame) -> pl.DataFrame:
-    """Each game twice, once from each side, in order of date."""
+    """Return each game twice, once from each side, in order of date."""
     sides = [
         games.select(
             "game_id",

@@ -17,6 +17,6 @@ _UNDECOMPOSED = {
 
 
 def folded(name: pl.Expr) -> pl.Expr:
-    """Lower case, without accents or punctuation."""
+    """Return the name in lower case, without accents or punctuation."""
     letters = name.str.to_lowercase().str.normalize("NFKD").str.replace_all(r"[\p{M}'’]", "")
     return letters.str.replace_many(_UNDECOMPOSED).str.replace_all(r"\W+", " ").str.strip_chars()

@@ -1,4 +1,4 @@
-"""The door: the players table split into what models may see and what only the audit may."""
+"""The players table, split into what models may see and what only the audit may."""
 
 import polars as pl
 

@@ -82,7 +82,7 @@ def test_it_extends_the_published_features_of_the_same_players(table):
     assert [name for name in added if enriched[name].n_unique() == 1] == ["other_leagues_share"]
 
 
-def test_league_shares_are_faded_minutes_with_europe_in_none():
+def test_league_shares_are_decayed_minutes_with_europe_in_none():
     day = date(2024, 1, 1)
     games = pl.DataFrame(
         {"competition_id": ["GB1", "PO1", "CL"], "in_league": [True, True, False], "game_id": [1, 2, 3]}
@@ -163,13 +163,13 @@ def test_earlier_dates_stop_where_the_release_does(table, snapshot):
     assert earlier(table, bundle(Tables, table), snapshot, table("population"), count=0).is_empty()
 
 
-def test_a_faded_sum_halves_with_each_half_life():
+def test_a_decayed_sum_halves_with_each_half_life():
     first = date(2024, 1, 1)
     games = pl.DataFrame({"club_id": [1, 1, 2], "game_id": [1, 2, 3], "goals": [8, 1, 100]}).with_columns(
         date=pl.Series([first, first + timedelta(20), first])
     )
     asked = pl.DataFrame({"club_id": [1, 1, 1], "date": [first + timedelta(days) for days in (20, -1, 10)]})
-    found = Timeline.of(games, "club_id", asked).faded(10, goals=pl.col("goals"))
+    found = Timeline.of(games, "club_id", asked).decayed_sums(10, goals=pl.col("goals"))
     assert found["goals"].to_list() == pytest.approx([3, 0, 4])
 
 

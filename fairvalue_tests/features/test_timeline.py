@@ -26,9 +26,9 @@ def games_of(rows):
 @quick
 @given(GAMES, st.lists(st.tuples(OWNERS, DAYS), min_size=1, max_size=10))
 @example([], [(1, date(2021, 1, 1))])
-def test_a_faded_sum_is_that_of_the_owners_games_so_far(games, asked):
+def test_a_decayed_sum_is_that_of_the_owners_games_so_far(games, asked):
     moments = pl.DataFrame(asked, ["club_id", "date"], orient="row")
-    found = Timeline.of(games_of(games), "club_id", moments).faded(7, goals=pl.col("goals"))
+    found = Timeline.of(games_of(games), "club_id", moments).decayed_sums(7, goals=pl.col("goals"))
     plain = [
         sum(
             (goals or 0) * 0.5 ** ((day - on).days / 7)
