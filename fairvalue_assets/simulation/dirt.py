@@ -18,7 +18,10 @@ def add_dirt(rng: np.random.Generator, tables: dict[str, pl.DataFrame]) -> dict[
 
 
 def _spoil_appearances(rng: np.random.Generator, appearances: pl.DataFrame) -> pl.DataFrame:
-    """Only European games are touched, so league totals still agree with the FBref tables."""
+    """Return them with impossible minutes and unknown players.
+
+    Only European games are touched, so league totals still agree with the FBref tables.
+    """
     european = np.flatnonzero(appearances["competition_id"] == "CL")
     rows = rng.choice(european, len(IMPOSSIBLE_MINUTES), replace=False)
     strangers = (

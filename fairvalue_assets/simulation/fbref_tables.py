@@ -77,12 +77,14 @@ def _draw_actions(rng: np.random.Generator, world: World, seasons: pl.DataFrame)
     rows = seasons["player"].to_numpy()
     players = world.players[rows]
     position = players["position"].replace_strict(list(POSITIONS), range(len(POSITIONS))).to_numpy()
-    edge = players["talent"].to_numpy() - np.mean([league.level for league in BIG_FIVE])
+    relative_talent = players["talent"].to_numpy() - np.mean([league.level for league in BIG_FIVE])
     nineties = seasons["minutes"].to_numpy() / 90
     drawn = {}
     for action, (rates, slope) in ACTIONS.items():
         habit = rng.normal(0, 0.2, len(world.players))[rows]
-        drawn[action] = rng.poisson(np.array(rates)[position] * nineties * np.exp(slope * edge + habit))
+        drawn[action] = rng.poisson(
+            np.array(rates)[position] * nineties * np.exp(slope * relative_talent + habit)
+        )
     goals, assists = seasons["goals"].to_numpy(), seasons["assists"].to_numpy()
     penalties = rng.binomial(goals, 0.08)
     misses = drawn["shots_off_target"] + drawn["shots_saved"]
@@ -99,7 +101,7 @@ def _draw_actions(rng: np.random.Generator, world: World, seasons: pl.DataFrame)
 
 
 def _identify(rng: np.random.Generator, world: World, seasons: pl.DataFrame) -> pl.DataFrame:
-    """FBref's own words for each row's player, club and league."""
+    """Return `seasons` with FBref's own words for each row's player, club and league."""
     count = len(world.players)
     spelling = pl.lit(pl.Series(rng.random(count)))
     players = world.players.select(
@@ -134,7 +136,7 @@ def _identify(rng: np.random.Generator, world: World, seasons: pl.DataFrame) -> 
 
 
 def _layouts() -> dict[str, dict[str, pl.Expr]]:
-    """Each table's columns after the keys, under worldfootballR's headers."""
+    """Return each table's columns after the keys, under worldfootballR's headers."""
     col = pl.col
     goals, assists, penalties = col("goals"), col("assists"), col("penalties")
     npxg, xag = col("npxg"), col("xag")

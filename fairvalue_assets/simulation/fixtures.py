@@ -18,7 +18,7 @@ SECOND_DIVISION = "second division"
 
 
 def schedule(rng: np.random.Generator, world: World, ladders: list[np.ndarray], period: int) -> pl.DataFrame:
-    """A period's games. A ladder is a country's clubs, best first, with the top flight at its head."""
+    """Return a period's games. A ladder is a country's clubs, best first, the top flight at its head."""
     rounds = []
     saturday = first_saturday(period)
 
@@ -29,11 +29,13 @@ def schedule(rng: np.random.Generator, world: World, ladders: list[np.ndarray], 
     for league, ladder in zip(world.leagues, ladders, strict=True):
         divisions = {league.id: ladder[: league.clubs], SECOND_DIVISION: ladder[league.clubs :]}
         for competition, clubs in divisions.items():
-            for week, number in _numbered(range(ROUNDS_PER_PERIOD if len(clubs) else 0), period):
+            if len(clubs) == 0:  # an uncovered league has no second division
+                continue
+            for week, number in _numbered(range(ROUNDS_PER_PERIOD), period):
                 add(competition, number, saturday + 7 * week, _round_robin(clubs, number))
         if league.cup:
             for week, number in _numbered(CUP_WEEKS, period):
-                survivors = ladder[: max(2, len(ladder) >> number)]
+                survivors = ladder[: max(2, len(ladder) // 2**number)]
                 add(league.cup, number, saturday + 7 * week + 4, draw_pairs(rng, survivors))
         if world.clubs["covered"][int(ladder[0])]:
             for competition, places in EUROPEAN_PLACES.items():
@@ -58,28 +60,28 @@ def schedule(rng: np.random.Generator, world: World, ladders: list[np.ndarray], 
 
 
 def draw_pairs(rng: np.random.Generator, teams: np.ndarray) -> np.ndarray:
-    """Random pairs of home and away teams; an odd one out has a bye."""
+    """Return random pairs of home and away teams; an odd one out has a bye."""
     return rng.permutation(teams)[len(teams) % 2 :].reshape(-1, 2)
 
 
 def promote_and_relegate(ladder: np.ndarray, top_flight_size: int, points: np.ndarray) -> np.ndarray:
-    """Next season's ladder: each division in its finishing order, with the clubs that swap divisions."""
-    top, second = (
-        clubs[np.argsort(-points[clubs], kind="stable")] for clubs in np.split(ladder, [top_flight_size])
-    )
+    """Return next season's ladder: each division in its finishing order, after some clubs have swapped."""
+    top, second = np.split(ladder, [top_flight_size])
+    top = top[np.argsort(-points[top], kind="stable")]
+    second = second[np.argsort(-points[second], kind="stable")]
     swapped = len(second) // 2
     staying = len(top) - swapped
     return np.concatenate([top[:staying], second[:swapped], top[staying:], second[swapped:]])
 
 
 def _numbered(weeks: range | tuple[int, ...], period: int) -> Iterator[tuple[int, int]]:
-    """Each week with the number of its round, which carries on after the winter break."""
+    """Yield each week with the number of its round, which carries on after the winter break."""
     for number, week in enumerate(weeks, start=period % 2 * len(weeks)):
         yield week, number
 
 
 def _round_robin(clubs: np.ndarray, number: int) -> np.ndarray:
-    """One round by the circle method: the first club stays put while the others rotate."""
+    """Return one round's pairs, by the circle method: the first club stays put while the others rotate."""
     circle = np.concatenate([clubs[:1], np.roll(clubs[1:], number)])
     pairs = np.column_stack([circle, circle[::-1]])[: len(clubs) // 2]
     return pairs[:, ::-1] if number % 2 else pairs

@@ -65,7 +65,7 @@ UNKNOWN_CITIZENSHIP_SHARE = 0.006
 
 
 def choose_leagues(scale: float) -> list[League]:
-    """The leagues of a release, resized so that it has about `scale` times upstream's clubs."""
+    """Return the leagues of a release, resized so that it has about `scale` times upstream's clubs."""
     count = int(np.clip(round(len(COVERED_LEAGUES) * scale**0.5), len(BIG_FIVE), len(COVERED_LEAGUES)))
     covered = COVERED_LEAGUES[:count]
     growth = scale * sum(league.clubs for league in COVERED_LEAGUES) / sum(league.clubs for league in covered)
@@ -76,7 +76,7 @@ def choose_leagues(scale: float) -> list[League]:
 
 
 def draw_citizenships(rng: np.random.Generator, leagues: list[League], played_in: np.ndarray) -> list:
-    """A country or None for each player. It depends on his league alone, so features are weak proxies."""
+    """Return a country or None for each player, by his league alone, so features are weak proxies."""
     count = len(played_in)
     non_uefa = rng.random(count) < np.array([league.non_uefa_share for league in leagues])[played_in]
     weights = 1 / np.arange(2, len(NON_UEFA_COUNTRIES) + 2)
@@ -86,7 +86,8 @@ def draw_citizenships(rng: np.random.Generator, leagues: list[League], played_in
         rng.choice(list(UEFA_COUNTRIES), count),
     )
     home = np.array([league.country for league in leagues])[played_in]
-    home_grown = (rng.random(count) < HOME_GROWN_SHARE) & (np.isin(home, [*NON_UEFA_COUNTRIES]) == non_uefa)
+    home_is_in_his_group = np.isin(home, list(NON_UEFA_COUNTRIES)) == non_uefa
+    home_grown = (rng.random(count) < HOME_GROWN_SHARE) & home_is_in_his_group
     countries = np.where(home_grown, home, abroad).astype(object)
     countries[rng.random(count) < UNKNOWN_CITIZENSHIP_SHARE] = None
     return list(countries)

@@ -26,7 +26,7 @@ class Premium(NamedTuple):
 
 
 def value_players(rng: np.random.Generator, world: World, history: History, premium: Premium) -> pl.DataFrame:
-    """Valuations: nearly everyone in December and at the season's end, and many in one other week."""
+    """Return valuations: of nearly everyone in December and in June, and of many in one other week."""
     count = len(world.players)
     waves = []
     for season in SEASONS:
@@ -48,7 +48,7 @@ def value_players(rng: np.random.Generator, world: World, history: History, prem
 def transfer_players(
     rng: np.random.Generator, world: World, history: History, premium: Premium
 ) -> pl.DataFrame:
-    """Every change of club. A loan or a free transfer has a fee of 0, as upstream."""
+    """Return every change of club. A loan or a free transfer has a fee of 0, as upstream."""
     before, after = world.club_of[:-1], world.club_of[1:]
     periods, players = np.nonzero((before != after) & (before >= 0) & (after >= 0))
     moves = pl.DataFrame(
@@ -79,17 +79,18 @@ def transfer_players(
 def _worth(
     rng: np.random.Generator, world: World, history: History, moments: pl.DataFrame, premium: Premium
 ) -> np.ndarray:
-    """The unrounded value of each player on a day, at a club. Citizenship enters only through `premium`."""
+    """Return each player's unrounded value on a day, at a club. Citizenship enters only by `premium`."""
     players = world.players[moments["player"]]
     days, clubs = moments["day"].to_numpy(), moments["club"].to_numpy()
     seasons = season_of(days)
     age = (days - players["born"].to_numpy()) / 365.25
     year = _past_year(history.lineups, moments, players["joined"].to_numpy())
+    in_top_flight = history.top_flight[np.minimum(seasons, SEASONS[-1]) - SEASONS.start, clubs]
     log_value = (
         TYPICAL_LOG_VALUE
         + 0.45 * players["talent"].to_numpy()
         + 0.58 * world.clubs["stature"].to_numpy()[clubs]
-        - 0.3 * ~history.top_flight[np.minimum(seasons, SEASONS[-1]) - SEASONS.start, clubs]
+        - np.where(in_top_flight, 0, 0.3)
         + np.interp(age, [16, 21, 25, 28, 31, 34, 40], [0.2, 0.55, 0.4, 0.05, -0.55, -1.3, -2.3])
         + players["position"].replace_strict(POSITION_EFFECTS).to_numpy()
         + 0.55 * np.log((year["minutes"] + 400) / (TYPICAL_YEAR["minutes"] + 400))
@@ -108,19 +109,20 @@ def _worth(
 
 
 def _past_year(lineups: pl.DataFrame, moments: pl.DataFrame, joined: np.ndarray) -> dict[str, np.ndarray]:
-    """Totals over 365 days. Any part of them from before a player joined the world counts as typical."""
-    key = pl.col("player").cast(pl.Int64) * 100_000 + pl.col("day")
+    """Return totals over 365 days. Any part of them from before he joined the world counts as typical."""
+    key = pl.col("player").cast(pl.Int64) * 100_000 + pl.col("day")  # sorts by player, then by day
     played = lineups.select(*TYPICAL_YEAR, key=key).sort("key")
     ends = moments.select(key).to_series().to_numpy()
     first, last = np.searchsorted(played["key"].to_numpy(), [ends - 365, ends], side="right")
-    unseen = (1 - (moments["day"].to_numpy() - joined) / 330).clip(0)
+    unseen_share = (1 - (moments["day"].to_numpy() - joined) / 330).clip(0)
     totals = {}
     for name, typical in TYPICAL_YEAR.items():
         running = np.concatenate([[0], played[name].to_numpy().cumsum()])
-        totals[name] = running[last] - running[first] + unseen * typical
+        totals[name] = running[last] - running[first] + unseen_share * typical
     return totals
 
 
 def _rounded(euros: np.ndarray) -> np.ndarray:
-    steps = np.array([*VALUE_STEPS_EUR.values()])[np.digitize(euros, [*VALUE_STEPS_EUR]) - 1]
+    band = np.digitize(euros, list(VALUE_STEPS_EUR)) - 1
+    steps = np.array(list(VALUE_STEPS_EUR.values()))[band]
     return (euros / steps).round().clip(1).astype(np.int64) * steps

@@ -16,7 +16,7 @@ GAME_ID = pl.col("game").cast(pl.Int64) + FIRST_GAME_ID
 
 
 def look_up(column: pl.Series, rows: str) -> pl.Expr:
-    """The entries of a column of the world's clubs or players, at the row numbers in `rows`."""
+    """Return the entries of a column of the world's clubs or players, at the row numbers in `rows`."""
     return pl.lit(column).gather(pl.col(rows))
 
 
@@ -44,9 +44,9 @@ def match_tables(
 def _club_games(rng: np.random.Generator, world: World, history: History) -> pl.DataFrame:
     games, clubs = history.games, world.clubs
     sides = [
-        look_up(clubs[source], side).alias(f"{side}_{name}")
+        look_up(clubs[name], side).alias(f"{side}_{name}")
         for side in ("home", "away")
-        for source, name in (("club_id", "club_id"), ("club_name", "club_name"), ("coach", "coach"))
+        for name in ("club_id", "club_name", "coach")
     ]
     return games.with_columns(
         *sides,
@@ -57,7 +57,7 @@ def _club_games(rng: np.random.Generator, world: World, history: History) -> pl.
 
 
 def _club_lineups(world: World, history: History) -> pl.DataFrame:
-    """Only covered top-flight clubs have line-ups, so a cup game may list one side or none."""
+    """Return the line-ups of covered top-flight clubs alone, so a cup game may list one side or none."""
     lineups = history.lineups
     listed = history.top_flight & world.clubs["covered"].to_numpy()
     seasons = season_of(lineups["day"].to_numpy()) - SEASONS.start

@@ -71,7 +71,7 @@ def _points(games: pl.DataFrame, club_count: int) -> np.ndarray:
 
 
 def _injure(rng: np.random.Generator, world: World, period: int) -> pl.DataFrame:
-    """At most one spell a player, over by the next window."""
+    """Return a period's injuries: at most one spell a player, over by the next window."""
     players = world.squads[period].ravel()
     players = players[rng.random(len(players)) < INJURY_CHANCE_PER_PERIOD]
     opens, closes = WINDOW_DAYS[period : period + 2]
@@ -83,7 +83,7 @@ def _injure(rng: np.random.Generator, world: World, period: int) -> pl.DataFrame
 def _play(
     rng: np.random.Generator, world: World, fixtures: pl.DataFrame, injuries: pl.DataFrame, period: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Results and line-ups. Arrays have a row per side: the home sides, then the away sides."""
+    """Return results and line-ups. Arrays have a row per side: the home sides, then the away sides."""
     count = len(fixtures)
     clubs = np.concatenate([fixtures["home"], fixtures["away"]])
     days = np.tile(fixtures["day"], 2)[:, None]
@@ -92,15 +92,21 @@ def _play(
     ages = (WINDOW_DAYS[period] - world.players["born"].to_numpy()) / 365.25
     ability = world.players["talent"].to_numpy() - 0.008 * (ages - 27) ** 2
     favour = ability + rng.normal(0, 0.3, len(ability))
-    hurt, fit = np.zeros((2, len(ability)), dtype=int)
-    hurt[injuries["player"]], fit[injuries["player"]] = injuries["hurt"], injuries["fit"]
-    is_injured = (hurt[squads] <= days) & (days <= fit[squads])
-    places, on, off = _pick_teams(rng, favour[squads] + rng.gumbel(0, 0.42, squads.shape) - 99 * is_injured)
+    hurt_on = np.zeros(len(ability), dtype=int)
+    fit_on = np.zeros(len(ability), dtype=int)
+    hurt_on[injuries["player"]] = injuries["hurt"]
+    fit_on[injuries["player"]] = injuries["fit"]
+    is_injured = (hurt_on[squads] <= days) & (days <= fit_on[squads])
+    favour_on_the_day = favour[squads] + rng.gumbel(0, 0.42, squads.shape)
+    favour_on_the_day[is_injured] -= 99  # picked only if no one else is left
+    places, on, off = _pick_teams(rng, favour_on_the_day)
     players = np.take_along_axis(squads, places, axis=1)
     minutes = off - on
 
     strength = np.average(ability[players], weights=minutes, axis=1)
-    advantage = strength - np.roll(strength, count) + np.repeat([0.35, -0.35], count)
+    opponents_strength = np.roll(strength, count)
+    home_advantage = np.repeat([0.35, -0.35], count)
+    advantage = strength - opponents_strength + home_advantage
     team_goals = rng.poisson(1.3 * np.exp(0.33 * advantage.clip(-3, 3)))
     involvement = minutes * np.exp(world.players["flair"].to_numpy() + 0.3 * ability)[players]
     scoring, creating = np.array([OUTPUT[sub_position] for _, sub_position in SQUAD]).T
@@ -122,7 +128,7 @@ def _play(
         "assists": rng.multinomial(rng.binomial(team_goals, 0.72), creating_share),
         "yellow_cards": rng.binomial(2, minutes / 90 * 0.085),
         # Only those who finish the game are sent off, in its last minute, so that minutes still add up.
-        "red_cards": rng.binomial(1, 0.005 * (off == 90)),
+        "red_cards": rng.binomial(1, np.where(off == 90, 0.005, 0)),
     }
     lineups = {
         name: np.broadcast_to(column, players.shape).astype(np.int32).ravel()
@@ -133,7 +139,10 @@ def _play(
 
 
 def _pick_teams(rng: np.random.Generator, favour: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Squad places with minutes on and off: the ever-presents, those replaced, then their substitutes."""
+    """Return the squad places of those who play, and their minutes on and off.
+
+    The columns are those who play the whole game, then those who are replaced, then their substitutes.
+    """
     stay, leave, enter = [], [], []
     for position, (starters, changes) in FORMATION.items():
         places = np.flatnonzero([place_position == position for place_position, _ in SQUAD])
@@ -144,12 +153,14 @@ def _pick_teams(rng: np.random.Generator, favour: np.ndarray) -> tuple[np.ndarra
     team = np.hstack(stay + leave + enter)
     changed_at = rng.integers(46, 89, np.hstack(enter).shape)
     on, off = np.zeros_like(team), np.full_like(team, 90)
-    on[:, 11:] = off[:, 11 - changed_at.shape[1] : 11] = changed_at
+    n_changes = changed_at.shape[1]
+    off[:, 11 - n_changes : 11] = changed_at
+    on[:, 11:] = changed_at
     return team, on, off
 
 
 def _replaced_players(players: np.ndarray, off: np.ndarray) -> np.ndarray:
-    """For each substitute, the player whom he came on for; -1 for a starter."""
+    """Return, for each substitute, the player whom he came on for; -1 for a starter."""
     replaced = np.full_like(players, -1)
     replaced[:, 11:] = players[off < 90].reshape(len(players), -1)
     return replaced

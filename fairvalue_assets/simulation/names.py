@@ -37,7 +37,7 @@ def full_names(rng: np.random.Generator, count: int) -> pl.Series:
 
 
 def towns(rng: np.random.Generator, count: int) -> pl.Series:
-    """Distinct names of towns: once the spellings run out, they are numbered."""
+    """Return distinct names of towns: once the spellings run out, they are numbered."""
     spellings = len(OPENINGS) * len(MIDDLES) * len(TOWN_ENDINGS)
     numbers = rng.permutation(max(count, spellings))[:count]
     suffixes = pl.Series([f" {1900 + lap}" if lap else "" for lap in numbers // spellings])

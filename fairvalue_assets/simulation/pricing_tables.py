@@ -23,7 +23,7 @@ def pricing_tables(rng: np.random.Generator, world: World, history: History) -> 
 
 
 def _contracts(rng: np.random.Generator, world: World) -> pl.DataFrame:
-    """One look at the contracts each September, which misses some players."""
+    """Return the contracts as seen each September, which misses some players."""
     players = world.players
     return pl.concat(
         players.select(
@@ -36,7 +36,7 @@ def _contracts(rng: np.random.Generator, world: World) -> pl.DataFrame:
 
 
 def _injuries(world: World, history: History) -> pl.DataFrame:
-    """The spells that kept players out of the line-ups. As in the real file, a few are listed twice."""
+    """Return the spells that kept players out. As in the real file, a few are listed twice."""
     spells = history.injuries.select(
         player_id=look_up(world.players["player_id"], "player"),
         from_date=pl.col("hurt").cast(pl.Date),
@@ -47,7 +47,7 @@ def _injuries(world: World, history: History) -> pl.DataFrame:
 
 
 def _league_revenue(rng: np.random.Generator) -> pl.DataFrame:
-    """Revenue follows a league's standing and grows. It starts early, for studies that lag it."""
+    """Return revenues that follow a league's standing, and grow. They start early, for lagged studies."""
     return pl.DataFrame(
         {
             "season": f"{season}-{(season + 1) % 100}",

@@ -52,7 +52,7 @@ def competitions_table(world: World) -> pl.DataFrame:
 
 
 def clubs_table(world: World, history: History) -> pl.DataFrame:
-    """The clubs that have been in a top flight; as upstream, a relegated one keeps its league."""
+    """Return the clubs that have been in a top flight; as upstream, a relegated one keeps its league."""
     squads = world.squads[-1]
     countries = np.array([league.country for league in world.leagues])[world.clubs["league"]]
     foreigners = (world.players["citizenship"].to_numpy()[squads] != countries[:, None]).sum(axis=1)
@@ -92,8 +92,9 @@ def players_table(
         .agg(caps=pl.len(), goals=pl.col("goals").sum())
     )
     players, count = world.players, len(world.players)
-    is_active = world.club_of[::-1] >= 0
-    last_season = SEASONS[-1] - is_active[1:].argmax(axis=0) // 2
+    is_active = world.club_of[::-1] >= 0  # by period, from the last, which has no games
+    periods_since_playing = is_active[1:].argmax(axis=0)
+    last_season = SEASONS[-1] - periods_since_playing // 2
     return (
         pl.concat([players, _current_clubs(world, history)], how="horizontal")
         .with_columns(player=np.arange(count), contract_end=contract_end_year(players, SEASONS.stop))
@@ -107,7 +108,7 @@ def players_table(
             last_season=last_season,
             current_club_id="club_id",
             player_code=names.slug(pl.col("name")),
-            country_of_birth=pl.when(pl.col("player") % 8 == 0)
+            country_of_birth=pl.when(pl.col("player") % 8 == 0)  # one in eight takes another's country
             .then(pl.col("citizenship").shift())
             .otherwise("citizenship"),
             city_of_birth=world.clubs["town"].gather(rng.integers(len(world.clubs), size=count)),
@@ -166,6 +167,6 @@ def transfers_table(world: World, transfers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _current_clubs(world: World, history: History) -> pl.DataFrame:
-    """A row per player. A club outside the last season's top flights has no league."""
+    """Return each player's last club. One outside the last season's top flights has no league."""
     league = pl.when(pl.Series(history.top_flight[-1])).then("league_id")
     return world.clubs.select("club_id", "club_name", league)[world.last_club]

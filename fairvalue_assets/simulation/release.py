@@ -47,10 +47,12 @@ ARCHIVE_TIME = LAST_VALUATION_DAY * 86_400
 def simulate_tables(
     *, scale: float = 1.0, premium: float = 0.0, uefa_foreign_premium: float = 0.0, seed: int = 0
 ) -> dict[str, pl.DataFrame]:
-    """Upstream's eight tables, by name."""
-    _check_options(scale, planted := Premium(premium, uefa_foreign_premium), seed)
+    """Return upstream's eight tables, by name."""
+    planted = Premium(premium, uefa_foreign_premium)
+    _check_options(scale, planted, seed)
     rng = np.random.default_rng(seed)
-    return add_dirt(rng, _upstream_tables(rng, *_simulate(rng, scale), planted))
+    world, history = _simulate(rng, scale)
+    return add_dirt(rng, _upstream_tables(rng, world, history, planted))
 
 
 def write_release(
@@ -66,14 +68,16 @@ def write_release(
 
     An earlier simulated release is replaced. Any other table in the folder stops the write.
     """
-    _check_options(scale, planted := Premium(premium, uefa_foreign_premium), seed)
+    planted = Premium(premium, uefa_foreign_premium)
+    _check_options(scale, planted, seed)
     try:
         _refuse_other_tables(folder)
         (folder / BIG_FIVE_FOLDER).mkdir(parents=True, exist_ok=True)
         rng = np.random.default_rng(seed)
         world, history = _simulate(rng, scale)
         upstream = _upstream_tables(rng, world, history, planted)
-        upstream = add_dirt(rng, upstream) if dirty else upstream
+        if dirty:
+            upstream = add_dirt(rng, upstream)
         big_five = fbref_tables(rng, world, history) | pricing_tables(rng, world, history)
         _write_all(_as_files(folder, upstream) | _as_files(folder / BIG_FIVE_FOLDER, big_five))
     except OSError as error:
@@ -104,9 +108,10 @@ def _upstream_tables(
 def _check_options(scale: float, planted: Premium, seed: int) -> None:
     if not MIN_SCALE <= scale <= MAX_SCALE:
         raise UserError(f"The scale must be from {MIN_SCALE:g} to {MAX_SCALE:g}, not {scale:g}.")
-    for premium in (size for size in planted if not abs(size) <= MAX_PREMIUM):
+    out_of_range = [size for size in planted if not -MAX_PREMIUM <= size <= MAX_PREMIUM]
+    if out_of_range:
         raise UserError(
-            f"The premium must be from {-MAX_PREMIUM:g} to {MAX_PREMIUM:g}, not {premium:g}. "
+            f"The premium must be from {-MAX_PREMIUM:g} to {MAX_PREMIUM:g}, not {out_of_range[0]:g}. "
             "It is in log points: 0.1 is about 10%."
         )
     if seed < 0:
@@ -127,7 +132,7 @@ def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(200)
     if path.suffix == ".gz":
-        return head[4:8] == struct.pack("<I", ARCHIVE_TIME)
+        return head[4:8] == struct.pack("<I", ARCHIVE_TIME)  # where gzip's header has its time
     return path.stem == "league_revenue" and SIMULATED_MARK.encode() in head
 
 
@@ -139,7 +144,7 @@ def _as_files(folder: Path, tables: dict[str, pl.DataFrame]) -> dict[Path, pl.Da
 
 
 def _write_all(files: dict[Path, pl.DataFrame]) -> None:
-    """Nothing is replaced until every file is written, so a full disk leaves the earlier release whole."""
+    """Write every file, and only then replace any, so that a full disk leaves the earlier release whole."""
     drafts = {path: path.with_name(f".{path.name}.partial") for path in files}
     try:
         for path, table in files.items():

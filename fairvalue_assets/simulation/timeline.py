@@ -30,6 +30,7 @@ def season_of(days: np.ndarray) -> np.ndarray:
 
 
 def first_saturday(period: int) -> int:
-    """The day of a period's first league games."""
+    """Return the day of a period's first league games."""
     earliest = int(WINDOW_DAYS[period]) + (10 if period % 2 else 45)
-    return earliest + (day_of(2000, 1, 1) - earliest) % 7
+    a_saturday = day_of(2000, 1, 1)
+    return earliest + (a_saturday - earliest) % 7

@@ -23,7 +23,7 @@ ROUNDS = 3
 def play_tournaments(
     rng: np.random.Generator, world: World, first_game: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Games and line-ups. A country fields its eleven best players, or as many as the release has."""
+    """Return games and line-ups. A country fields its eleven best players, or as many as there are."""
     rows, squads = [], []
     for competition, season, start, countries in TOURNAMENTS:
         for number in range(ROUNDS):

@@ -46,24 +46,24 @@ class World:
 
 
 def create_world(rng: np.random.Generator, leagues: list[League]) -> World:
-    clubs = _found_clubs(rng, leagues)
+    clubs = _create_clubs(rng, leagues)
     squads, players = _run_careers(rng, clubs["stature"].to_numpy())
     played_in = clubs["league"].to_numpy()[_last_club(squads[:-1], len(players))]
     citizenships = pl.Series(draw_citizenships(rng, leagues, played_in), dtype=pl.String)
     return World(leagues, clubs, _describe(rng, players).with_columns(citizenship=citizenships), squads)
 
 
-def _found_clubs(rng: np.random.Generator, leagues: list[League]) -> pl.DataFrame:
-    """Each league's clubs from the greatest down, and below a covered league a small second division."""
+def _create_clubs(rng: np.random.Generator, leagues: list[League]) -> pl.DataFrame:
+    """Return each league's clubs from the greatest down, with a small second division if it is covered."""
     divisions = []
     for number, league in enumerate(leagues):
         covered = league.id not in {other.id for other in UNCOVERED_LEAGUES}
-        rank = np.arange(league.clubs + covered * 2 * max(1, league.clubs // 8))
+        second_division_clubs = 2 * max(1, league.clubs // 8) if covered else 0
+        rank = np.arange(league.clubs + second_division_clubs)
         division = {
             "league": number,
             "league_id": league.id,
             "covered": covered,
-            "starts_in_top_flight": rank < league.clubs,
             "stature": league.level - 0.85 * np.log((rank + 1) / league.clubs).clip(-2.6) - 0.8,
         }
         divisions.append(pl.DataFrame(division))
@@ -80,7 +80,11 @@ def _found_clubs(rng: np.random.Generator, leagues: list[League]) -> pl.DataFram
 
 
 def _run_careers(rng: np.random.Generator, stature: np.ndarray) -> tuple[np.ndarray, pl.DataFrame]:
-    """Fill the squads, then in each window replace those who retire and move some of the rest."""
+    """Return the player at [period, club, place], and the table of players.
+
+    A seat is one place in one club's squad. The seats are filled, and then in each transfer window some
+    players move, and those who retire are replaced.
+    """
     size = len(stature) * len(SQUAD)
     seat_stature = np.repeat(stature, len(SQUAD))
 
@@ -98,9 +102,12 @@ def _run_careers(rng: np.random.Generator, stature: np.ndarray) -> tuple[np.ndar
     periods = [np.arange(size)]
     for period, day in enumerate(WINDOW_DAYS[1:], start=1):
         is_last = day == WINDOW_DAYS[-1]
-        share = AGREED_MOVE_SHARE if is_last else WINTER_MOVE_SHARE if period % 2 else SUMMER_MOVE_SHARE
+        is_summer = period % 2 == 0
+        share = SUMMER_MOVE_SHARE if is_summer else WINTER_MOVE_SHARE
+        if is_last:
+            share = AGREED_MOVE_SHARE
         holders = _trade(rng, periods[-1], players["talent"].to_numpy(), seat_stature, share)
-        if period % 2 == 0 and not is_last:
+        if is_summer and not is_last:
             ages = (day - players["born"].to_numpy()[holders]) / 365.25
             vacant = np.flatnonzero(rng.random(size) < 0.04 + 0.1 * (ages - 31).clip(0))
             # An even number keeps the total even, and so never the pinned release's 50,149.
@@ -114,12 +121,13 @@ def _run_careers(rng: np.random.Generator, stature: np.ndarray) -> tuple[np.ndar
 def _trade(
     rng: np.random.Generator, holders: np.ndarray, talent: np.ndarray, stature: np.ndarray, share: float
 ) -> np.ndarray:
-    """Redeal a share of the seats, place by place: the better player tends to get the greater club."""
+    """Return each seat's player once a share have moved. The better tend to get the greater clubs."""
     seats = np.flatnonzero(rng.random(len(holders)) < share)
     places = seats % len(SQUAD)
     by_talent = np.lexsort((talent[holders[seats]] + rng.normal(0, 0.5, len(seats)), places))
+    by_stature = np.lexsort((stature[seats], places))
     traded = holders.copy()
-    traded[seats[np.lexsort((stature[seats], places))]] = holders[seats[by_talent]]
+    traded[seats[by_stature]] = holders[seats[by_talent]]
     return traded
 
 
@@ -136,6 +144,8 @@ def _describe(rng: np.random.Generator, players: pl.DataFrame) -> pl.DataFrame:
     named_as = np.arange(count)
     named_as[NAMESAKE_EVERY::NAMESAKE_EVERY] = rng.integers(count, size=(count - 1) // NAMESAKE_EVERY)
     is_tall = np.isin(sub_positions, ["Goalkeeper", "Centre-Back"])
+    is_goalkeeper = np.asarray(positions) == "Goalkeeper"
+    mean_height = 180 + 8 * is_tall + 3 * is_goalkeeper
     return players.with_columns(
         player_id=10_001 + rng.permutation(count),
         first_name=names.first_names(rng, count).gather(named_as),
@@ -143,9 +153,7 @@ def _describe(rng: np.random.Generator, players: pl.DataFrame) -> pl.DataFrame:
         position=pl.Series(positions),
         sub_position=pl.Series(sub_positions),
         foot=pl.Series(_feet(rng, np.asarray(sub_positions))),
-        height=rng.normal(180 + 8 * is_tall + 3 * (np.asarray(positions) == "Goalkeeper"), 5)
-        .round()
-        .astype(int),
+        height=rng.normal(mean_height, 5).round().astype(int),
         flair=rng.normal(0, 0.35, count),  # how much more he scores and creates than others in his place
         reputation=rng.normal(0, 0.33, count),  # what the market sees in him and no table records
         contract_term=rng.integers(3, 6, count),
@@ -154,11 +162,11 @@ def _describe(rng: np.random.Generator, players: pl.DataFrame) -> pl.DataFrame:
 
 
 def contract_end_year(players: pl.DataFrame, season: np.ndarray | int) -> np.ndarray:
-    """When the contract that each player holds in `season` ends: it runs down, and is then renewed."""
+    """Return the year in which each one's contract of `season` ends. It runs down, and is then renewed."""
     return season + 1 + (players["contract_phase"].to_numpy() - season) % players["contract_term"].to_numpy()
 
 
 def _feet(rng: np.random.Generator, sub_positions: np.ndarray) -> np.ndarray:
-    """A full-back plays on the side of his foot."""
+    """Return each player's foot. A full-back plays on the side of his."""
     feet = rng.choice(["right", "left", "both"], len(sub_positions), p=[0.72, 0.24, 0.04])
     return np.select([sub_positions == "Left-Back", sub_positions == "Right-Back"], ["left", "right"], feet)

@@ -1,4 +1,4 @@
-"""Taking a release: from its source to validated tables, archived under the hash of their content."""
+"""Archiving a release: from its source to validated tables, stored under the hash of their content."""
 
 import logging
 
@@ -8,11 +8,11 @@ from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.sources.download import is_url
 from fairvalue_assets.sources.releases import (
     Release,
-    Taking,
-    last_taking,
+    SourceRead,
+    last_read,
     list_releases,
     locate,
-    record_taking,
+    record_read,
     source_stamp,
 )
 
@@ -20,11 +20,14 @@ log = logging.getLogger("fairvalue")
 
 
 def take_release(home: Home, source: str) -> Release:
-    """Archive what the source holds now. Nothing is read if neither it nor this reader has changed."""
+    """Return the release that the source holds now, archived in the home.
+
+    Nothing is read if neither the source nor the code that reads it has changed.
+    """
     source = locate(source)
     stamp = source_stamp(source)
     reader = home.memoised("reader", lambda: code_of(_read).version)
-    last = last_taking(home, source)
+    last = last_read(home, source)
     if last and (last.stamp, last.reader) == (stamp, reader) and last.release.is_kept(home):
         return last.release
 
@@ -36,7 +39,7 @@ def take_release(home: Home, source: str) -> Release:
     if is_url(source) and not release.pinned:
         log.warning("This download differs from the published study's, and is used as a newer release.")
     release = _placed_in_history(release, list_releases(home), last.release if last else None)
-    record_taking(home, Taking(release=release, stamp=stamp, reader=reader))
+    record_read(home, SourceRead(release=release, stamp=stamp, reader=reader))
     return release
 
 
@@ -47,13 +50,17 @@ def _read(home: Home, source: str) -> Release:
 
 
 def _placed_in_history(release: Release, known: list[Release], from_source: Release | None) -> Release:
-    """A release seen before keeps its place. A new one is compared with the one that came before it."""
+    """Return the release with the row counts that fell since the previous one.
+
+    A release that was archived before keeps its first date and comparison.
+    """
     for seen in known:
         if seen.id == release.id:
             return release.model_copy(update={"archived_at": seen.archived_at, "fell_from": seen.fell_from})
-    alike = [other for other in (*known, from_source) if other and other.simulated == release.simulated]
-    before = alike[-1].rows if alike else {}
-    fell_from = {name: count for name, count in before.items() if count > release.rows[name]}
+    earlier = [*known, from_source] if from_source else known  # the source's own last release comes last
+    comparable = [other for other in earlier if other.simulated == release.simulated]
+    previous_rows = comparable[-1].rows if comparable else {}
+    fell_from = {name: count for name, count in previous_rows.items() if count > release.rows[name]}
     for name, count in fell_from.items():
         log.warning(f"{name} fell from {count:,} rows in the previous release to {release.rows[name]:,}.")
     return release.model_copy(update={"fell_from": fell_from})

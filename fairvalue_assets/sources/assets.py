@@ -92,8 +92,10 @@ def nothing_looks_incomplete(findings: pl.DataFrame) -> Verdict:
 
 def window_is_fully_covered(findings: pl.DataFrame) -> Verdict:
     leagues = describe_coverage(findings.filter(severity="partial"))
-    partial = f"The release covers this window only in part, so records are short in: {leagues}."
-    return Verdict(passed=not leagues, message=leagues and partial)
+    if not leagues:
+        return Verdict(passed=True)
+    message = f"The release covers this window only in part, so records are short in: {leagues}."
+    return Verdict(passed=False, message=message)
 
 
 def _by_severity(findings: pl.DataFrame) -> Numbers:

@@ -8,7 +8,7 @@ from fairvalue_assets.sources.vocabulary import folded
 
 
 def with_countries(players: pl.DataFrame, column: str = "country_of_citizenship") -> pl.DataFrame:
-    """Add `country` and `confederation`, which countries.csv gives each spelling in `column`."""
+    """Return `players` with the `country` and `confederation` that countries.csv gives for `column`."""
     countries = pl.read_csv(Path(__file__).with_suffix(".csv").read_bytes())
     known = countries.select(
         "confederation", spelling=folded("spelling"), country=pl.coalesce("country", "spelling")

@@ -38,14 +38,14 @@ def is_url(source: str) -> bool:
 
 
 def published_versions(source: str, tables: Sequence[str]) -> list[list[str]]:
-    """What the server says of each file's version; an empty list where it does not say."""
+    """Return each file's ETag, date and size, from the server; an empty list where it does not say."""
     with ThreadPoolExecutor(len(tables)) as pool:
         files = _files(source, tables)
         return list(pool.map(_published_version, files, files.values()))
 
 
 def download(source: str, tables: Sequence[str], folder: Path) -> Path:
-    """Fetch into `folder`, and give the folder or the zip that holds the tables."""
+    """Return the folder or the zip that holds the tables, once they are fetched into `folder`."""
     import pooch
 
     files = _files(source, tables)
@@ -73,6 +73,7 @@ def has_pinned_checksums(files: Mapping[str, File]) -> bool:
 
 
 def _files(source: str, tables: Sequence[str]) -> dict[str, str]:
+    """Return the URL of each file to fetch, by its name."""
     try:
         address = urlsplit(source)
     except ValueError as error:
@@ -119,7 +120,7 @@ def _refuse_large(name: str, size: int) -> None:
 
 
 def _download_whole(url: str, output: str, fetcher: Any) -> None:
-    """Pooch tries again after a ValueError, and keeps the file only if this returns."""
+    """Download one file for Pooch, which retries after a ValueError and keeps the file only on success."""
     import pooch
     from tqdm import tqdm
 
@@ -147,9 +148,9 @@ def _download_whole(url: str, output: str, fetcher: Any) -> None:
 
 
 def _verify(path: Path, name: str) -> None:
-    """A new release has no known checksum but the one inside each archive."""
+    """Raise if the archive is truncated or damaged. A new release has no checksum but the one inside."""
     if name == _ZIP:
         zipfile.ZipFile(path).close()  # each member's checksum is checked as it is read
         return
-    with gzip.open(path) as unpacked:
+    with gzip.open(path) as unpacked:  # seeking unpacks it, up to the most that the reader would accept
         unpacked.seek(min(MAX_BYTES, MAX_EXPANSION * path.stat().st_size + 2**25))

@@ -54,10 +54,13 @@ class Release(BaseModel, frozen=True):
     @property
     def pinned(self) -> bool:
         """Whether it is the published study's release: its very files, or its counts in any other form."""
-        read = {name: count + self.set_aside[name] for name, count in self.rows.items()}
-        return self.has_pinned_checksums or (
-            (self.last_valuation, read["players"]) == (PINNED_DATE, PINNED_PLAYERS)
-            and all(abs(read[name] / count - 1) <= _PINNED_TOLERANCE for name, count in PINNED_ROWS.items())
+        if self.has_pinned_checksums:
+            return True
+        rows_read = {name: count + self.set_aside[name] for name, count in self.rows.items()}
+        if self.last_valuation != PINNED_DATE or rows_read["players"] != PINNED_PLAYERS:
+            return False
+        return all(
+            abs(rows_read[name] / count - 1) <= _PINNED_TOLERANCE for name, count in PINNED_ROWS.items()
         )
 
     def age_in_words(self, today: date) -> str | None:
@@ -70,13 +73,14 @@ class Release(BaseModel, frozen=True):
         return f"The release is {age} old: its valuations end on {self.last_valuation}."
 
     def is_kept(self, home: Home) -> bool:
-        return bool(home.read_json(f"releases/{self.id}")) and all(
-            map(home.objects.intact, self.tables.values())
-        )
+        """Return whether the home still has its manifest and all of its tables, undamaged."""
+        if not home.read_json(f"releases/{self.id}"):
+            return False
+        return all(home.objects.intact(version) for version in self.tables.values())
 
 
 def list_releases(home: Home) -> list[Release]:
-    """Oldest first."""
+    """Return the archived releases, oldest first."""
     found = [home.read_json(f"releases/{file.stem}", Release) for file in home.folder.glob("releases/*.json")]
     return sorted(found, key=lambda release: (release.archived_at, release.id))
 
@@ -97,20 +101,20 @@ def load_release(home: Home, id_or_prefix: str) -> Release:
 
 
 def table_of(file_name: str) -> str | None:
-    """The table that a file of this name holds, if it is of a kind that we read."""
+    """Return the table that a file of this name holds, or None if we do not read its kind."""
     match = re.fullmatch(r"(.+)\.(csv|csv\.gz|parquet)", file_name.lower())
     return match[1] if match else None
 
 
 def locate(source: str) -> str:
-    """One spelling of a source, which holds from any working directory."""
+    """Return the source as a URL or an absolute path, which holds from any working directory."""
     if not source.strip():
         raise UserError("The source is empty. Give --source a folder, a zip or an http(s) URL.")
     return source.rstrip("/") if is_url(source) else str(local_path(source))
 
 
 def source_stamp(source: str) -> str:
-    """Changes when the source does, and reads no table."""
+    """Return a hash that changes when the source does. No table is read for it."""
     source = locate(source)
     if is_url(source):
         versions = published_versions(source, TABLES)
@@ -127,27 +131,27 @@ def source_stamp(source: str) -> str:
     return digest({name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items()})
 
 
-class Taking(BaseModel):
-    """What a source last gave, and the state of the source and of the reader at the time."""
+class SourceRead(BaseModel):
+    """The release that a source gave when it was last read. It holds while both hashes do."""
 
     release: Release
-    stamp: str
-    reader: str
+    stamp: str  # the source's `source_stamp`
+    reader: str  # the version of the code that read it
 
 
-def last_taking(home: Home, source: str) -> Taking | None:
+def last_read(home: Home, source: str) -> SourceRead | None:
     name = f"sources/{digest(locate(source))}"
     with suppress(UserError):  # a damaged note only costs a second reading
-        return home.read_json(name, Taking)
+        return home.read_json(name, SourceRead)
     return None
 
 
-def record_taking(home: Home, taking: Taking) -> None:
-    home.write_json(f"releases/{taking.release.id}", taking.release.model_dump(mode="json"))
-    home.write_json(f"sources/{digest(taking.release.source)}", taking.model_dump(mode="json"))
+def record_read(home: Home, read: SourceRead) -> None:
+    home.write_json(f"releases/{read.release.id}", read.release.model_dump(mode="json"))
+    home.write_json(f"sources/{digest(read.release.source)}", read.model_dump(mode="json"))
 
 
 def known_release(home: Home, source: str) -> Release | None:
-    """The release last taken from this source, if the source has not changed since."""
-    last = last_taking(home, source)
+    """Return the release last read from this source, or None if the source has changed since."""
+    last = last_read(home, source)
     return last.release if last and last.stamp == source_stamp(source) else None

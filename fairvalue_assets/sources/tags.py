@@ -1,6 +1,6 @@
 """Asset tags that the guard reads off the graph."""
 
-# It reads the raw players table, and passes on nothing demographic. Only such assets stand before a model.
+# An asset that reads the raw players table, and passes on nothing demographic. A model may descend from it.
 DOOR = {"fairvalue/guard": "door"}
-# It holds a model's output, though its group is not `models`.
+# An asset that holds a model's output, and so is guarded, though its group is not `models`.
 BLIND = {"fairvalue/guard": "blind"}

@@ -42,7 +42,7 @@ def read_release(home: Home, source: str) -> Release:
 
 
 def read_raw(name: str, path: File) -> Parsed:
-    """One of upstream's tables, with keywords in one case and stand-ins for a missing value made null."""
+    """Return one of upstream's tables, with keywords in one case and stand-ins for no value made null."""
     only = None
     if name == "game_events":
         only = (pl.col("type").str.to_lowercase() == "substitutions") & pl.col("player_in_id").is_not_null()
@@ -54,7 +54,7 @@ def read_raw(name: str, path: File) -> Parsed:
 
 @contextmanager
 def _opened(home: Home, source: str) -> Iterator[File]:
-    """The source as a folder. A zip is read in place, so nothing in it is ever written to disk."""
+    """Yield the source as a folder. A zip is read in place, so nothing in it is ever written to disk."""
     with ExitStack() as stack:
         path = Path(source)
         if is_url(source):
@@ -74,7 +74,7 @@ def _opened(home: Home, source: str) -> Iterator[File]:
 
 
 def _find_tables(root: File, source: str) -> dict[str, File]:
-    """The tables stand together: at the top, or in the one subfolder that holds players."""
+    """Return each table's file. They stand together: at the top, or in the one subfolder with players."""
     folder = root
     if not any(table_of(file.name) in TABLES for file in root.iterdir()):
         folders = _subfolders_with_players(root)
@@ -93,27 +93,26 @@ def _find_tables(root: File, source: str) -> dict[str, File]:
 
 
 def _subfolders_with_players(root: File) -> list[File]:
-    """One level down in a folder, which may be a whole disk; at any depth in a zip."""
-    inside = (
-        [file.relative_to(root) for file in root.glob("*/*")]
-        if isinstance(root, Path)
-        else [Path(name) for name in root.root.namelist()]
-    )
-    return [
-        root / at for at in {file.parent.as_posix() for file in inside if table_of(file.name) == "players"}
-    ]
+    """Return the subfolders that hold a players table."""
+    if isinstance(root, Path):  # one level down only, as a folder may be a whole disk
+        files = [file.relative_to(root) for file in root.glob("*/*")]
+    else:
+        files = [Path(name) for name in root.root.namelist()]
+    folders = {file.parent.as_posix() for file in files if table_of(file.name) == "players"}
+    return [root / folder for folder in folders]
 
 
 def _archive(home: Home, source: str, files: dict[str, File]) -> Release:
     versions, rows, set_aside = {}, {}, {}
     for name, file in files.items():
         table, set_aside[name] = read_raw(name, file)
-        versions[name], rows[name] = home.objects.put_table(table), table.height
+        versions[name] = home.objects.put_table(table)
+        rows[name] = table.height
         if name == "player_valuations":
             last_valuation = table.select(pl.max("date")).item()
         if name == "competitions":
             simulated = SIMULATED_MARK in table["competition_id"]
-        del table
+        del table  # so that only one is in memory at a time
     return Release(
         id=digest(versions),
         source=source,

@@ -25,10 +25,11 @@ HEIGHTS_CM = (150, 215)
 
 
 def one_of(name: str, allowed: tuple[str, ...]) -> pl.Expr:
-    """Anything else, such as upstream's `Missing`, is missing."""
+    """Return the column in the spellings of `allowed`. Anything else, such as `Missing`, is null."""
     spellings = {value.lower(): value for value in allowed}
     return folded(name).replace_strict(spellings, default=None, return_dtype=pl.String)
 
 
 def folded(name: str) -> pl.Expr:
+    """Return the column trimmed and in lower case, for comparing."""
     return pl.col(name).str.normalize("NFC").str.strip_chars().str.to_lowercase()

@@ -9,37 +9,44 @@ from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.sources.leagues import record_starts
 from fairvalue_assets.sources.schemas import WindowSchema
 
+# Words of the messages in `release_health`.
 USABLE = "snapshots can be taken between these dates"
 SPARED = ", which would stop any release but the pinned one"
 VALUATION_WINDOW = timedelta(365)
 # The oldest valuation that counts is described by the 730 days before it.
 MATCH_WINDOW = VALUATION_WINDOW + timedelta(730)
 # A year of transfers is read before each valuation, and so is the profile of whoever played then.
-_WINDOWS = {"player_valuations": VALUATION_WINDOW} | dict.fromkeys(
-    ("players", "transfers"), 2 * VALUATION_WINDOW
-)
+_WINDOWS = {
+    "player_valuations": VALUATION_WINDOW,
+    "players": 2 * VALUATION_WINDOW,
+    "transfers": 2 * VALUATION_WINDOW,
+}
 _SHOWN = 6
 
 
 def usable_range(
     appearances: pl.DataFrame, valuations: pl.DataFrame, competitions: pl.DataFrame
 ) -> tuple[date, date]:
-    """From a year after the first league appearance to the last game or valuation, whichever is later."""
+    """Return the first and last usable snapshot dates.
+
+    They run from a year after the first league appearance to the last game or valuation, whichever is later.
+    """
     start = record_starts(appearances, competitions).select(pl.min("start")).item()
     if start is None:
         raise UserError("The release covers no league: no appearance is in a `domestic_league` competition.")
     first, last = valuations.select(first=pl.min("date"), last=pl.max("date")).row(0)
-    return max(start + VALUATION_WINDOW, first), max(last, days_of_play(appearances)[1])
+    _, last_game = days_of_play(appearances)
+    return max(start + VALUATION_WINDOW, first), max(last, last_game)
 
 
 def days_of_play(appearances: pl.DataFrame) -> tuple[date, date]:
-    """The first and the last. One stray row makes no such day."""
+    """Return the first and the last day with appearances. A day with one stray row does not count."""
     busy = appearances["date"].value_counts().filter(pl.col("count") > 1)
     return busy.select(first=pl.min("date"), last=pl.max("date")).row(0)
 
 
 def why_unusable(day: date, health: pl.DataFrame, *, accept_damage: bool = False) -> str | None:
-    """Why no population can be built at this date, or None if one can. `health` is `release_health`."""
+    """Return why no population can be built at this date, or None. `health` is `release_health`."""
     first, last = health.filter(message=USABLE).select("first_date", "last_date").row(0)
     if first > last:
         return f"The release is too short: it needs a year of appearances before its last day, {last}."
@@ -58,7 +65,7 @@ def why_unusable(day: date, health: pl.DataFrame, *, accept_damage: bool = False
 
 
 def window_flags(day: date, health: pl.DataFrame) -> pl.DataFrame:
-    """The findings that touch the days which this snapshot reads."""
+    """Return the findings that touch the days which this snapshot reads."""
     first_days = {table: day - window for table, window in _WINDOWS.items()}
     opens = pl.col("table").replace_strict(first_days, default=day - MATCH_WINDOW, return_dtype=pl.Date)
     return health.filter(
@@ -69,7 +76,7 @@ def window_flags(day: date, health: pl.DataFrame) -> pl.DataFrame:
 
 
 def describe(findings: pl.DataFrame) -> str:
-    """Findings in words: each fault once, with its leagues and seasons, the latest first."""
+    """Return the findings in words: each fault once, with its leagues and seasons, the latest first."""
     season = pl.format("{}-{}", "season", ((pl.col("season") + 1) % 100).cast(pl.String).str.zfill(2))
     # With its code, by which the faulty rows are found in the files.
     league = pl.col("league").replace({code: f"{name} ({code})" for code, name in LEAGUE_NAMES.items()})
@@ -79,19 +86,20 @@ def describe(findings: pl.DataFrame) -> str:
         .agg(pl.concat_str(league, season, separator=" ", ignore_nulls=True).unique(maintain_order=True))
         .sort("table", "column", "message")
     )
-    parts = [
-        f"{_some(places, ', ')} in {table}, {message}".lstrip() + (f" (column {column})" if column else "")
-        for table, column, message, places in faults.iter_rows()
-    ]
-    return _some(parts, "; ") + (" in release_health" if len(parts) > _SHOWN else "")
+    parts = []
+    for table, column, message, places in faults.iter_rows():
+        part = f"{_join_first_few(places, ', ')} in {table}, {message}".lstrip()
+        parts.append(f"{part} (column {column})" if column else part)
+    text = _join_first_few(parts, "; ")
+    return f"{text} in release_health" if len(parts) > _SHOWN else text
 
 
 def describe_coverage(partial: pl.DataFrame) -> str:
-    """The leagues whose record starts or ends inside a window."""
+    """Return, in words, the leagues whose record starts or ends inside a window."""
     named = partial.select(pl.col("league").replace(LEAGUE_NAMES), "message").sort("league", "message")
     return ", ".join(f"{league} ({message.removeprefix('the record ')})" for league, message in named.rows())
 
 
-def _some(parts: list[str], separator: str) -> str:
+def _join_first_few(parts: list[str], separator: str) -> str:
     more = [f"and {len(parts) - _SHOWN} more"] if len(parts) > _SHOWN else []
     return separator.join(parts[:_SHOWN] + more)

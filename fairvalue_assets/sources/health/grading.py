@@ -29,7 +29,7 @@ class Measure(ABC):
 
     @abstractmethod
     def severity(self, count: float, among: float, usual: float | None) -> str | None:
-        """`usual` is the league's rate in earlier seasons."""
+        """Return "note", "warning", "damage" or None. `usual` is the league's rate in earlier seasons."""
 
     @abstractmethod
     def detail(self, count: float, among: float, usual: float | None) -> str: ...
@@ -55,23 +55,31 @@ class Fault(Measure):
 
 @dataclass(frozen=True)
 class Rate(Measure):
-    """Must lie in `plausible`, and within a factor of `drift` of earlier seasons; its square is damage."""
+    """A rate that must lie in `plausible`, and within a factor of `drift` of earlier seasons.
+
+    Beyond that factor it is a warning. Beyond its square, or outside `plausible`, it is damage.
+    """
 
     plausible: tuple[float, float]
     drift: float | None = None
-    stops: bool = True
+    stops: bool = True  # if not, what would be damage only warns
 
     def severity(self, count: float, among: float, usual: float | None) -> str | None:
-        for power, severity in [(2, "damage" if self.stops else "warning"), (1, "warning")]:
-            low, high = self.plausible
-            if self.drift and usual:
-                low, high = max(low, usual / self.drift**power), min(high, usual * self.drift**power)
-            fewest, most = low * among, high * among  # as counts, whose noise is about their square root
-            if count < fewest - _STANDARD_ERRORS * fewest**0.5:
-                return severity
-            if count > max(most + _STANDARD_ERRORS * most**0.5, _FEW):
-                return severity
+        if self._is_out_of_range(count, among, usual, drift_power=2):
+            return "damage" if self.stops else "warning"
+        if self._is_out_of_range(count, among, usual, drift_power=1):
+            return "warning"
         return None
+
+    def _is_out_of_range(self, count: float, among: float, usual: float | None, drift_power: int) -> bool:
+        low, high = self.plausible
+        if self.drift and usual:
+            low = max(low, usual / self.drift**drift_power)
+            high = min(high, usual * self.drift**drift_power)
+        fewest, most = low * among, high * among  # as counts, whose noise is about their square root
+        too_few = count < fewest - _STANDARD_ERRORS * fewest**0.5
+        too_many = count > max(most + _STANDARD_ERRORS * most**0.5, _FEW)
+        return too_few or too_many
 
     def detail(self, count: float, among: float, usual: float | None) -> str:
         earlier = "" if usual is None else f"; earlier seasons {usual:,.2f}"
@@ -84,19 +92,24 @@ class Rate(Measure):
 def finding(
     table: str, column: str | None, severity: str, message: str, days: Sequence[date | None], **more: Any
 ) -> Finding:
+    """Return a row of `release_health`. `days` are the first and the last that it concerns."""
     named = {"table": table, "column": column, "severity": severity, "message": message}
     return named | {"first_date": days[0], "last_date": days[1]} | more
 
 
 def grade(rows: pl.DataFrame, measures: Sequence[Measure]) -> Iterator[Finding]:
-    """`rows` have a `league`, a `season` and a `date`, and whatever the measures read."""
+    """Yield a finding for each measure, league and season that is out of bounds.
+
+    `rows` have a `league`, a `season` and a `date`, and whatever the measures read.
+    """
     days = _daily_totals(rows, measures)
     seasons = days.drop("date").group_by("league", "season").sum().sort("season", "league").to_dicts()
     for number, measure in enumerate(measures):
         columns = (f"count{number}", f"among{number}")
         rates: dict[str | None, list[float]] = defaultdict(list)
         for totals in seasons:
-            league, season, count, among = (totals[name] for name in ("league", "season", *columns))
+            league, season = totals["league"], totals["season"]
+            count, among = totals[f"count{number}"], totals[f"among{number}"]
             if not among:
                 continue
             usual = median(rates[league][-_EARLIER_SEASONS:]) if len(rates[league]) > 1 else None
@@ -111,6 +124,7 @@ def grade(rows: pl.DataFrame, measures: Sequence[Measure]) -> Iterator[Finding]:
 
 
 def _daily_totals(rows: pl.DataFrame, measures: Sequence[Measure]) -> pl.DataFrame:
+    """Return the sums `countN` and `amongN` of the Nth measure, by league, season and date."""
     sums = {}
     for number, measure in enumerate(measures):
         count, among = measure.count.cast(pl.Float64), measure.among.cast(pl.Float64)
@@ -123,13 +137,21 @@ def _daily_totals(rows: pl.DataFrame, measures: Sequence[Measure]) -> pl.DataFra
 def _days_concerned(
     measure: Measure, days: list[tuple[date, float, float]], usual: float | None
 ) -> tuple[date | None, date | None]:
-    """From the day on which the season's totals got their grade for good: no earlier snapshot pays for it."""
-    first = last = graded = None
-    counted = judged = 0.0
+    """Return the first and last days that a finding concerns.
+
+    The first is the day on which the season's running totals reached their final severity, so that no
+    earlier snapshot is flagged for it.
+    """
+    first = last = severity_so_far = None
+    total_count = total_among = 0.0
     for day, count, among in days:
-        counted, judged = counted + count, judged + among
-        if (severity := measure.severity(counted, judged, usual)) != graded:
-            first, last, graded = day, day, severity
-        if count if isinstance(measure, Fault) else among:
+        total_count += count
+        total_among += among
+        severity = measure.severity(total_count, total_among, usual)
+        if severity != severity_so_far:
+            first = last = day
+            severity_so_far = severity
+        rows_concerned = count if isinstance(measure, Fault) else among
+        if rows_concerned:
             last = day
     return first, last

@@ -1,4 +1,8 @@
-"""Everything that is measured in each league and season, by the view whose rows it counts."""
+"""Everything that is measured in each league and season, by the view whose rows it counts.
+
+Each entry gives the table and column to blame, the message, and what is counted. A `Fault` may then give its
+limits, and a `Rate` gives its plausible range and perhaps its drift: see `grading.py`.
+"""
 
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -8,13 +12,13 @@ import polars as pl
 
 from fairvalue_assets.sources.health.grading import Fault, Measure, Rate
 from fairvalue_assets.sources.leagues import SIDE
-from fairvalue_assets.sources.vocabulary import ALL_SUB_POSITIONS, FEET, HEIGHTS_CM, POSITIONS, SUB_POSITIONS
+from fairvalue_assets.sources.vocabulary import ALL_SUB_POSITIONS, FEET, HEIGHTS_CM, POSITION_OF, POSITIONS
 
 c = pl.col
 CITIZENSHIP = "country_of_citizenship"
 _SCORE, _CLUBS = "home_club_goals, away_club_goals", "home_club_id, away_club_id"
 _VALUE = "market_value_in_eur"
-_CELL = ("league", "season")
+_SEASON = ("league", "season")
 
 # The shares above which a fault is noted, warned of, and damage.
 _GAPS = (0, 0.05, 0.30)  # rows that are lost, as a few always are
@@ -22,13 +26,14 @@ _SLIPS = (0.02, 0.05, 0.15)  # what honest records get wrong now and then
 _BLANKS = (0.10, 0.10, 0.25)  # what upstream does not know of every player
 _MENDED = (0, 0, 1)  # put right as it is read, so never damage
 
-_FULL_TIME, _SLACK = SIDE * 90, 15
+_FULL_TIME = SIDE * 90  # a side's minutes in a game
+_SLACK = 15  # minutes
 _SUMMER_BREAK = (167, 188)  # days of the year: from mid-June to the first week of July
 _PANDEMIC = (date(2020, 3, 1), date(2022, 7, 1))
 
 
 def _either(test: Callable[[Callable[[str], pl.Expr]], pl.Expr]) -> pl.Expr:
-    """Whether the test holds for one of a game's sides. It is given that side's columns."""
+    """Return whether the test holds for one of a game's sides. It is given that side's columns."""
     return test(lambda name: c(f"home_{name}")) | test(lambda name: c(f"away_{name}"))
 
 
@@ -74,7 +79,7 @@ _GAMES = [
     Fault("games", "date", "games are played in the summer break",
           c("date").dt.ordinal_day().is_between(*_SUMMER_BREAK), (0.01, 0.02, 0.05), among=_NORMAL_TIMES),
     Fault("games", "date", "the season opens after September",
-          c("date").min().over(_CELL) >= pl.date("season", 10, 1),
+          c("date").min().over(_SEASON) >= pl.date("season", 10, 1),
           among=c("season") > pl.min("season").over("league")),
     Rate("games", _SCORE, "goals a game are implausible", _both("club_goals"), (1.6, 4.5), 1.35),
     Rate("games", _SCORE, "the home sides' share of wins is implausible",
@@ -93,12 +98,12 @@ _GAMES = [
     Rate("appearances", "red_cards", "red cards a game are implausible", _both("red_cards"), (0.04, 0.4), 2),
 ]
 
-_ASTRAY = c("season") != c("by_date")
+_MISLABELLED = c("season") != c("by_date")
 _LABELS = [
     Fault("games", "season", "games are labelled with another season than their date's, which is used",
-          _ASTRAY, _MENDED),
+          _MISLABELLED, _MENDED),
     Fault("games", "date", "games are dated outside their season, as if day and month were swapped",
-          _ASTRAY, among=_ASTRAY.mean().over(_CELL) < 0.5),
+          _MISLABELLED, among=_MISLABELLED.mean().over(_SEASON) < 0.5),
 ]
 
 
@@ -142,12 +147,11 @@ _KEEPER, _HEIGHT = c("position") == "Goalkeeper", c("height_in_cm")
 _COMPATRIOTS = c("compatriots")
 _MAJORITY = _COMPATRIOTS > 0.5
 _LEAGUES_FILLED = c("league").filter(_MAJORITY).n_unique().over("season", "country")
-_POSITION_OF = {role: position for position, roles in SUB_POSITIONS.items() for role in roles}
 _PROFILES = [
     Fault("players", "date_of_birth", "birth dates are blank", c("date_of_birth").is_null()),
     Fault("players", "date_of_birth", "regulars are under 15 or over 45", ~_AGE.is_between(15, 45)),
     Fault("players", "date_of_birth", "regulars share one birth date",
-          pl.len().over(*_CELL, "date_of_birth") > (pl.len().over(_CELL) / 100).clip(5),
+          pl.len().over(*_SEASON, "date_of_birth") > (pl.len().over(_SEASON) / 100).clip(5),
           among=c("date_of_birth").is_not_null()),
     Rate("players", "date_of_birth", "the share of regulars under 25 is implausible",
          _AGE < 25, (0.2, 0.7), 1.3),
@@ -160,12 +164,12 @@ _PROFILES = [
          c("confederation") != "UEFA", (0.03, 0.7), 2),
     # Shuffling citizenships is also how a user tests that no model sees them, so this only warns.
     Rate("players", CITIZENSHIP, "no citizenship is common in the league",
-         _COMPATRIOTS.max().over(_CELL), (0.14, 1), stops=False),
+         _COMPATRIOTS.max().over(_SEASON), (0.14, 1), stops=False),
     Fault("players", "position", "positions are blank or unknown", _not_in("position", POSITIONS), _SLIPS),
     Fault("players", "sub_position", "sub-positions are blank or unknown",
           _not_in("sub_position", ALL_SUB_POSITIONS), _SLIPS),
     Fault("players", "position, sub_position", "sub-positions belong to another position",
-          c("sub_position").replace_strict(_POSITION_OF, default=None) != c("position")),
+          c("sub_position").replace_strict(POSITION_OF, default=None) != c("position")),
     Rate("players", "position", "the share of goalkeepers is implausible", _KEEPER, (0.04, 0.14)),
     Rate("players", "sub_position", "the share of centre-backs among defenders is implausible",
          c("sub_position") == "Centre-Back", (0.3, 0.7), among=c("position") == "Defender"),
@@ -188,7 +192,7 @@ _PROFILES = [
 _RATIO = pl.when(c(_VALUE) > 0, c("previous") > 0).then(c(_VALUE) / c("previous"))
 _CHANGE = pl.when(c("days_since") < 240).then(_RATIO)
 _YEARLY = c("days_since").is_between(240, 450)  # where a release has one round a season
-_ROUND = (*_CELL, c("date").dt.month())
+_ROUND = (*_SEASON, c("date").dt.month())
 _VALUATIONS = [
     Fault("player_valuations", _VALUE, "values are under €10,000 or over €400M",
           ~c(_VALUE).is_between(10_000, 400_000_000), (0, 0.03, 0.08)),
@@ -198,9 +202,9 @@ _VALUATIONS = [
           pl.max_horizontal((_CHANGE > 1.5).mean().over(_ROUND), (_CHANGE < 0.67).mean().over(_ROUND)) > 0.4,
           among=c("in_full_round") & (_CHANGE.count().over(_ROUND) >= 30)),
     Rate("player_valuations", _VALUE, "too many values double or halve in a year",
-         ~_RATIO.is_between(0.5, 2), (0, 0.35), among=_YEARLY & (_YEARLY.mean().over(_CELL) > 0.5)),
+         ~_RATIO.is_between(0.5, 2), (0, 0.35), among=_YEARLY & (_YEARLY.mean().over(_SEASON) > 0.5)),
     Fault("player_valuations", _VALUE, "values pile up at the highest, as if capped",
-          c(_VALUE) == c(_VALUE).max().over(_CELL), (0.04, 0.04, 0.08), among=pl.len().over(_CELL) > 200),
+          c(_VALUE) == c(_VALUE).max().over(_SEASON), (0.04, 0.04, 0.08), among=pl.len().over(_SEASON) > 200),
     Rate("player_valuations", _VALUE, "too many values are under €100,000", c(_VALUE) < 100_000, (0, 0.4)),
     Rate("player_valuations", _VALUE, "too many values are over €100M", c(_VALUE) > 100_000_000, (0, 0.25)),
     Rate("player_valuations", "date", "too many players are valued twice in a week",
@@ -208,8 +212,8 @@ _VALUATIONS = [
     Rate("player_valuations", _VALUE, "too many values never change", _CHANGE == 1, (0, 0.75)),
 ]
 
-_GAMES_A_CLUB = (2 * pl.len() / c("home_club_id").append(c("away_club_id")).n_unique()).over(_CELL)
-_SPAN = (c("date").max() - c("date").min()).dt.total_days().over(_CELL)
+_GAMES_A_CLUB = (2 * pl.len() / c("home_club_id").append(c("away_club_id")).n_unique()).over(_SEASON)
+_SPAN = (c("date").max() - c("date").min()).dt.total_days().over(_SEASON)
 _ROUND_MONTHS = (3, 6, 10, 12)  # in which most players are valued
 _EARLY_DAYS = pl.when(c("date").dt.day() <= 12).then("date")
 _NO_LINE_UP = pl.when(_PLAYED).then(c("listed").is_null())

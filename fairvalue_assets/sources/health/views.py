@@ -22,7 +22,7 @@ from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import NATIONAL_TEAM_COMPETITIONS
 
 _DATE = pl.col("date")
-_WHERE = ("league", "season", "date")
+_KEYS = ("league", "season", "date")
 _TOTALS = ("minutes_played", "goals", "assists", "yellow_cards", "red_cards", "came_on")
 _REGULAR_GAMES = 5
 _VALUED_WITHIN = (timedelta(270), timedelta(75))  # before and after a regular's last game of a season
@@ -42,6 +42,8 @@ class RawTables:
 
 @dataclass(frozen=True)
 class Views:
+    """Each property is a table that some of `MEASURES` count, or a step towards one."""
+
     raw: RawTables
 
     @cached_property
@@ -104,7 +106,7 @@ class Views:
     def fixtures(self) -> pl.DataFrame:
         """Each club's league games, with the days of `rest` before them."""
         sides = pl.concat(
-            self.games.select(*_WHERE, "home_club_goals", club_id=f"{side}_club_id", listed=f"{side}_listed")
+            self.games.select(*_KEYS, "home_club_goals", club_id=f"{side}_club_id", listed=f"{side}_listed")
             for side in ("home", "away")
         )
         return sides.sort("date").with_columns(rest=_DATE.diff().over("club_id").dt.total_days())
@@ -188,7 +190,7 @@ class Views:
     @cached_property
     def everyone(self) -> pl.DataFrame:
         """Every player, in no league or season, for faults that show only in a whole table."""
-        return self.raw.raw_players.with_columns(**dict.fromkeys(_WHERE))
+        return self.raw.raw_players.with_columns(**dict.fromkeys(_KEYS))
 
     @cached_property
     def valuations(self) -> pl.DataFrame:
@@ -198,8 +200,8 @@ class Views:
             self.raw.raw_player_valuations.sort("player_id", "date")
             .with_columns(
                 season=season_of(_DATE),
-                previous=_before("market_value_in_eur"),
-                days_since=(_DATE - _before("date")).dt.total_days(),
+                previous=_previous("market_value_in_eur"),
+                days_since=(_DATE - _previous("date")).dt.total_days(),
                 is_known=pl.col("player_id").is_in(self.raw.raw_players["player_id"].implode()),
             )
             .join(leagues.select("player_id", "season", "league"), on=["player_id", "season"], how="left")
@@ -219,7 +221,7 @@ class Views:
     def moves(self) -> pl.DataFrame:
         """Changes of club that the line-ups show, beside the player's last transfer by then."""
         seen = self.appearances.select(
-            *_WHERE, "player_id", "player_club_id", left=_before("player_club_id"), left_on=_before("date")
+            *_KEYS, "player_id", "player_club_id", left=_previous("player_club_id"), left_on=_previous("date")
         ).filter(pl.col("player_club_id") != pl.col("left"))
         transfers = self.raw.raw_transfers.select("player_id", "transfer_date", player_club_id="to_club_id")
         # Some releases have transfers only for those who were still active when they were scraped.
@@ -270,9 +272,10 @@ class Views:
         )
 
     def _covered(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return the rows of covered leagues, from the start of each one's record."""
         return rows.join(self.starts, on="league").filter(pl.col("start") <= _DATE).drop("start")
 
 
-def _before(name: str) -> pl.Expr:
-    """The player's previous row, in a table sorted by player and date."""
+def _previous(name: str) -> pl.Expr:
+    """Return the column's value on the player's previous row, in a table sorted by player and date."""
     return pl.when(pl.col("player_id") == pl.col("player_id").shift()).then(pl.col(name).shift())
