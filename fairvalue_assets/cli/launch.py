@@ -20,6 +20,8 @@ from fairvalue_assets.sources.releases import load_release
 
 
 def all_nodes(home: Home) -> list[Node]:
+    """Return the asset graph's nodes. The home caches them, as importing the definitions is slow."""
+
     def of_the_definitions() -> list[Node]:
         from fairvalue_assets.definitions import defs
         from fairvalue_assets.orchestration.dagster_internals import graph_of
@@ -29,14 +31,18 @@ def all_nodes(home: Home) -> list[Node]:
     return [Node(*node) for node in home.memoised("nodes", of_the_definitions)]
 
 
-def _recall_code(home: Home) -> None:
-    """Working out every asset's code version would be a third of the time before a run's first step."""
+def _load_code_versions(home: Home) -> None:
+    """Fill `OWN_CODE` from the home's cache.
+
+    Working out every asset's code version would be a third of the time before a run's first step.
+    """
 
     def of_the_definitions() -> dict[str, Any]:
         import_module("fairvalue_assets.definitions")
         return {name: code.model_dump() for name, code in OWN_CODE.items()}
 
-    OWN_CODE.update({name: Code(**code) for name, code in home.memoised("code", of_the_definitions).items()})
+    for name, code in home.memoised("code", of_the_definitions).items():
+        OWN_CODE[name] = Code(**code)
 
 
 def build_snapshot(
@@ -54,7 +60,7 @@ def build_snapshot(
     run = describe_run(home, inputs, settings, snapshot, force=force, experiment=experiment)
     pending, records = pending_assets(nodes, run)
     if pending:
-        _recall_code(home)
+        _load_code_versions(home)
         from fairvalue_assets.cli.execution import execute  # it imports every stage
 
         try:
@@ -63,9 +69,11 @@ def build_snapshot(
             _warn(_built_so_far(run, nodes))  # it may say why the rest was not
             raise
     made = [record for node in pending for record in run.find(node.name, partitioned=node.partitioned)]
-    computed = len(pending) - sum(record.reused for record in made)
-    counts = f"{computed} assets computed, {len(nodes) - computed} unchanged"
-    note(f"{snapshot}: {counts if pending else 'everything is current; nothing to compute'}.")
+    if pending:
+        computed = len(pending) - sum(record.reused for record in made)
+        note(f"{snapshot}: {computed} assets computed, {len(nodes) - computed} unchanged.")
+    else:
+        note(f"{snapshot}: everything is current; nothing to compute.")
     records |= {record.asset: record for record in made}
     _warn(records)
     return records

@@ -52,25 +52,35 @@ def command(
 
     if files["source"] is not None and files["release"]:
         raise UserError("Give --source or --release, not both.")
-    home, experiment = Home.open(), None if experiment == MAIN else experiment
-    given: dict[str, Any] = (read_settings_file(settings_file) if settings_file else {}) | parse_pairs(pairs)
-    given = {name: value for name, value in files.items() if value is not None} | (
-        {"settings": given} if given else {}
-    )
+    home = Home.open()
+    if experiment == MAIN:
+        experiment = None
+
+    options: dict[str, Any] = {name: value for name, value in files.items() if value is not None}
+    overrides = read_settings_file(settings_file) if settings_file else {}
+    overrides |= parse_pairs(pairs)
+    if overrides:
+        options["settings"] = overrides
     if experiment is not None:
-        given = recalled_options(home, experiment, given)
-    settings = home.settings(given.get("settings"))
-    alerts, selected = alerts_named(names_in(fail_on)), names_in(selection)
-    watched = [asset for asset, _ in alerts.values() if selected]
-    named = {name: given[name] for name in files if name in given}
-    failures, alarms, days = [], [], sorted(set(snapshots))
+        options = recalled_options(home, experiment, options)
+    settings = home.settings(options.get("settings"))
+    named_files = {name: options[name] for name in files if name in options}
+
+    alerts = alerts_named(names_in(fail_on))
+    selected = names_in(selection)
+    if selected:  # an alert needs the asset that it watches
+        selected += [asset for asset, _ in alerts.values()]
+
+    failures, alarms = [], []
     with home.in_use():
-        nodes = nodes_to_build(all_nodes(home), selected + watched, settings.models)
-        inputs = take_inputs(home, **named, once=bool(experiment and named and current_inputs(home).release))
+        nodes = nodes_to_build(all_nodes(home), selected, settings.models)
+        # An experiment's files do not replace those that the home remembers.
+        for_this_run_only = bool(experiment and named_files and current_inputs(home).release)
+        inputs = take_inputs(home, **named_files, once=for_this_run_only)
         if experiment:
-            paths = {name: inputs.path_of(name) or "" for name in named if name != "release"}
-            remember_options(home, experiment, given | paths)
-        for snapshot in days or (None,):
+            paths = {name: inputs.path_of(name) or "" for name in named_files if name != "release"}
+            remember_options(home, experiment, options | paths)
+        for snapshot in sorted(set(snapshots)) or (None,):  # None is the release's last valuation date
             try:
                 records = build_snapshot(
                     home, inputs, settings, snapshot, nodes, force=force, experiment=experiment

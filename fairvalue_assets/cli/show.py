@@ -50,7 +50,8 @@ def command(
         note(f"{asset}: {label(record)}", f"An EARLIER version. The latest is: {label(latest)}")
     else:
         note_record(ledger, record, built_later)
-    if record.choices.get("big_five", True) is None and not record.snapshot:
+    lacks_big_five = "big_five" in record.choices and record.choices["big_five"] is None
+    if lacks_big_five and not record.snapshot:
         note("The pricing study has no FBref tables. `fairvalue run --big-five DIR` gives it them.")
     if record.suffix == TABLE:
         print_table(ledger.table(record), format_)
@@ -63,12 +64,13 @@ def _states(ledger: Ledger, snapshot: date | None) -> pl.DataFrame:
     """Return one row for each asset: results first, then what they were built from, and last the settings."""
     last_tried = ledger.latest("population_settings")
     snapshot = snapshot or newest_snapshot(ledger) or (last_tried.snapshot if last_tried else None)
-    staleness, models = Staleness(ledger), _models_at(ledger, snapshot)
+    staleness = Staleness(ledger)
+    models = _models_at(ledger, snapshot)
     rows = []
     results_first = all_nodes(ledger.home)[::-1]
     for node in sorted(results_first, key=lambda node: node.group == "settings"):
         day = snapshot if node.partitioned else None
-        row = {"asset": node.name, "group": node.group, "snapshot": day and str(day)}
+        row = {"asset": node.name, "group": node.group, "snapshot": str(day) if day else None}
         if node.is_left_out_by(models):
             rows.append(row | {"state": "left out"})
         else:
@@ -78,7 +80,7 @@ def _states(ledger: Ledger, snapshot: date | None) -> pl.DataFrame:
 
 
 def _models_at(ledger: Ledger, snapshot: date | None) -> list[str]:
-    """Return those that the snapshot's last run was given, or else the home's."""
+    """Return the models that the snapshot's last run was given, or else the home's."""
     predictions = ledger.latest("oof_predictions", snapshot)
     if predictions and "models" in predictions.overrides:
         return predictions.choices["models"]

@@ -49,6 +49,7 @@ def largest_disagreement(
 
     matrix, regressor = model.encoder.matrix(features), model.regressor
     sources, shown = [source_feature(name) for name in model.encoder.columns], matrix[:_COMPARED]
+    booster = getattr(regressor, "booster", None)
     if isinstance(regressor, BoostedNetwork):  # shap explains networks only through PyTorch or TensorFlow
         theirs, trees = regressor.network_contributions(shown), shap.TreeExplainer(regressor.trees.booster)
         theirs[:, regressor.tree_columns] += trees.shap_values(regressor.for_trees(shown))
@@ -57,7 +58,7 @@ def largest_disagreement(
         everyone = shap.maskers.Independent(matrix, max_samples=len(matrix))
         line = shap.LinearExplainer((np.array(regressor.coefficients), regressor.intercept), everyone)
         theirs = line.shap_values(matrix[:_COMPARED])
-    elif isinstance(booster := getattr(regressor, "booster", None), xgboost.Booster):
+    elif isinstance(booster, xgboost.Booster):
         theirs = shap.TreeExplainer(booster).shap_values(shown)
     else:
         return None

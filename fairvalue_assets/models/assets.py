@@ -30,9 +30,10 @@ training_settings = stage_settings("training_settings", TrainingSettings)
 model_assets = [asset for model in MODELS.values() for asset in assets_of(model, ALGORITHMS)]
 
 
-def _selected(cv_models: PerModel, results: pl.DataFrame) -> pl.DataFrame:
+def _selected_fits(cv_models: PerModel, results: pl.DataFrame) -> pl.DataFrame:
     """Return the fits of each model's selected algorithm."""
-    fits, selected = pl.concat(cv_models.values()), results.filter("selected")
+    fits = pl.concat(cv_models.values())
+    selected = results.filter("selected")
     return fits.join(selected, on=["model", "algorithm"], how="semi", maintain_order="left")
 
 
@@ -57,7 +58,7 @@ def panel_residuals(
     oof_predictions: pl.DataFrame, cv_models: PerModel, training_rows: PerModel, snapshot: date
 ) -> pl.DataFrame:
     """One row per valuation, now or earlier, for each audited model that learns from earlier ones too."""
-    fits = _selected(cv_models, oof_predictions)
+    fits = _selected_fits(cv_models, oof_predictions)
     dates = {"valuation_date": pl.col("valued_on"), "snapshot": snapshot_of(snapshot)}
     empty = schemas.PanelSchema.no_rows()
     panels = [
@@ -96,7 +97,7 @@ def unseen_club_errors(
     model_metrics: pl.DataFrame, cv_models: PerModel, training_rows: PerModel, fold_settings: SeedSettings
 ) -> pl.DataFrame:
     """One row per model: how far its error rises when whole clubs are held out."""
-    fits = _selected(cv_models, model_metrics)
+    fits = _selected_fits(cv_models, model_metrics)
     predictions = predict_unseen_clubs(fits, rows_by_model(training_rows), fold_settings.seed)
     found = []
     for row in model_metrics.filter("selected").to_dicts():
@@ -114,7 +115,7 @@ def error_models(
     fold_settings: SeedSettings,
 ) -> pl.DataFrame:
     """One row per model, fold and part of it: how large errors are, by nothing that saw that part."""
-    fits = _selected(cv_models, oof_predictions)
+    fits = _selected_fits(cv_models, oof_predictions)
     found = []
     for model, rows in rows_by_model(training_rows, fold_features).items():
         held_out = predict_panel(fits.filter(model=model), rows)
@@ -153,8 +154,11 @@ def interval_coverage(
     return intervals.measure_coverage(prediction_intervals, oof_predictions, player_features, population)
 
 
-def _is_classified(model: Model) -> bool:
-    """A classifier of one snapshot's players is no match for a regressor that learns from many."""
+def _has_classifier(model: Model) -> bool:
+    """Return whether a tier classifier is cross-validated for this model.
+
+    A classifier of one snapshot's players is no match for a regressor that learns from many.
+    """
     return model.tier_classifier or not model.source.earlier
 
 
@@ -164,11 +168,11 @@ def tier_classifiers(
 ) -> pl.DataFrame:
     """One row per fold and model that has one: a four-tier classifier, without that fold."""
     rows = rows_by_model(training_rows, fold_features)
-    classified = [model for model in rows if _is_classified(MODELS[model])]
+    classified = [model for model in rows if _has_classifier(MODELS[model])]
 
     def train(job: dict[str, Any]) -> dict[str, Any]:
-        others = rows[job["model"]].current().without(job["fold"])
-        return job | {"classifier": tiers.fit_classifier(others, fold_settings.seed).dump()}
+        train_rows = rows[job["model"]].current().without(job["fold"])
+        return job | {"classifier": tiers.fit_classifier(train_rows, fold_settings.seed).dump()}
 
     jobs = [{"model": model, "fold": fold} for model in classified for fold in rows[model].folds]
     return schemas.ClassifiersSchema.of(side_by_side(train, jobs))
@@ -184,15 +188,15 @@ def tier_predictions(
     training_rows: PerModel,
 ) -> pl.DataFrame:
     """One row per player, model and method: his held-out tier."""
-    rows = {model: its.current() for model, its in rows_by_model(training_rows, fold_features).items()}
-    classified = [
+    all_rows = rows_by_model(training_rows, fold_features)
+    rows = {model: all_rows[model].current() for model in all_rows}
+    by_classifier = [
         tiers.classify_held_out(**row, rows=rows[row["model"]]) for row in tier_classifiers.to_dicts()
     ]
-    unclassified = {model: its for model, its in rows.items() if not MODELS[model].tier_classifier}
-    distributed = intervals.held_out_tiers(error_models, oof_predictions, unclassified)
-    return pl.concat(
-        [*classified, *distributed, tiers.bin_regressors(oof_predictions, population)], how="diagonal_relaxed"
-    )
+    without_classifier = {model: rows[model] for model in rows if not MODELS[model].tier_classifier}
+    by_distribution = intervals.held_out_tiers(error_models, oof_predictions, without_classifier)
+    by_estimate = tiers.bin_regressors(oof_predictions, population)
+    return pl.concat([*by_classifier, *by_distribution, by_estimate], how="diagonal_relaxed")
 
 
 @snapshot_table(schemas.TierMetricsSchema)

@@ -20,9 +20,9 @@ Use = Literal["known players", "typed profiles"]
 class Source:
     """Where a model's rows come from."""
 
-    asset: str  # this snapshot's features; a field of FeatureTables
+    asset: str  # the asset with this snapshot's features; a field of FeatureTables
     contract: type[FeatureTable]
-    earlier: str | None = None  # the same of `earlier_populations`, to learn from them too
+    earlier: str | None = None  # the asset with those of `earlier_populations`, if it learns from them too
 
 
 SNAPSHOT = Source("player_features", PlayerFeaturesSchema)
@@ -54,15 +54,17 @@ class Model:
 
     @property
     def blind(self) -> bool:
-        """To a player's own earlier valuations."""
+        """Whether it knows none of a player's own earlier valuations."""
         return not self.source.contract.earlier_values()
 
     def inputs(self, table: pl.DataFrame) -> list[str]:
-        """The columns of its rows that a fit is shown."""
-        return [*self.features, *(own_columns(table.columns) if self.takes_own else ())]
+        """Return the columns of its rows that a fit is shown."""
+        if self.takes_own:
+            return [*self.features, *own_columns(table.columns)]
+        return list(self.features)
 
     def rows(self, table: pl.DataFrame) -> Rows:
-        """In the one order that fits see: this snapshot's, then the oldest onwards."""
+        """Return the rows in the one order that fits see: this snapshot's, then the oldest onwards."""
         return Rows(table.sort(~CURRENT, -pl.col("years_ago"), "player_id"), self.inputs(table))
 
 

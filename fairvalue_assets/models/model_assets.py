@@ -24,12 +24,12 @@ def assets_of(model: Model, algorithms: Mapping[str, Algorithm]) -> list[Asset]:
     """Return the model's assets. `algorithms` are those that the setting of that name chooses from."""
     if model.source.earlier:
         return [_rows_with_history(model), _fits_on_rows(model, algorithms)]
-    return [_rows(model), _fold_matrices(model), _fits_on_matrices(model, algorithms)]
+    return [_rows_asset(model), _fold_matrices_asset(model), _fits_on_matrices(model, algorithms)]
 
 
-def _rows(model: Model) -> Asset:
+def _rows_asset(model: Model) -> Asset:
     @snapshot_table(
-        _rows_schema(model), reads={"features": model.source.asset}, **_own("training_rows", model)
+        _rows_schema(model), reads={"features": model.source.asset}, **_asset_options("training_rows", model)
     )
     def training_rows(
         features: pl.DataFrame, population: pl.DataFrame, fold_assignments: pl.DataFrame
@@ -40,10 +40,12 @@ def _rows(model: Model) -> Asset:
     return training_rows
 
 
-def _fold_matrices(model: Model) -> Asset:
+def _fold_matrices_asset(model: Model) -> Asset:
     contract = fold_features_schema(model.name, model.features)
 
-    @snapshot_table(contract, reads=_own_inputs(model, "training_rows"), **_own("fold_features", model))
+    @snapshot_table(
+        contract, reads=_input_names(model, "training_rows"), **_asset_options("fold_features", model)
+    )
     def fold_features(training_rows: pl.DataFrame) -> pl.DataFrame:
         """One row per player and fold: the encoded matrix that the fold's fits and predictions read."""
         rows = model.rows(training_rows)
@@ -70,7 +72,7 @@ def _fits_on_matrices(model: Model, algorithms: Mapping[str, Algorithm]) -> Asse
 def _rows_with_history(model: Model) -> Asset:
     reads = {"features": model.source.asset, "earlier_features": model.source.earlier}
 
-    @snapshot_table(_rows_schema(model), reads=reads, **_own("training_rows", model))
+    @snapshot_table(_rows_schema(model), reads=reads, **_asset_options("training_rows", model))
     def training_rows(
         features: pl.DataFrame,
         population: pl.DataFrame,
@@ -106,24 +108,26 @@ def _fits_on_rows(model: Model, algorithms: Mapping[str, Algorithm]) -> Asset:
 
 
 def _rows_schema(model: Model) -> Any:
+    """Return the contract of its `training_rows_`: the targets, and its source's features."""
     return type(f"{model.name.title()}RowsSchema", (Targets, model.source.contract), {})
 
 
-def _own(kind: str, model: Model) -> dict[str, Any]:
+def _asset_options(kind: str, model: Model) -> dict[str, Any]:
     """Return the options that make an asset one model's own."""
     its_file = f"fairvalue_assets.models.catalogue.{model.name}"
     return {"name": f"{kind}_{model.name}", "model": model.name, "code_in": [its_file]}
 
 
-def _own_inputs(model: Model, *kinds: str) -> dict[str, str]:
+def _input_names(model: Model, *kinds: str) -> dict[str, str]:
+    """Return the model's own asset of each kind, such as `training_rows_context`, by kind."""
     return {kind: f"{kind}_{model.name}" for kind in kinds}
 
 
 def _fit_options(model: Model, *inputs: str) -> dict[str, Any]:
     """Return the options of its `cv_models_` asset. Only settings and code that can change a fit count."""
-    options = _own("cv_models", model)
+    options = _asset_options("cv_models", model)
     if not model.algorithms:
         options["code_in"] += [f"fairvalue_assets.models.algorithms.{name}" for name in ALGORITHM_NAMES]
     needs_only_a_seed = model.algorithms and not any(algorithm.search for algorithm in model.algorithms)
     settings = "fold_settings" if needs_only_a_seed else "training_settings"
-    return options | {"reads": _own_inputs(model, *inputs) | {"settings": settings}}
+    return options | {"reads": _input_names(model, *inputs) | {"settings": settings}}

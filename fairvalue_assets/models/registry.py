@@ -39,11 +39,16 @@ LOADERS = {name: algorithm.load for name, algorithm in ALGORITHMS.items()} | {"x
 
 
 def by_preference(built: Container[str], use: Use) -> list[str]:
-    """The default for that use first, then the other defaults, then the rest."""
-    models = [model for name, model in MODELS.items() if name in built]
-    return [one.name for one in sorted(models, key=lambda one: (one.default_for != use, not one.default_for))]
+    """Return the built models' names: the default for that use, then the other defaults, then the rest."""
+
+    def rank(name: str) -> int:
+        if MODELS[name].default_for == use:
+            return 0
+        return 1 if MODELS[name].default_for else 2
+
+    return sorted((name for name in MODELS if name in built), key=rank)
 
 
 def served_by_default(built: Container[str]) -> list[str]:
-    """Those that answer some use when no model is named."""
+    """Return the names of the models that answer some use when no model is named."""
     return list(dict.fromkeys(by_preference(built, use)[0] for use in get_args(Use)))

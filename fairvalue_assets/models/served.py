@@ -1,4 +1,4 @@
-"""Models refitted on everyone, for estimates of any profile. Their errors are those of their CV twins."""
+"""Models refitted on everyone, for estimates of any profile. Their errors are the cross-validated ones."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -26,7 +26,8 @@ class ServedModel(Fitted):
     @classmethod
     def load(cls, stored: Stored) -> Self:
         """Return the model that a row of `served_models` holds."""
-        fitted, errors = Fitted.load(stored), ErrorModel.load(stored)
+        fitted = Fitted.load(stored)
+        errors = ErrorModel.load(stored)
         classifier = None
         if stored["classifier"]:
             classifier = Trees.load(stored["classifier"]).named(fitted.encoder.columns)
@@ -44,7 +45,7 @@ class ServedModel(Fitted):
 
 
 def refit(metrics: Stored, rows: Rows, settings: TrainingSettings) -> dict[str, Any]:
-    """Return the model and algorithm of one row of `model_metrics`, as columns of `served_models`."""
+    """Return a row of `served_models`: the model and algorithm of `metrics`, fitted on all the rows."""
     classifies = MODELS[metrics["model"]].tier_classifier
     return {
         **train(ALGORITHMS[metrics["algorithm"]], rows, settings),

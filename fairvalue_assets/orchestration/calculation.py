@@ -19,7 +19,7 @@ from fairvalue_assets.orchestration.signature import Inputs, Reads, Signature
 from fairvalue_assets.plots import Plot, as_png
 from fairvalue_assets.threads import one_blas_thread
 
-# A claim, named by its function. It takes the output first, then any of the asset's parameters by name.
+# An asset check, named by its function. It takes the output, then any of the asset's parameters by name.
 # With nothing to compare it returns None, and has no result: neither a pass nor a warning.
 Check = Callable[..., Verdict | None]
 
@@ -62,9 +62,10 @@ class Calculation:
         for name in self.previous:
             if earlier := run.ledger.previous(inputs[name][0]):
                 links.append(earlier.link(previous=True))
-        simulated = run.simulated if "release" in self.choices else any(one.simulated for one in parents)
+        reads_release = "release" in self.choices
+        simulated = run.simulated if reads_release else any(parent.simulated for parent in parents)
         reads_snapshot = "snapshot" in self.signature.annotations  # if not, snapshots share its work
-        key = digest(
+        memo_key = digest(
             {
                 "asset": asset,
                 "code": self.code.version,
@@ -74,7 +75,7 @@ class Calculation:
                 "simulated": simulated,  # plots carry the mark
             }
         )
-        output, reused = self._recall_or_compute(key, inputs, run, simulated)
+        output, reused = self._recall_or_compute(memo_key, inputs, run, simulated)
         record = run.record(
             output,
             parents,
@@ -90,7 +91,10 @@ class Calculation:
         return record, output
 
     def _choices_on_record(self) -> list[str]:
-        """`models` decides which optional assets exist. It changes none of them, so it is not in the key."""
+        """Return the names of the choices to record.
+
+        `models` decides which optional assets exist. It changes none of them, so it is not in the memo's key.
+        """
         parents = [CALCULATIONS[name] for name in self.signature.assets if name in CALCULATIONS]
         follows_models = any(calculation.is_optional for calculation in [self, *parents])
         return [*self.choices, "models"] if follows_models else [*self.choices]
@@ -102,8 +106,10 @@ class Calculation:
         home = run.ledger.home
         with home.lock(key):  # another run at the same step waits, and then finds it made
             memo = None if run.force else home.cached(f"memo/{key}")
-            if memo and run.ledger.kept(output := OutputPreview(**memo)):
-                return output, True
+            if memo:
+                output = OutputPreview(**memo)
+                if run.ledger.kept(output):
+                    return output, True
             arguments = self.signature.arguments(inputs, run, lambda name: _table_of(name, inputs, run))
             output = self._compute(arguments, run, simulated)
             self.code.require_unchanged()  # it may have imported a module, or read a data file, just now
@@ -119,7 +125,7 @@ class Calculation:
         table = self.contract.conform(result)
         verdicts = {}
         for check in self.checks:
-            _, *wanted = inspect.signature(check).parameters
+            wanted = list(inspect.signature(check).parameters)[1:]  # the first is the output
             verdicts[check.__name__] = check(table, *(arguments[name] for name in wanted))
         return OutputPreview.of(
             table,
@@ -169,6 +175,7 @@ def empty_table(asset: str) -> pl.DataFrame:
 
 
 def _table_of(asset: str, inputs: Inputs, run: Run) -> pl.DataFrame:
+    """Return an input's table. An asset with no date gets a snapshot table stacked over all snapshots."""
     if asset not in inputs:
         return empty_table(asset)
     first = inputs[asset][0]

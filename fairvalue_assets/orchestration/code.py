@@ -24,13 +24,13 @@ _PLUMBING = (f"{_PACKAGE}.installation.", f"{_PACKAGE}.orchestration.")
 
 class Code(BaseModel, frozen=True):
     module: str
-    definition: str
-    code_in: list[str] = []  # modules that it runs whole, besides
+    definition: str  # the function's qualified name
+    code_in: list[str] = []  # further modules, all of whose code counts
     root: str | None = None  # the path of the module's top package, if that is not FairValue
     sources: dict[str, str]  # by module, a hash of the definitions reached in it
-    libraries: dict[str, str]
-    stamp: str = ""  # of those modules' files: while it holds, nothing need be parsed
-    fairvalue: str = "0.1.0"  # records of that release do not say
+    libraries: dict[str, str]  # the installed version of each that it uses
+    stamp: str = ""  # a hash of those modules' files: while it holds, nothing need be parsed
+    fairvalue: str = "0.1.0"  # FairValue's version, which that release did not record
 
     @property
     def version(self) -> str:
@@ -42,8 +42,10 @@ class Code(BaseModel, frozen=True):
 
     def require_unchanged(self) -> None:
         """Raise unless this is still the code that the process runs."""
-        files = (_IMPORTED.files_of(module, self.package_folder) for module in self.sources)
-        require_unchanged(file for of_module in files for file in of_module)
+        files = []
+        for module in self.sources:
+            files += _IMPORTED.files_of(module, self.package_folder)
+        require_unchanged(files)
 
 
 class CodeOnDisk:
@@ -51,8 +53,8 @@ class CodeOnDisk:
 
     def __init__(self) -> None:
         self._file_of = cache(_file_of)
-        self._place = cache(self._find_place)
-        self._files_in = cache(_files_in)
+        self._locate = cache(self._split_name)
+        self._data_files_in = cache(_data_files_in)
         self._stamp = cache(lambda module, root: hash_files(self.files_of(module, root)))
         self._source = cache(self._parse)
         self._installed = cache(installed_version)
@@ -67,15 +69,14 @@ class CodeOnDisk:
             return None  # someone's own code, out of this process's sight
         if code.stamp == digest([self._stamp(module, root) for module in code.sources]):
             return None
-        sources, _ = self._reach(code.module, code.definition, code.code_in, root)
+        sources, _ = self._dependencies(code.module, code.definition, code.code_in, root)
         return "its code has changed" if sources != code.sources else None
 
     def code_of(self, function: Callable[..., Any], code_in: Sequence[str]) -> Code:
         file = Path(function.__code__.co_filename).resolve()
         module = file.stem if function.__module__ == "__main__" else function.__module__
-        depth = min(module.count(".") + (file.stem == "__init__"), len(file.parents) - 1)
-        root = file.parents[depth] / module.partition(".")[0]
-        sources, packages = self._reach(module, function.__qualname__, code_in, root)
+        root = _top_package_path(module, file)
+        sources, packages = self._dependencies(module, function.__qualname__, code_in, root)
         libraries = sorted({name for package in packages for name in _distributions().get(package, [])})
         return Code(
             module=module,
@@ -93,13 +94,13 @@ class CodeOnDisk:
         file = self._file_of(module, root)
         if file is None:
             return []
-        beside = self._files_in(file.parent)
+        beside = self._data_files_in(file.parent)
         return [file, *(other for other in beside if other.name.startswith(f"{file.stem}."))]
 
     def _parse(self, module: str, root: Path) -> Source:
         return _parsed(module, self.files_of(module, root)[0], self._stamp(module, root))
 
-    def _reach(
+    def _dependencies(
         self, module: str, definition: str, code_in: Sequence[str], root: Path
     ) -> tuple[dict[str, str], set[str]]:
         """Return a hash for each module that the definition reaches, and the other packages it uses."""
@@ -114,35 +115,41 @@ class CodeOnDisk:
         reached: dict[str, dict[str, Definition]] = {}  # by module and name
         while pending:
             dotted = pending.pop()
-            place = self._place(dotted, root)
+            place = self._locate(dotted, root)
             if place is None:
                 packages.add(dotted.partition(".")[0])
                 continue
-            where, name, attributes = place
-            found = self._source(where, root).definition(name)
-            reached.setdefault(where, {})[name] = found
-            # A name that is only imported may stand for a module, so the rest of the path goes with it.
-            uses = {use if found.text else use + attributes for use in found.uses} | {f"{where}.{ON_IMPORT}"}
+            its_module, name, attributes = place
+            found = self._source(its_module, root).definition(name)
+            reached.setdefault(its_module, {})[name] = found
+            uses = {f"{its_module}.{ON_IMPORT}"}
+            if found.text:
+                uses |= found.uses
+            else:  # it is only imported, and may stand for a module, so the rest of the path goes with it
+                uses |= {use + attributes for use in found.uses}
             pending += [use for use in uses - seen if not f"{use}.".startswith(_PLUMBING)]
             seen |= uses
         return self._hashes(reached, root), packages
 
     def _hashes(self, reached: dict[str, dict[str, Definition]], root: Path) -> dict[str, str]:
         """Return a hash for each module. A caption counts only if some of this code reads such captions."""
-        read = {
-            name for module in reached.values() for found in module.values() for name in found.reads_captions
-        }
+        captions_read: set[str] = set()
+        for definitions in reached.values():
+            for found in definitions.values():
+                captions_read |= found.reads_captions
         hashes = {}
         for module, definitions in sorted(reached.items()):
-            texts = {name: found.text_with_captions(read) for name, found in definitions.items()}
-            hashes[module] = digest([texts, hash_files(self.files_of(module, root)[1:])])
+            texts = {name: found.text_with_captions(captions_read) for name, found in definitions.items()}
+            data_files = self.files_of(module, root)[1:]
+            hashes[module] = digest([texts, hash_files(data_files)])
         return hashes
 
-    def _find_place(self, dotted: str, root: Path) -> tuple[str, str, str] | None:
+    def _split_name(self, dotted: str, root: Path) -> tuple[str, str, str] | None:
         """Return the module, the name in it and the attributes that follow; None for a library's name."""
         parts = dotted.split(".")
         for length in range(len(parts), 0, -1):
-            if self._file_of(module := ".".join(parts[:length]), root):
+            module = ".".join(parts[:length])
+            if self._file_of(module, root):
                 name, *rest = parts[length:] or [EVERYTHING]
                 return module, name, "".join(f".{part}" for part in rest)
         return None
@@ -154,7 +161,8 @@ def code_of(function: Callable[..., Any], code_in: Sequence[str] = ()) -> Code:
     name = " ".join([f"{function.__module__}.{function.__qualname__}", *code_in])
     code = OWN_CODE.get(name) or _IMPORTED.code_of(function, code_in)
     code.require_unchanged()
-    if not code.root and all(module.partition(".")[0] == _PACKAGE for module in code.sources):
+    is_all_ours = not code.root and all(module.partition(".")[0] == _PACKAGE for module in code.sources)
+    if is_all_ours:
         OWN_CODE[name] = code
     return code
 
@@ -165,25 +173,36 @@ def installed_version(library: str) -> str:
 
 @cache
 def _parsed(module: str, file: Path, stamp: str) -> Source:
-    """Parsing is slow, so it is done again only when the file's stamp has changed."""
+    """Return the parsed module. `stamp` is only in the cache's key, so that an edit is parsed again."""
     return Source(module, file)
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _top_package_path(module: str, file: Path) -> Path:
+    """Return `/src/a` for the module `a.b.c` in `/src/a/b/c.py`."""
+    depth = module.count(".")
+    if file.stem == "__init__":
+        depth += 1
+    depth = min(depth, len(file.parents) - 1)
+    return file.parents[depth] / module.partition(".")[0]
+
+
+def _data_files_in(folder: Path) -> list[Path]:
     return sorted(file for file in folder.iterdir() if file.suffix != ".py" and file.is_file())
 
 
 def _file_of(module: str, root: Path) -> Path | None:
+    """Return a module's source file, or None if it has none or is a library's."""
     top, *rest = module.split(".")
-    if not (folder := _folder_of(top, root)):
+    folder = _source_folder(top, root)
+    if folder is None:
         return None
     path = folder.joinpath(top, *rest)
     return next((file for file in (path / "__init__.py", Path(f"{path}.py")) if file.is_file()), None)
 
 
 @cache
-def _folder_of(package: str, root: Path) -> Path | None:
-    """Where a package's source is, unless it is an installed library, which its version stands for."""
+def _source_folder(package: str, root: Path) -> Path | None:
+    """Return the folder that holds a package, or None for a library, which its version stands for."""
     for own in (root, PACKAGE_FOLDER):
         if package == own.name:
             return own.parent
@@ -202,4 +221,4 @@ def _folder_of(package: str, root: Path) -> Path | None:
 
 _distributions = cache(metadata.packages_distributions)
 _IMPORTED = CodeOnDisk()  # it never has to see an edit, as edited code is refused
-OWN_CODE: dict[str, Code] = {}  # by function, the versions that the installation alone decides
+OWN_CODE: dict[str, Code] = {}  # by function, the versions of FairValue's own code, which a home may cache

@@ -29,7 +29,7 @@ _OP_OPTIONS = {"retry_policy", "op_tags", "pool", "hooks", "backfill_policy"}  #
 
 
 class Asset(dg.AssetsDefinition):
-    """Called, it is its plain function."""
+    """A Dagster asset that, when called, runs its plain function."""
 
     @property
     def calculation(self) -> Calculation:
@@ -43,24 +43,27 @@ Decorator = Callable[[Callable[..., Any]], Asset]
 
 
 def snapshot_table(contract: type, **options: Any) -> Decorator:
-    """A table for each snapshot date."""
+    """Return a decorator for an asset with one table for each snapshot date."""
     return lambda function: _asset(
         function, contract=as_contract(contract), partitions_def=snapshots, **options
     )
 
 
 def release_table(contract: type, **options: Any) -> Decorator:
-    """One table whatever the date. A snapshot table that it reads arrives stacked over all snapshots."""
+    """Return a decorator for an asset with one table, whatever the date.
+
+    A snapshot table that it reads arrives stacked over all snapshots.
+    """
     return lambda function: _asset(function, contract=as_contract(contract), **options)
 
 
 def snapshot_document(suffix: str, **options: Any) -> Decorator:
-    """A text file for each snapshot date."""
+    """Return a decorator for an asset with one text file for each snapshot date."""
     return lambda function: _asset(function, suffix=suffix, partitions_def=snapshots, **options)
 
 
 def stage_settings(name: str, group: type[Group], table: Callable[..., Decorator] = snapshot_table) -> Asset:
-    """The part of a run's settings that one stage reads, as an asset, so that lineage shows it."""
+    """Return an asset with the part of a run's settings that one stage reads, so that lineage shows it."""
     names = tuple(group.model_fields)
     description = f"One row for each of these settings: {', '.join(names)}."
 
@@ -83,13 +86,19 @@ def settings_table(values: Mapping[str, Any]) -> pl.DataFrame:
 
 
 def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asset:
+    """Return the function as a Dagster asset, which the IO manager builds or finds in the memo."""
     name = name or function.__name__
-    calculation = Calculation(function, **{key: options.pop(key) for key in _OUR_OPTIONS & options.keys()})
+    our_options = {key: options.pop(key) for key in _OUR_OPTIONS & options.keys()}
     op_options = {key: options.pop(key) for key in _OP_OPTIONS & options.keys()}
+    calculation = Calculation(function, **our_options)
     contract = calculation.contract
-    claims = {check.__name__: check.__doc__ for check in [*calculation.checks, *calculation.reviews]}
+    check_descriptions = {
+        check.__name__: check.__doc__ for check in [*calculation.checks, *calculation.reviews]
+    }
     if contract:
-        claims[CONTRACT] = f"Pandera's {contract.__name__}, validated before the table is written."
+        check_descriptions[CONTRACT] = (
+            f"Pandera's {contract.__name__}, validated before the table is written."
+        )
     spec = dg.AssetSpec(
         name,
         # Not `ins`, which would open every input, and log each twice, even where the memo has the answer.
@@ -105,7 +114,8 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
         name=name,
         specs=[spec],
         check_specs=[
-            dg.AssetCheckSpec(claim, asset=name, description=says) for claim, says in claims.items()
+            dg.AssetCheckSpec(check, asset=name, description=text)
+            for check, text in check_descriptions.items()
         ],
         can_subset=True,  # or Dagster would demand a result of every check
         required_resource_keys={"io_manager"},
@@ -116,7 +126,9 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
             record, metadata = context.resources.io_manager.build(context, calculation)
         except (UserError, OSError) as error:
             if isinstance(error, ContractError) and contract:
-                yield from _results(context, {CONTRACT: Verdict(passed=False, message=str(error))}, "ERROR")
+                yield from _check_results(
+                    context, {CONTRACT: Verdict(passed=False, message=str(error))}, "ERROR"
+                )
             raise dg.Failure(str(error), allow_retries=isinstance(error, OSError)) from None
         if record is None:  # left out; Dagster would skip every reader of a step that yields nothing
             yield from (dg.MaterializeResult(key, metadata=metadata) for key in context.selected_asset_keys)
@@ -124,15 +136,16 @@ def _asset(function: Callable[..., Any], name: str = "", **options: Any) -> Asse
         if context.selected_asset_keys:
             context.add_asset_metadata(metadata)  # a result's own would be logged twice
             yield dg.MaterializeResult(context.assets_def.key, data_version=dg.DataVersion(record.version))
-        yield from _results(context, record.checks | {CONTRACT: Verdict(passed=True)}, "WARN")
+        yield from _check_results(context, record.checks | {CONTRACT: Verdict(passed=True)}, "WARN")
 
     CALCULATIONS[name] = calculation
     return dagster_internals.as_subclass(materialise, Asset)
 
 
-def _results(
+def _check_results(
     context: dg.AssetExecutionContext, verdicts: Mapping[str, Verdict], severity: str
 ) -> Iterator[Any]:
+    """Yield Dagster's result for each selected check that has a verdict."""
     for key in sorted(context.selected_asset_check_keys):
         if verdict := verdicts.get(key.name):
             yield dg.AssetCheckResult(

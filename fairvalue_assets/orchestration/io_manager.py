@@ -27,32 +27,37 @@ class HomeIOManager(dg.IOManager):
     run: Callable[[], Run]  # called within a step, so that a bad source or setting is that step's message
     remarks: Callable[[Ledger, Record], dict[str, Any]]  # more metadata for a new record
     # Many steps read the same inputs, and a run builds none of them again once it has been read.
-    _found: dict[tuple[Any, ...], list[Record]] = field(default_factory=dict)
-    _listed: set[str] = field(default_factory=set)  # snapshots that are in the UI's list
+    _input_cache: dict[tuple[Any, ...], list[Record]] = field(default_factory=dict)
+    _listed_snapshots: set[str] = field(default_factory=set)  # snapshots that are in the UI's list
 
     def build(
         self, context: dg.AssetExecutionContext, calculation: Calculation
     ) -> tuple[Record | None, dict[str, Any]]:
         """Return the record of one of our decorators' assets, or None if it is left out, and its metadata."""
-        key, partitions = context.assets_def.key, context.assets_def.partitions_def
-        run, asset = self._writing(key, partitions, context.partition_key if partitions else None)
+        partitions = context.assets_def.partitions_def
+        partition = context.partition_key if partitions else None
+        run, asset = self._begin_writing(context.assets_def.key, partitions, partition)
         left_out = left_out_by(run.choices["models"])
         if asset in left_out:
             return None, {"left out": "No model of this run's needs it, so nothing was computed or stored."}
         inputs = {}
-        for name in (name for name in calculation.signature.assets if name not in left_out):
+        for name in calculation.signature.assets:
+            if name in left_out:
+                continue
             is_partitioned = dagster_internals.partitions_of(context, run.ledger.key(name)) is not None
-            inputs[name] = self._input(run, name, is_partitioned)
-        record, shown = calculation.build(asset, inputs, run)
+            inputs[name] = self._input_records(run, name, is_partitioned)
+        record, output = calculation.build(asset, inputs, run)
         for review in calculation.reviews:
             with as_commentary(f"The check {review.__name__}"):
                 if verdict := review(run.ledger, record):
                     record.checks[review.__name__] = verdict
-        return record, self._metadata(run, record, shown, calculation.contract)
+        return record, self._metadata(run, record, output, calculation.contract)
 
     def load_input(self, context: dg.InputContext) -> Any:
-        annotation, reader = context.dagster_type.typing_type, dagster_internals.reader_of(context)
-        run, asset = self._at(context.asset_key)
+        """Return an input of a plain Dagster asset, as the type that its annotation names."""
+        annotation = context.dagster_type.typing_type
+        reader = dagster_internals.reader_of(context)  # the asset that is reading
+        run, asset = self._run_and_name(context.asset_key)
         if asset in left_out_by(run.choices["models"]):
             return as_annotated(empty_table(asset), annotation)
         if not context.has_asset_partitions:
@@ -62,26 +67,27 @@ class HomeIOManager(dg.IOManager):
             return load_several(run, run.require(asset, partitioned=True), annotation)
         records = []
         for key in sorted(context.asset_partition_keys):
-            run_at_key, _ = self._at(context.asset_key, context.asset_partitions_def, key)
+            run_at_key, _ = self._run_and_name(context.asset_key, context.asset_partitions_def, key)
             records += run_at_key.require(asset, partitioned=True)
         if len(records) == 1:
             return load_one(run, records[0], annotation)
         return load_several(run, records, annotation)
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
+        """Store what a plain Dagster asset returned, and record which inputs it was built from."""
         if obj is None:
             return
         partitions = context.asset_spec.partitions_def
         if partitions and len(context.asset_partition_keys) > 1:
             raise UserError("The home stores one partition a run. Give this asset no `backfill_policy`.")
         key = context.asset_partition_key if partitions else None
-        run, asset = self._writing(context.asset_key, partitions, key)
-        shown = store(obj, run.ledger.home.objects)
+        run, asset = self._begin_writing(context.asset_key, partitions, key)
+        output = store(obj, run.ledger.home.objects)
         parents: list[Record] = []
-        stacks: list[str] = []
+        stacks: list[str] = []  # the inputs of which it reads every partition
         for dep in context.asset_spec.deps:
             is_partitioned = dagster_internals.partitions_of(context, dep.asset_key) is not None
-            parent_run, name = self._at(dep.asset_key)
+            parent_run, name = self._run_and_name(dep.asset_key)
             if is_partitioned and not maps_to_all(dep.partition_mapping, partitions):
                 parents += self._mapped_records(context, dep)
                 continue
@@ -92,7 +98,7 @@ class HomeIOManager(dg.IOManager):
             split_key(dep.asset_key)[1] in models_needing() for dep in context.asset_spec.deps
         )
         record = run.record(
-            shown,
+            output,
             parents,
             ["models"] if reads_optional else [],
             asset=asset,
@@ -101,37 +107,38 @@ class HomeIOManager(dg.IOManager):
             stacks=stacks,
             simulated=any(parent.simulated for parent in parents),
         )
-        context.add_output_metadata(self._metadata(run, record, shown, None))
+        context.add_output_metadata(self._metadata(run, record, output, None))
 
     def _mapped_records(self, context: dg.OutputContext, dep: dg.AssetDep) -> Iterator[Record]:
         """Yield the partitions of an input that the output's own partition maps to, where they are built."""
         partitions = dagster_internals.partitions_of(context, dep.asset_key)
         for key in dagster_internals.mapped_keys(context, dep.asset_key):
-            run, name = self._at(dep.asset_key, partitions, key)
+            run, name = self._run_and_name(dep.asset_key, partitions, key)
             yield from run.find(name, partitioned=True)
 
     def _metadata(
-        self, run: Run, record: Record, shown: OutputPreview, contract: type[Table] | None
+        self, run: Run, record: Record, output: OutputPreview, contract: type[Table] | None
     ) -> dict[str, Any]:
-        return materialisation(record, shown, run.ledger, contract, self.remarks(run.ledger, record))
+        return materialisation(record, output, run.ledger, contract, self.remarks(run.ledger, record))
 
-    def _input(self, run: Run, asset: str, is_partitioned: bool) -> list[Record]:
+    def _input_records(self, run: Run, asset: str, is_partitioned: bool) -> list[Record]:
+        """Return the records of an input that match the run's release and settings."""
         key = (run.ledger.experiment, asset, run.snapshot if is_partitioned else None)
-        if key not in self._found:
-            self._found[key] = run.require(asset, partitioned=is_partitioned)
-        return self._found[key]
+        if key not in self._input_cache:
+            self._input_cache[key] = run.require(asset, partitioned=is_partitioned)
+        return self._input_cache[key]
 
-    def _writing(
+    def _begin_writing(
         self, key: dg.AssetKey, partitions: dg.PartitionsDefinition | None, partition: str | None
     ) -> tuple[Run, str]:
-        """As `_at`, and a new snapshot joins the list of them."""
-        run, asset = self._at(key, partitions, partition)
-        if run.snapshot and str(run.snapshot) not in self._listed:
+        """Return what `_run_and_name` does, having added a new snapshot to Dagster's partitions."""
+        run, asset = self._run_and_name(key, partitions, partition)
+        if run.snapshot and str(run.snapshot) not in self._listed_snapshots:
             run.ledger.add_snapshot(run.snapshot)
-            self._listed.add(str(run.snapshot))
+            self._listed_snapshots.add(str(run.snapshot))
         return run, asset
 
-    def _at(
+    def _run_and_name(
         self,
         key: dg.AssetKey,
         partitions: dg.PartitionsDefinition | None = None,

@@ -28,6 +28,8 @@ Reads = Mapping[str, str | Mapping[str, str]]  # by parameter, its asset or a di
 
 @dataclass(frozen=True)
 class OneForEach:
+    """Marks a parameter that reads one asset for each name: `cv_models_context` for `cv_models`."""
+
     names: tuple[str, ...]
 
 
@@ -57,14 +59,16 @@ class Signature:
             name: value for name, value in special.items() if name in self.annotations
         }
         for name, read in self.reads.items():
-            kind = self.annotations[name]
+            annotation = self.annotations[name]
             if isinstance(read, str):
-                arguments[name] = inputs[read][0] if kind is Record else _opened(table_of(read), kind)
-            elif isinstance(kind, type) and is_dataclass(kind):
-                arguments[name] = kind(**{field: table_of(asset) for field, asset in read.items()})
+                arguments[name] = (
+                    inputs[read][0] if annotation is Record else _converted(table_of(read), annotation)
+                )
+            elif isinstance(annotation, type) and is_dataclass(annotation):
+                arguments[name] = annotation(**{field: table_of(asset) for field, asset in read.items()})
             else:
                 built = {key: asset for key, asset in read.items() if asset in inputs}
-                wants_records = Record in get_args(kind)
+                wants_records = Record in get_args(annotation)
                 arguments[name] = {
                     key: inputs[asset][0] if wants_records else table_of(asset)
                     for key, asset in built.items()
@@ -73,6 +77,7 @@ class Signature:
 
 
 def _assets_of(parameter: str, annotation: Any) -> str | dict[str, str]:
+    """Return the asset that a parameter reads, or a dict of them for a dataclass or a `OneForEach`."""
     if is_dataclass(annotation):
         return {field.name: field.name for field in fields(annotation)}
     for marker in get_args(annotation):
@@ -81,7 +86,8 @@ def _assets_of(parameter: str, annotation: Any) -> str | dict[str, str]:
     return parameter
 
 
-def _opened(table: pl.DataFrame, annotation: Any) -> Any:
+def _converted(table: pl.DataFrame, annotation: Any) -> Any:
+    """Return the table as the annotation asks for it: a settings group, or a pandas or Polars frame."""
     if inspect.isclass(annotation) and issubclass(annotation, Group):
         return annotation(**{name: json.loads(value) for name, value in table.iter_rows()})
     return as_annotated(table, annotation)

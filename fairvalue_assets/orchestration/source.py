@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from importlib.util import resolve_name
 from pathlib import Path
@@ -25,6 +25,8 @@ class Definition:
 
 
 class Source:
+    """One module's top-level statements, by the names that they define."""
+
     def __init__(self, module: str, path: Path) -> None:
         self._module = module
         self._package = module if path.stem == "__init__" else module.rpartition(".")[0]
@@ -32,53 +34,64 @@ class Source:
         self._definitions: dict[str, Definition] = {}
         self._captions: dict[str, dict[str, str]] = {}
         body = ast.parse(path.read_bytes()).body
-        local = {name for node in body for name in _bound(node)}
+        own_names = {name for node in body for name in _names_defined(node)}
         for node in body:
-            names = _bound(node)
-            decorators = {_dotted(part)[0] for part in getattr(node, "decorator_list", [])}
-            registers = not local.isdisjoint(decorators)
-            if registers or not (names or _is_import(node) or _is_docstring(node)):
+            names = _names_defined(node)
+            if _may_have_side_effects(node, own_names):
                 names = [*names, ON_IMPORT]
             captions = _take_captions(node)
             for name in names:
                 self._statements.setdefault(name, []).append(node)
                 self._captions.setdefault(name, {}).update(captions)
-        at_top = [node for node in body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
-        nested = (part for node in at_top if not _bound(node) for part in ast.walk(node))
-        self._imports = self._imported(nested)
+        # Imports may also stand inside a top-level `if` or `try`.
+        other_statements = [node for node in body if not _names_defined(node)]
+        self._imports = self._imports_in(part for node in other_statements for part in ast.walk(node))
 
     def definition(self, name: str) -> Definition:
-        """A name that the module only imports has no text, and uses what it stands for."""
+        """Return a top-level name's definition. An imported one has no text, and uses what it stands for."""
         if name not in self._definitions:
             self._definitions[name] = self._define(name)
         return self._definitions[name]
 
     def callers_of(self, name: str) -> list[str]:
+        """Return the module's top-level names that use this one."""
         own = f"{self._module}.{name}"
         return [other for other in self._statements if own in self.definition(other).uses]
 
     def _define(self, name: str) -> Definition:
         if name == EVERYTHING:
             return Definition(uses={f"{self._module}.{each}" for each in [*self._statements, *self._imports]})
-        found = Definition(uses=self._imports.get(name, set()) | self._imports.get(EVERYTHING, set()))
-        nodes: list[ast.AST] = []
-        found.text = " ".join(_spell(self._statements.get(name, []), nodes))
-        found.captions = self._captions.get(name, {})
-        found.reads_captions = {node.attr for node in nodes if isinstance(node, ast.Attribute)} & {*CAPTIONS}
-        imports = self._imported(nodes)  # heavy libraries are imported inside functions
-        qualified = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
-        passed_over = qualified | _uses_of_parameters(self._statements.get(name, []))
-        for node in nodes:
-            if isinstance(node, ast.Name | ast.Attribute) and id(node) not in passed_over:
-                first, *rest = _dotted(node)
-                origins = imports.get(first, set()) | self._imports.get(first, set())
-                found.uses |= {".".join([origin, *rest]) for origin in origins}
-                if first in self._statements or first == "globals":
-                    found.uses.add(f"{self._module}.{EVERYTHING if first == 'globals' else first}")
-        return found
+        statements = self._statements.get(name, [])
+        tokens, nodes = _tokens_and_nodes(statements)
+        attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        imported_as = self._imports.get(name, set()) | self._imports.get(EVERYTHING, set())
+        return Definition(
+            text=" ".join(tokens),
+            uses=imported_as | self._names_used(statements, nodes),
+            captions=self._captions.get(name, {}),
+            reads_captions=attributes.intersection(CAPTIONS),
+        )
 
-    def _imported(self, nodes: Iterable[ast.AST]) -> dict[str, set[str]]:
-        """Each bound name, and the full names behind it."""
+    def _names_used(self, statements: list[ast.stmt], nodes: list[ast.AST]) -> set[str]:
+        """Return the full dotted names of the imports and top-level names that these statements use."""
+        inner_imports = self._imports_in(nodes)  # heavy libraries are imported inside functions
+        prefixes = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}  # `a.b` in `a.b.c`
+        skipped = prefixes | _uses_of_parameters(statements)
+        uses = set()
+        for node in nodes:
+            if not isinstance(node, ast.Name | ast.Attribute) or id(node) in skipped:
+                continue
+            first, *rest = _name_parts(node)
+            origins = inner_imports.get(first, set()) | self._imports.get(first, set())
+            uses |= {".".join([origin, *rest]) for origin in origins}
+            if first == "globals":
+                uses.add(f"{self._module}.{EVERYTHING}")
+            elif first in self._statements:
+                uses.add(f"{self._module}.{first}")
+        return uses
+
+    def _imports_in(self, nodes: Iterable[ast.AST]) -> dict[str, set[str]]:
+        """Return each name that these nodes import, with the full names that it may stand for."""
         origins: dict[str, set[str]] = {}
         for node in nodes:
             if isinstance(node, ast.Import):
@@ -97,12 +110,22 @@ def hash_files(files: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files if file.exists())).hexdigest()
 
 
-def _spell(statements: list[ast.stmt], nodes: list[ast.AST]) -> Iterator[str]:
-    """Yield the syntax tree as words, and add its nodes to `nodes`: a second walk would double the time.
+def _may_have_side_effects(statement: ast.stmt, own_names: set[str]) -> bool:
+    """Return whether importing it may do more than define a name: a bare call, or a local decorator."""
+    decorators = {_name_parts(decorator)[0] for decorator in getattr(statement, "decorator_list", [])}
+    if decorators & own_names:
+        return True
+    return not (_names_defined(statement) or _is_import(statement) or _is_docstring(statement))
 
-    The words are the same on every version of Python. Newer ones add fields, such as `type_params`, so
+
+def _tokens_and_nodes(statements: list[ast.stmt]) -> tuple[list[str], list[ast.AST]]:
+    """Return the syntax tree as tokens, and its nodes: a second walk for those would double the time.
+
+    The tokens are the same on every version of Python. Newer ones add fields, such as `type_params`, so
     empty fields are left out.
     """
+    tokens = []
+    nodes = []
     pending: list[object] = [statements]
     while pending:
         value = pending.pop()
@@ -112,13 +135,14 @@ def _spell(statements: list[ast.stmt], nodes: list[ast.AST]) -> Iterator[str]:
             if isinstance(value, ast.JoinedStr):
                 fields["values"] = [part for part in value.values if not _is_empty_text(part)]
             pending += fields.values()
-            yield f"{type(value).__name__}({','.join(fields)})"
+            tokens.append(f"{type(value).__name__}({','.join(fields)})")
         elif isinstance(value, list):
             kept = [item for item in value if not _is_docstring(item)]
             pending += kept
-            yield str(len(kept))
+            tokens.append(str(len(kept)))
         else:
-            yield ascii(value)  # `repr` depends on the version of Unicode
+            tokens.append(ascii(value))  # `repr` depends on the version of Unicode
+    return tokens, nodes
 
 
 def _uses_of_parameters(statements: list[ast.stmt]) -> set[int]:
@@ -130,7 +154,7 @@ def _uses_of_parameters(statements: list[ast.stmt]) -> set[int]:
     for function in (one for one in statements if isinstance(one, ast.FunctionDef)):
         parameters = {one.arg for one in ast.walk(function.args) if isinstance(one, ast.arg)}
         for node in (part for statement in function.body for part in ast.walk(statement)):
-            if isinstance(node, ast.Name | ast.Attribute) and _dotted(node)[0] in parameters:
+            if isinstance(node, ast.Name | ast.Attribute) and _name_parts(node)[0] in parameters:
                 found.add(id(node))
     return found
 
@@ -142,25 +166,26 @@ def _take_captions(statement: ast.stmt) -> dict[str, str]:
     captions = {}
     for keyword in statement.value.keywords:
         if keyword.arg in CAPTIONS and isinstance(keyword.value, ast.Constant):
-            captions[keyword.arg], keyword.value.value = ascii(keyword.value.value), None
+            captions[keyword.arg] = ascii(keyword.value.value)
+            keyword.value.value = None
     return captions
 
 
 def _is_empty_text(node: ast.AST) -> bool:
-    """Python 3.12 puts these into an f-string's format."""
+    """Return whether it is an empty string, as Python 3.12 puts into an f-string's format."""
     return isinstance(node, ast.Constant) and node.value == ""
 
 
-def _dotted(node: ast.AST) -> list[str]:
-    """`a.b.c` as its parts. Where the start is no name, the first part is empty."""
+def _name_parts(node: ast.AST) -> list[str]:
+    """Return `a.b.c` as its parts. Where the start is no name, the first part is empty."""
     if isinstance(node, ast.Attribute):
-        return [*_dotted(node.value), node.attr]
+        return [*_name_parts(node.value), node.attr]
     if isinstance(node, ast.Call):
-        return _dotted(node.func)
+        return _name_parts(node.func)
     return [node.id if isinstance(node, ast.Name) else ""]
 
 
-def _bound(node: ast.stmt) -> list[str]:
+def _names_defined(node: ast.stmt) -> list[str]:
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         return [node.name]
     if isinstance(node, ast.Assign | ast.AnnAssign):
