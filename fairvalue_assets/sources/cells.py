@@ -176,7 +176,7 @@ def _read_stata_or_sas(path: File) -> pl.DataFrame:
                 table = pd.read_stata(raw)
             else:
                 table = pd.read_sas(raw, format="sas7bdat", encoding="infer")
-        except (ValueError, LookupError, struct.error) as error:
+        except (ValueError, LookupError, AttributeError, struct.error) as error:  # pandas', on a damaged file
             raise _unreadable(path, error) from None
     return pl.from_pandas(table.astype("string"))
 

@@ -35,7 +35,7 @@ log = logging.getLogger("fairvalue")
 PLAYER_NAME = r"(player_?)?(full_?|first_?|last_?|short_?|sur)?name|player"
 _ROW_NUMBERS = ("x", "v1", "obs", "index")  # as R, Stata, SAS and pandas name them
 _CODES = r"(.*[\W_])?(id|code)"
-_MEASUREMENT = r"(?i)^[€$£+-]?\s?[\d.,]*\d(e[+-]?\d+)?\s?(%|cm|m|kg|k)?$"
+_MEASUREMENT = r"(?i)^[€$£(+−-]*[\d.,'’\s]*\d(e[+-]?\d+)?\s?(%|€|cm|m|kg|k|\))?$"  # with or without a unit
 _MOST_PROBLEMS = 30
 
 

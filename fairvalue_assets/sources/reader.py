@@ -119,7 +119,8 @@ def find_header(sheet: Sheet, wanted: list[str], optional: Collection[str] = ())
     header = max(rows, key=lambda row: len(set(row).intersection(wanted)))
     row = rows.index(header) + 1
     if missing := [name for name in wanted if name not in header and name not in optional]:
-        raise UserError(f"{sheet.path.name}, row {row}: the header has no column {', '.join(missing)}.")
+        hint = " Only a workbook's first sheet is read." if sheet.path.suffix.lower() == ".xlsx" else ""
+        raise UserError(f"{sheet.path.name}, row {row}: the header has no column {', '.join(missing)}.{hint}")
     if twice := [name for name in wanted if header.count(name) > 1]:
         raise UserError(f"{sheet.path.name}, row {row}: the header has column {twice[0]} twice.")
     return header, row

@@ -191,6 +191,11 @@ def test_controls_are_numbers_flags_or_categories_under_any_name(saved):
     ]
 
 
+@pytest.mark.parametrize("fee", ["1 500 000", "1'500'000", "1.500.000 €", "1.5e6"])
+def test_a_number_is_no_category_however_it_is_written(saved, fee):
+    assert read_controls(saved({"player_id": [1], "fee": fee}))["number"].to_list() == [1_500_000]
+
+
 TOWNS = [f"town {number}" for number in range(101)]
 
 

@@ -95,6 +95,7 @@ LOGS = pl.col("predicted_log_value")
         (["player_id", LOGS.exp()], "units"),
         (["player_id", LOGS.exp().log10()], "units"),
         (["player_id", pl.when(SIDE == "rest").then(LOGS).otherwise(LOGS - 13.8)], "units"),
+        (["player_id", LOGS, pl.lit("1998-99").alias("season")], "it is for 1998-99"),
         (["player_id", LOGS.shuffle(seed=1)], "ids cannot be right"),
         ([pl.col("player_id") + 10**8, LOGS], "Transfermarkt's id"),
         (["player_id", LOGS.alias("prediction")], "predicted_value_eur or"),
@@ -104,6 +105,12 @@ LOGS = pl.col("predicted_log_value")
 def test_predictions_that_cannot_be_right_are_refused(built, theirs, columns, message):
     with pytest.raises(UserError, match=message):
         notebook.audit(predictions=theirs.select(columns), home=built.folder)
+
+
+def test_the_values_themselves_are_refused_beside_our_best_model_whichever_lends_proxies(built, table):
+    scaled = table("population").select("player_id", predicted_value_eur=1.5 * pl.col("market_value_eur"))
+    with pytest.raises(UserError, match=r"RMSE is 0\.405, and our enriched model's .* blind to the values"):
+        notebook.audit(predictions=scaled, model="performance", home=built.folder)
 
 
 @pytest.mark.parametrize(
