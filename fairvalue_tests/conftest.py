@@ -1,12 +1,15 @@
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
+from alembic.script import ScriptDirectory
 from filelock import FileLock
 from hypothesis import settings
 
 from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import LIGHT, QUICK, fairvalue
 from fairvalue_tests.tables import raw_tables
@@ -15,7 +18,16 @@ os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 
+AUDITED = ["--select", "fairness_metrics,model_metrics"]
 SHARED_DATA = Path(os.environ.get("FAIRVALUE_SHARED_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _migrations_read_once():
+    """Dagster imports all its database migrations whenever a home is opened, and again for each run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ScriptDirectory, "from_config", cache(ScriptDirectory.from_config))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -44,19 +56,25 @@ def made_once(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def home_after(made_once, small_release, tmp_path_factory):
-    """This process's copy of a home with those settings, after that run."""
+    """A new copy of a home with those settings, after that run, which is made once."""
 
-    def home(name, settings, *arguments):
+    def home(name, settings, *arguments, source=small_release):
         def make(folder):
             made = Home.open(folder)
             (folder / "settings.toml").write_text(settings)
-            fairvalue(made, "run", "--source", small_release, *arguments)
+            fairvalue(made, "run", "--source", source, *arguments)
 
         return Home.open(
             shutil.copytree(made_once(f"shared-{name}", make), tmp_path_factory.mktemp(name) / "home")
         )
 
     return home
+
+
+@pytest.fixture(scope="session")
+def home_with(home_after):
+    """A new home that has read the release in that folder, and built nothing from it."""
+    return lambda source: home_after(f"read-{source.name}", "", "--select", "release", source=source)
 
 
 @pytest.fixture(scope="session")
@@ -74,6 +92,18 @@ def home(tmp_path, monkeypatch):
     return Home.open()
 
 
+@pytest.fixture
+def own_copy(tmp_path_factory, monkeypatch):
+    """`own_copy(folder)` is this test's copy of the home there, which commands use too."""
+
+    def copy(folder):
+        copied = shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "home")
+        monkeypatch.setenv("FAIRVALUE_HOME", str(copied))
+        return Home.open()
+
+    return copy
+
+
 @pytest.fixture(scope="session")
 def built(home_after, small_release):
     """A home with everything built on the small release, with QUICK settings. Read it; never write to it."""
@@ -88,29 +118,44 @@ def table(built):
 
 
 @pytest.fixture(scope="session")
-def real_tables(shared_data, tmp_path_factory):
+def real_tables(shared_data, home_with):
     """The six-league release's raw tables and profiles, by asset name."""
-    return raw_tables(Home.open(tmp_path_factory.mktemp("real")), shared_data / "release-2024")
+    source = shared_data / "release-2024"
+    return raw_tables(home_with(source), source)
 
 
 @pytest.fixture(scope="session")
-def real_tables_2025(shared_data, tmp_path_factory):
+def real_tables_2025(shared_data, home_with):
     """The same for the 13-league release."""
-    return raw_tables(Home.open(tmp_path_factory.mktemp("real")), shared_data / "release-2025")
+    source = shared_data / "release-2025"
+    return raw_tables(home_with(source), source)
 
 
 @pytest.fixture(scope="session")
-def small_tables(small_release, tmp_path_factory):
-    return raw_tables(Home.open(tmp_path_factory.mktemp("small")), small_release)
+def small_tables(small_release, home_with):
+    return raw_tables(home_with(small_release), small_release)
 
 
 @pytest.fixture(scope="session")
 def audited_once(home_after):
-    return home_after("audited", LIGHT, "--select", "fairness_metrics,model_metrics")
+    return home_after("audited", LIGHT, *AUDITED)
 
 
 @pytest.fixture
-def audited(audited_once, tmp_path, monkeypatch):
+def audited(audited_once, own_copy):
     """A home of this test's own, with ridge's metrics and audit built."""
-    monkeypatch.setenv("FAIRVALUE_HOME", str(shutil.copytree(audited_once.folder, tmp_path / "audited")))
-    return Home.open()
+    return own_copy(audited_once.folder)
+
+
+@pytest.fixture
+def audited_after(audited_once, made_once, own_copy):
+    """As `audited`, after a second run of the same assets with those options, which is made once."""
+
+    def home(*options):
+        def make(folder):
+            again = Home.open(shutil.copytree(audited_once.folder, folder))
+            fairvalue(again, "run", *AUDITED, *options)
+
+        return own_copy(made_once(f"audited-{digest(options)}", make))
+
+    return home

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 
@@ -62,31 +63,34 @@ def test_a_date_past_the_release_names_the_usable_range_and_spares_the_other_dat
     assert [str(day) for day in Ledger(home).snapshots()] == ["2025-06-30"]
 
 
+def short_demo(home):
+    """The demo, with the release as its only asset."""
+    with patch.object(demo, "all_nodes", return_value=[NODES["release"]]):
+        return fairvalue(home, "demo", "--scale", "0.05")
+
+
 @pytest.fixture
-def short_demo(monkeypatch):
-    monkeypatch.setattr(demo, "all_nodes", lambda home: [NODES["release"]])
-    return ["demo", "--scale", "0.05"]
+def after_the_demo(made_once, own_copy):
+    return own_copy(made_once("demo", lambda folder: short_demo(Home.open(folder))))
 
 
-def test_after_the_demo_an_offline_run_fails_rather_than_use_simulated_data(home, short_demo, monkeypatch):
+def test_after_the_demo_an_offline_run_fails_rather_than_use_simulated_data(after_the_demo, monkeypatch):
     monkeypatch.setattr(inputs, "PUBLIC_BUCKET", f"http://127.0.0.1:{free_port()}/data")
-    fairvalue(home, *short_demo)
-    assert as_json(home, "show", "release")[0]["simulated"]
-    message = fairvalue(home, "run", fails=True).stderr
+    assert as_json(after_the_demo, "show", "release")[0]["simulated"]
+    message = fairvalue(after_the_demo, "run", fails=True).stderr
     assert "--source" in message
     assert "demo" in message
 
 
-def test_the_demos_release_has_no_rows_to_warn_of(home, short_demo):
-    fairvalue(home, *short_demo)
-    (release,) = list_releases(home)
+def test_the_demos_release_has_no_rows_to_warn_of(after_the_demo):
+    (release,) = list_releases(after_the_demo)
     assert not any(release.set_aside.values())
 
 
-def test_the_demo_leaves_a_homes_own_results_alone(home, short_demo, small_release):
-    fairvalue(home, "run", "--source", small_release, "--select", "release")
+def test_the_demo_leaves_a_homes_own_results_alone(home_with, small_release):
+    home = home_with(small_release)
     before = Ledger(home).latest("release"), home.read_json("inputs")
-    assert "FAIRVALUE_HOME=" in fairvalue(home, *short_demo).stderr
+    assert "FAIRVALUE_HOME=" in short_demo(home).stderr
     assert (Ledger(home).latest("release"), home.read_json("inputs")) == before
     assert Ledger(Home.open(home.folder / "demo")).latest("release")
 

@@ -171,9 +171,9 @@ def test_only_the_pinned_release_at_its_date_with_defaults_is_like_for_like(tabl
 
 
 @pytest.mark.real_data
-def test_the_known_answers(shared_data, home):
-    arguments = ["--snapshot", "2024-06-12", "--select", "retraining_decision"]
-    fairvalue(home, "run", "--source", shared_data / "release-2024", *arguments)
+def test_the_known_answers(shared_data, home_with):
+    home = home_with(shared_data / "release-2024")
+    fairvalue(home, "run", "--snapshot", "2024-06-12", "--select", "retraining_decision")
     (decision,) = as_json(home, "show", "retraining_decision")
     assert (decision["reference_date"], decision["reference_players"]) == ("2023-06-13", 2366)
     assert (decision["decision"], decision["published_decision"]) == ("NO ACTION", "WARN")

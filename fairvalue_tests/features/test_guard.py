@@ -43,14 +43,15 @@ def test_a_planted_column_is_refused_under_any_name(asset, table):
 
 
 @pytest.mark.parametrize("planted", ["country_of_citizenship", "origin"])
-def test_a_planted_column_fails_the_run_and_trains_nothing(planted, home, small_release, monkeypatch):
+def test_a_planted_column_fails_the_run_and_trains_nothing(planted, home_with, small_release, monkeypatch):
+    home = home_with(small_release)
     honest = assets.describe_players
     monkeypatch.setattr(
         assets,
         "describe_players",
         lambda *tables: honest(*tables).with_columns(pl.lit("Brazil").alias(planted)),
     )
-    result = fairvalue(home, "run", "--source", small_release, "--select", "cv_models_context", fails=True)
+    result = fairvalue(home, "run", "--select", "cv_models_context", fails=True)
     assert planted in result.stderr
     assert "Traceback" not in result.stderr
     assert not {"player_features", "fold_features_context", "cv_models_context"} & set(Ledger(home).assets())

@@ -1,6 +1,7 @@
 """Which date, which run and which settings an answer comes from."""
 
 import json
+import shutil
 import warnings
 from datetime import date, timedelta
 
@@ -12,6 +13,7 @@ from fairvalue_assets.definitions import defs
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models import assets
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs import remarks
 from fairvalue_assets.sources.releases import list_releases
@@ -24,21 +26,24 @@ STRICT = ["run", "--select", "model_metrics", "--set", "min_minutes=2000"]
 
 
 @pytest.fixture
-def stopped(audited, monkeypatch):
+def stopped(audited_once, made_once, own_copy, monkeypatch):
     """After a run with other settings has built the predictions, and failed."""
-    with monkeypatch.context() as broken:
-        broken.setattr(assets, "regression_metrics", None)
-        fairvalue(audited, *STRICT, fails=True)
-    return audited
+
+    def make(folder):
+        with monkeypatch.context() as broken:
+            broken.setattr(assets, "regression_metrics", None)
+            fairvalue(Home.open(shutil.copytree(audited_once.folder, folder)), *STRICT, fails=True)
+
+    return own_copy(made_once("stopped", make))
 
 
 def minutes_behind(home, asset):
     return Results.open(Ledger(home), asset).record.choices["min_minutes"]
 
 
-def test_the_newest_date_is_the_default_but_for_why(audited, tmp_path):
-    audit = as_json(audited, "audit")
-    fairvalue(audited, "run", "--select", "model_metrics", "--snapshot", EARLIER)
+def test_the_newest_date_is_the_default_but_for_why(audited_once, audited_after, tmp_path):
+    audit = as_json(audited_once, "audit")
+    audited = audited_after("--snapshot", EARLIER)
 
     assert as_json(audited, "audit") == audit != as_json(audited, "audit", "--snapshot", EARLIER)
     for command in (["show", "model_metrics"], ["history", "population"], ["export", tmp_path / "paper"]):

@@ -49,8 +49,8 @@ def test_one_changed_valuation_is_traced_to_that_row(audited, small_release, tmp
     assert "STALE" in fairvalue(audited, "show", "fairness_metrics").stderr
 
 
-def test_one_changed_setting_is_traced_to_it_and_shown_in_the_ui(audited):
-    fairvalue(audited, "run", *BOTH, "--set", "min_minutes=900")
+def test_one_changed_setting_is_traced_to_it_and_shown_in_the_ui(audited_after):
+    audited = audited_after("--set", "min_minutes=900")
     for asset, number in [("model_metrics", "log_rmse_context"), ("fairness_metrics", "signed_gap_context")]:
         why = as_json(audited, "why", asset)
         assert [(one["kind"], one["name"], one["before"], one["after"]) for one in why["causes"]] == [
@@ -107,20 +107,20 @@ def test_a_new_library_version_makes_its_users_stale_and_no_others(audited, monk
     assert "xgboost has changed" in states["model_metrics"]["reason"]
 
 
-def test_two_snapshots_are_told_apart_by_their_date(audited):
-    fairvalue(audited, "run", *BOTH, "--snapshot", "2025-01-31")
-    arguments = ["why", "fairness_metrics", "--snapshot", "2026-06-12", "--against", "2025-01-31"]
+def test_two_snapshots_are_told_apart_by_their_date(audited_after):
+    audited = audited_after("--snapshot", "2025-06-30")
+    arguments = ["why", "fairness_metrics", "--snapshot", "2026-06-12", "--against", "2025-06-30"]
     why = as_json(audited, *arguments)
     assert causes(why) == [("snapshot", "snapshot")]
     split = why["attribution"][0]
     assert all(split["players_in_parts"].values())
     assert sum(league["change"] for league in split["leagues"]) == pytest.approx(split["change"])
-    assert "The snapshot date changed: 2025-01-31 → 2026-06-12." in fairvalue(audited, *arguments).stdout
+    assert "The snapshot date changed: 2025-06-30 → 2026-06-12." in fairvalue(audited, *arguments).stdout
 
 
-def test_the_first_models_change_is_not_traced_through_anothers_assets(audited):
-    both = ["run", "--select", "model_metrics", "--set", "models=context,performance"]
-    fairvalue(audited, *both)
-    fairvalue(audited, *both, "--set", "seed=1")
+def test_the_first_models_change_is_not_traced_through_anothers_assets(audited_after):
+    both = ["--set", "models=context,performance"]
+    audited = audited_after(*both)
+    fairvalue(audited, "run", "--select", "model_metrics", *both, "--set", "seed=1")
     (cause,) = as_json(audited, "why", "model_metrics")["causes"]
     assert not [asset for asset in cause["path"] if "performance" in asset]

@@ -52,9 +52,10 @@ def test_its_tiers_are_named_by_the_regressor_alone(table):
     assert set(methods) == {"binned_regressor", "distribution"}
 
 
-def test_it_builds_alone_and_with_no_earlier_snapshot(home, small_release):
+def test_it_builds_alone_and_with_no_earlier_snapshot(home_with, small_release):
+    home = home_with(small_release)
     settings = ("--set", "models=enriched", "--set", "earlier_snapshots=0")
-    fairvalue(home, "run", "--source", small_release, *settings, "--select", "interval_coverage")
+    fairvalue(home, "run", *settings, "--select", "interval_coverage")
     assert {row["model"] for row in as_json(home, "show", "interval_coverage")} == {"enriched"}
 
 

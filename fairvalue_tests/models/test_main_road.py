@@ -145,8 +145,8 @@ def test_a_model_that_is_left_out_runs_no_asset(audited):
     assert notebook.load("oof_predictions").equals(before)
 
 
-def test_adding_a_model_refits_no_other_and_is_the_cause_of_the_change(audited):
-    fairvalue(audited, "run", "--select", "model_metrics", "--set", "models=context,performance")
+def test_adding_a_model_refits_no_other_and_is_the_cause_of_the_change(audited_after):
+    audited = audited_after("--set", "models=context,performance")
     assert Ledger(audited).latest("cv_models_context").reused
     (cause,) = as_json(audited, "why", "model_metrics")["causes"]
     assert (cause["kind"], cause["name"], cause["before"]) == ("setting", "models", ["context"])

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 import time
@@ -12,7 +11,6 @@ from dagster._core.definitions.data_version import CachingStaleStatusResolver  #
 from dagster._core.loader import LoadingContextForTest
 
 from fairvalue_assets.definitions import defs
-from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.automation import files_observed, monthly_snapshot, source_changed
 from fairvalue_tests.commands import QUICK, as_json, fairvalue
@@ -23,9 +21,8 @@ WORKSPACE = Path(__file__).parents[2] / "workspace.yaml"
 
 
 @pytest.fixture
-def copy(built, tmp_path, monkeypatch):
-    monkeypatch.setenv("FAIRVALUE_HOME", str(shutil.copytree(built.folder, tmp_path / "copy")))
-    return Home.open()
+def copy(built, own_copy):
+    return own_copy(built.folder)
 
 
 def test_both_start_stopped():
@@ -70,7 +67,7 @@ def test_switching_the_sensor_on_starts_nothing(audited):
 
 def test_the_sensor_returns_to_a_snapshot_until_its_run_succeeds(audited, small_release, tmp_path):
     give_a_newer_source(audited, small_release, tmp_path / "newer")
-    job, keys, cursor = defs.resolve_job_def("build_snapshot"), [], None
+    keys, cursor = [], None
 
     def tick(*ends):
         """The dates asked for. Their runs end as told."""
@@ -79,7 +76,8 @@ def test_the_sensor_returns_to_a_snapshot_until_its_run_succeeds(audited, small_
         cursor = result.cursor
         for request, end in zip(result.run_requests, ends, strict=True):
             keys.append(request.run_key)
-            audited.instance.create_run_for_job(job, tags=request.tags, status=dg.DagsterRunStatus(end))
+            run = dg.DagsterRun("build_snapshot", tags=request.tags, status=dg.DagsterRunStatus(end))
+            audited.instance.add_run(run)
         return [request.partition_key for request in result.run_requests]
 
     assert tick("SUCCESS", "CANCELED") == ["2026-06-20", "2026-06-12"]

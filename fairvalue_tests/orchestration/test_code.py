@@ -102,7 +102,5 @@ def test_a_version_is_the_same_on_every_python(tmp_path):
     files = [sample, *sorted(PACKAGE_FOLDER.rglob("*.py"))]
     others = [*Path(sys.base_prefix).parent.glob("3.1[1-9]*/bin/python3")]  # as pyenv keeps them
     others += filter(None, (shutil.which(f"python3.{minor}") for minor in range(11, 15)))
-    assert (
-        len({tuple(found) for python in [sys.executable, *others] if (found := spelt_by(python, *files))})
-        == 1
-    )
+    pythons = {Path(python).resolve() for python in [sys.executable, *others]}
+    assert len({tuple(found) for python in pythons if (found := spelt_by(python, *files))}) == 1

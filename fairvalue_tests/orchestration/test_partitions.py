@@ -1,6 +1,5 @@
 """Users' assets that read other dates, all dates, or have partitions of their own."""
 
-import shutil
 from datetime import date
 
 import dagster as dg
@@ -11,7 +10,6 @@ import pytest
 from fairvalue_assets import notebook
 from fairvalue_assets.definitions import defs, snapshots
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 
@@ -90,17 +88,9 @@ def materialise(home, asset, partition=None):
     return Ledger(home).table(Ledger(home).latest(asset, partition))
 
 
-@pytest.fixture(scope="module")
-def two_dates_once(audited_once, tmp_path_factory):
-    home = Home.open(shutil.copytree(audited_once.folder, tmp_path_factory.mktemp("dates") / "home"))
-    fairvalue(home, "run", "--select", "population", "--snapshot", EARLIER)
-    return home
-
-
 @pytest.fixture
-def two_dates(two_dates_once, monkeypatch):
-    monkeypatch.setenv("FAIRVALUE_HOME", str(two_dates_once.folder))
-    return two_dates_once
+def two_dates(audited_after):
+    return audited_after("--snapshot", EARLIER)
 
 
 @pytest.mark.parametrize(("asset", "partition"), [("year_before", DAY), ("one_date", None)])

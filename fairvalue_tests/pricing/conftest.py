@@ -2,14 +2,13 @@ import shutil
 
 import pytest
 
-from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_tests.pricing.study import Study
 
 
 @pytest.fixture(scope="session")
-def study(small_release, tmp_path_factory):
-    return Study.of(Home.open(tmp_path_factory.mktemp("pricing")), small_release, small_release / "big-five")
+def study(small_release, home_with):
+    return Study.of(home_with(small_release), small_release, small_release / "big-five")
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import polars as pl
 import pytest
 
-from fairvalue_assets.orchestration.home import Home
 from fairvalue_tests.benchmarks.pricing import score_matches
 from fairvalue_tests.pricing.study import Study
 
@@ -9,9 +8,9 @@ pytestmark = pytest.mark.real_data
 
 
 @pytest.fixture(scope="module")
-def real(shared_data, tmp_path_factory):
-    home = Home.open(tmp_path_factory.mktemp("real"))
-    return Study.of(home, shared_data / "release-2024", shared_data / "big-five")
+def real(shared_data, home_with):
+    source = shared_data / "release-2024"
+    return Study.of(home_with(source), source, shared_data / "big-five")
 
 
 def test_the_matcher_finds_the_known_matches_and_does_as_well_in_other_seasons(real, shared_data):

@@ -17,7 +17,6 @@ from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.plots import render
 from fairvalue_assets.report.conclusions import changes
-from fairvalue_tests.commands import fairvalue
 
 
 def page(home, name):
@@ -89,9 +88,8 @@ def test_every_table_can_be_downloaded_and_every_chart_draws_a_conclusion(built,
     assert len(re.findall(r"<strong>\w[^<]*</strong></figcaption>", html)) == html.count("<img")
 
 
-def test_what_changed_is_told_in_sentences(audited):
-    fairvalue(audited, "run", "--select", "model_metrics", "--set", "min_minutes=900")
-    ledger = Ledger(audited)
+def test_what_changed_is_told_in_sentences(audited_after):
+    ledger = Ledger(audited_after("--set", "min_minutes=900"))
     now = ledger.latest("model_metrics")
     moved, cause = changes([explain(ledger, ledger.previous(now), now)])
     assert re.fullmatch(r"Model A's error went from [\d.]+% to [\d.]+%: .* than chance would give.", moved)

@@ -33,11 +33,15 @@ def changed(tables, name, **columns):
     return tables | {name: tables[name].with_columns(**columns)}
 
 
-def assert_same_snapshot(tables, edits):
-    edited = tables | edits
-    for found, clean in zip(*(population_and_features(of, LAST) for of in (edited, tables)), strict=True):
+@pytest.fixture(scope="module")
+def clean_snapshot(small_tables):
+    return population_and_features(small_tables, LAST)
+
+
+def assert_same_snapshot(edited, findings, clean_snapshot):
+    for found, clean in zip(population_and_features(edited, LAST), clean_snapshot, strict=True):
         assert_frame_equal(found, clean, check_row_order=False)
-    assert damage(edited).is_empty()
+    assert window_flags(LAST, findings).filter(severity="damage").is_empty()
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -132,23 +136,23 @@ def test_a_season_without_the_champions_league_is_damage(small_tables):
         ("CL", {"competition_id": "GB1"}),
     ],
 )
-def test_one_stray_game_moves_nothing(small_tables, competition, stray):
+def test_one_stray_game_moves_nothing(small_tables, clean_snapshot, competition, stray):
     games = small_tables["raw_games"]
     last = games.filter(competition_id=competition).sort("date", "game_id").tail(1)
     strayed = last.with_columns(pl.lit(value, games[name].dtype).alias(name) for name, value in stray.items())
-    edits = {"raw_games": games.update(strayed, on="game_id")}
-    assert_same_snapshot(small_tables, edits)
-    assert ("games", *stray) in window_flags(LAST, findings_of(small_tables | edits))[
-        "table", "column"
-    ].rows()
+    edited = small_tables | {"raw_games": games.update(strayed, on="game_id")}
+    findings = findings_of(edited)
+    assert_same_snapshot(edited, findings, clean_snapshot)
+    assert ("games", *stray) in window_flags(LAST, findings)["table", "column"].rows()
 
 
-def test_play_offs_count_as_their_leagues_games(small_tables):
+def test_play_offs_count_as_their_leagues_games(small_tables, clean_snapshot):
     edits = last_rounds_as_play_offs(Season(small_tables, "ES1", 2025))
-    assert_same_snapshot(small_tables, edits)
+    findings = findings_of(small_tables | edits)
+    assert_same_snapshot(small_tables | edits, findings, clean_snapshot)
     rated = (rate_clubs(of["raw_games"], of["raw_competitions"]) for of in (small_tables, edits))
     assert_frame_equal(*rated)
-    notes = findings_of(small_tables | edits).filter(league="ES1", season=2025, column="competition_id")
+    notes = findings.filter(league="ES1", season=2025, column="competition_id")
     assert notes["message"].to_list() == ["the play-off games of PLAY count as the league's"]
 
 

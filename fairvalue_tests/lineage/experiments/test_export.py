@@ -115,11 +115,8 @@ def test_an_export_replaces_an_earlier_one_and_nobody_elses_files(audited_once, 
     assert "other files" in fairvalue(audited_once, "export", tmp_path, fails=True).stderr
 
 
-def test_an_empty_home_reproduces_it_and_another_release_is_named(
-    audited_once, home, small_release, tmp_path
-):
-    fairvalue(audited_once, "export", tmp_path / "out")
-    reproduce = ["reproduce", tmp_path / "out" / "manifest.json", "--source"]
+def test_an_empty_home_reproduces_it_and_another_release_is_named(small, home, small_release, tmp_path):
+    reproduce = ["reproduce", small / "manifest.json", "--source"]
     assert {row["result"] for row in as_json(home, *reproduce, small_release)} == {"identical"}
 
     main = as_json(home, "show")

@@ -1,5 +1,6 @@
 import math
 
+import joblib
 import polars as pl
 import pytest
 
@@ -18,6 +19,14 @@ def test_shapley_values_of_the_glove_game():
     )
 
 
+@pytest.fixture
+def _in_this_process():
+    """Workers would take longer to start than to build. The sweep's test has real ones."""
+    with joblib.parallel_config("sequential"):
+        yield
+
+
+@pytest.mark.usefixtures("_in_this_process")
 def test_two_tables_and_a_setting_each_get_their_share_and_a_player_his_own_story(
     audited, small_release, tmp_path
 ):
@@ -41,8 +50,8 @@ def test_two_tables_and_a_setting_each_get_their_share_and_a_player_his_own_stor
     assert sum(shares.values()) == pytest.approx(why["changes"][0]["change"], abs=1e-12)
     assert shares["raw_player_valuations"] > 0  # a tenfold value is a large miss
     assert audited.instance.get_runs_count() == runs
-    (players,) = as_json(audited, "why", "population", "--isolate")["changes"][:1]
-    counted = as_json(audited, "why", "population", "--isolate")["shares"]
+    of_population = as_json(audited, "why", "population", "--isolate")
+    players, counted = of_population["changes"][0], of_population["shares"]
     assert {share["name"]: share["share"] for share in counted if share["share"]} == {
         "min_minutes": players["change"]
     }
