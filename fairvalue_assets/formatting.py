@@ -78,3 +78,10 @@ def no_such(kind: str, name: str, known: Collection[str], *, or_list_all: bool =
         offered = list(known)
     advice = f" Try: {', '.join(offered)}." if offered else ""
     return f"There is no {kind} {name!r}.{advice}"
+
+
+def listed(words: list[str]) -> str:
+    """Return the words as "a, b and c"."""
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"

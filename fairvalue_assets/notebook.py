@@ -4,7 +4,7 @@ import inspect
 import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +14,7 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError, explaining_machine_faults
 from fairvalue_assets.explanations.shap_objects import as_explanation
+from fairvalue_assets.fairness.question import Question
 from fairvalue_assets.features.folds import FOLDS
 from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.lookup import about_the_date, find_record, format_settings
@@ -201,29 +202,63 @@ def audit(
     by: str | Sequence[str] = (),
     *,
     groups: Any = None,
+    controls: Any = (),
     predictions: Any = None,
     reference: str | None = None,
     model: str | None = None,
     within: str = "league",
     pooled: bool = False,
+    split: str | None = None,
+    decompose: bool = False,
+    rows: Path | str | None = None,
     snapshot: Day = None,
     experiment: str | None = None,
     home: Folder = None,
 ) -> pl.DataFrame:
-    """Return `fairvalue audit`'s table. `groups` and `predictions` are frames, or files' paths."""
+    """Return `fairvalue audit`'s table. `groups` and `predictions` are frames, or files' paths.
+
+    `controls` is one of those, a list of them, or a dict of frames by their blocks' names.
+    """
+    from fairvalue_assets.fairness.regression_rows import write_rows
     from fairvalue_assets.fairness.stored_audit import StoredAudit
 
     results = _results("oof_predictions", snapshot, experiment, home)
-    with _as_file(groups, "groups") as grouped, _as_file(predictions, "predictions") as predicted:
-        return StoredAudit(results).ask(
+    options = {"reference": reference, "model": model, "within": within, "pooled": pooled, "split": split}
+    with _question(by, groups, controls, predictions, decompose=decompose, **options) as question:
+        answer = StoredAudit(results).ask(question)
+    table = answer.table()
+    if rows:
+        write_rows(answer.rows(), Path(rows))
+    return table
+
+
+@contextmanager
+def _question(
+    by: str | Sequence[str] = (),
+    groups: Any = None,
+    controls: Any = (),
+    predictions: Any = None,
+    **options: Any,
+) -> Iterator[Question]:
+    """Yield the audit's question, with a file for each frame."""
+    with ExitStack() as files:
+        paths: list[Any] = [files.enter_context(_as_file(*block)) for block in _blocks(controls)]
+        yield Question(
             by=[by] if isinstance(by, str) else by,
-            groups=grouped,
-            predictions=predicted,
-            reference=reference,
-            model=model,
-            within=within,
-            pooled=pooled,
+            groups=files.enter_context(_as_file(groups, "groups")),
+            controls=paths,
+            predictions=files.enter_context(_as_file(predictions, "predictions")),
+            **options,
         )
+
+
+def _blocks(controls: Any) -> list[tuple[Any, str]]:
+    """Return each frame or path, with the name that a frame's block takes."""
+    if isinstance(controls, Mapping):
+        return [(given, name) for name, given in controls.items()]
+    if controls is None or isinstance(controls, list | tuple):
+        return [(given, f"controls_{number}") for number, given in enumerate(controls or (), start=1)]
+    return [(controls, "controls")]
 
 
 @explaining_machine_faults()
@@ -231,14 +266,20 @@ def sweep(
     vary: Mapping[str, Sequence[Any]],
     snapshots: Sequence[date | str] = (),
     *,
+    question: Mapping[str, Any] | None = None,
     home: Folder = None,
     **fixed: Any,
 ) -> pl.DataFrame:
-    """Run `fairvalue sweep`, and return its table. Further keywords are settings for every cell."""
+    """Run `fairvalue sweep`, and return its table. Further keywords are settings for every cell.
+
+    `question` holds keywords of `audit`, whose premiums the rows then give.
+    """
     from fairvalue_assets.lineage.experiments import sweep as sweeping
 
     opened = Home.open(home)
-    return opened.objects.table(sweeping.sweep(opened, vary, fixed, [*map(_day, snapshots)]).version)
+    with _question(**question) if question else nullcontext() as asked:
+        record = sweeping.sweep(opened, vary, fixed, [*map(_day, snapshots)], question=asked)
+    return opened.objects.table(record.version)
 
 
 @explaining_machine_faults()

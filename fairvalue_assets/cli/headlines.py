@@ -39,6 +39,8 @@ def _headlines(ledger: Ledger, records: Mapping[str, Record]) -> Iterator[tuple[
         gaps = ledger.table(record)
         yield "Audit", finding(gaps)
         yield from (("", line) for line in [*evidence(gaps), NO_CAUSE])
+    if (record := records.get("outcome_tests")) and record.numbers:
+        yield "Outcomes", str(record.numbers["outcome_finding"])
     if record := records.get("fairness_metrics"):
         yield "Published", findings.published_measure(ledger.table(record))
     if record := records.get("retraining_decision"):

@@ -1,7 +1,9 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable, Iterable
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 import click
@@ -26,15 +28,46 @@ set_option = click.option(
 )
 
 
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def question_options(command: Any) -> Any:
+    """Return the command with the options that say what the audit is asked."""
+    options = [
+        click.option(
+            "--by", multiple=True, metavar="GROUPING", help="Default: origin, or all those of --groups."
+        ),
+        click.option("--groups", type=FILE, help="player_id, and a column for each grouping."),
+        click.option(
+            "--controls", type=FILE, multiple=True, help="Hold its columns equal too; may be repeated."
+        ),
+        click.option("--reference", metavar="GROUP", help="Default: the grouping's own, or its largest."),
+        click.option("--model", help="Default: the best-informed one."),
+        click.option(
+            "--within", type=click.Choice(["league", "club", "player"]), default="league", show_default=True
+        ),
+        click.option("--pooled", is_flag=True, help="Over the earlier years too."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def file_options(command: Any) -> Any:
     """Return the command with `--source`, and an option for each file that can be given beside it."""
     from fairvalue_assets.lineage.defaults import ATTACHMENTS
 
     for kind in reversed(ATTACHMENTS.values()):
         help_text = f"{kind.description} '' forgets it."
-        command = click.option(f"--{kind.option}", metavar=kind.metavar, help=help_text)(command)
+        repeatable: dict[str, Any] = {"multiple": True, "callback": _joined} if kind.several else {}
+        option = click.option(f"--{kind.option}", metavar=kind.metavar, help=help_text, **repeatable)
+        command = option(command)
     help_text = "Default: the home's, else the public bucket."
     return click.option("--source", metavar="DIR|ZIP|URL", help=help_text)(command)
+
+
+def _joined(_: click.Context, __: click.Parameter, paths: tuple[str, ...]) -> str | None:
+    return os.pathsep.join(paths) if paths else None
 
 
 def format_option(*formats: str) -> Callable[[Any], Any]:

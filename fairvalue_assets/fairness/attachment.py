@@ -1,4 +1,4 @@
-"""The user's file of groupings, as an input that the home archives."""
+"""The user's files of groupings and of controls, as inputs that the home archives."""
 
 from pathlib import Path
 
@@ -21,6 +21,24 @@ GROUPS = Attachment(
     description="A file of player_id and a column for each grouping.",
     node="groups_file",
     readers=("own_groups",),
+)
+
+
+def _read_controls(*paths: Path) -> dict[str, pl.DataFrame]:
+    from fairvalue_assets.fairness.controls_file import read_all_controls
+
+    return {"controls": read_all_controls(*paths)}
+
+
+CONTROLS = Attachment(
+    "controls",
+    "controls",
+    _read_controls,
+    description="A file of player_id, perhaps observed_on, and columns for gap_decomposition. Repeat the "
+    "option for several; in the Launchpad, join their paths as in PATH.",
+    node="controls_files",
+    readers=("own_controls",),
+    several=True,
 )
 
 

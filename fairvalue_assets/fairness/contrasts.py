@@ -27,7 +27,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class _LeastSquares:
+class LeastSquares:
     """The parts of a regression on the groups and controls that do not depend on its outcome."""
 
     groups: np.ndarray  # the codes whose indicators are the first regressors
@@ -46,6 +46,7 @@ class RegressionData:
     player: np.ndarray
     club: np.ndarray
     player_at_club: np.ndarray
+    second_cell: np.ndarray | None = None  # a second fixed effect, such as league and date beside the player
 
     @classmethod
     def of(
@@ -71,8 +72,10 @@ class RegressionData:
     def where(self, mask: np.ndarray) -> Self:
         """Return the rows that the mask selects."""
         rows = np.flatnonzero(mask)
-        arrays = {field.name: getattr(self, field.name)[..., rows] for field in fields(self)}
-        return replace(self, **arrays)
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(
+            self, **{name: array[..., rows] for name, array in arrays.items() if array is not None}
+        )
 
     def signed_gap(self, group: int, reference: int) -> Estimate:
         """Return the group's mean outcome less the reference's, within cells and with no controls."""
@@ -89,7 +92,7 @@ class RegressionData:
         It is None if the cells and controls all but determine the group.
         """
         weights = self.regression_weights(group, reference)
-        counts = np.bincount(self.group)
+        counts = np.bincount(self.group[self._informs_on(group, reference)])
         # Both variances are in units of the noise's.
         variance = (weights**2).sum()
         variance_without_controls = 1 / counts[group] + 1 / counts[reference]
@@ -100,27 +103,49 @@ class RegressionData:
 
     def regression_weights(self, group: int, reference: int) -> np.ndarray:
         """Return each row's weight in the adjusted premium, which is the sum of outcome × weight."""
-        fit = self._least_squares
+        fit = self.least_squares
         group_index, reference_index = np.searchsorted(fit.groups, [group, reference])
         return (fit.inverse_gram[group_index] - fit.inverse_gram[reference_index]) @ fit.design
 
     @cached_property
-    def residuals(self) -> np.ndarray:
-        """Return what the cells, groups and controls leave of each row's outcome."""
-        fit = self._least_squares
-        centred = self.outcome - _cell_means(self.outcome, self.cell)
-        coefficients = fit.inverse_gram @ (fit.design @ centred)
-        return centred - coefficients @ fit.design
+    def coefficients(self) -> np.ndarray:
+        """Return the groups' coefficients, and then the controls'."""
+        return self._coefficients_of(self._centred(self.outcome))
 
     @cached_property
-    def _least_squares(self) -> _LeastSquares:
+    def residuals(self) -> np.ndarray:
+        """Return what the cells, groups and controls leave of each row's outcome."""
+        return self.residuals_of(self.outcome)
+
+    def residuals_of(self, values: np.ndarray) -> np.ndarray:
+        centred = self._centred(values)
+        return centred - self._coefficients_of(centred) @ self.least_squares.design
+
+    def _coefficients_of(self, centred: np.ndarray) -> np.ndarray:
+        return self.least_squares.inverse_gram @ (self.least_squares.design @ centred)
+
+    @cached_property
+    def least_squares(self) -> LeastSquares:
         groups = np.flatnonzero(np.bincount(self.group))
         indicators = self.group == groups[:, None]
         regressors = np.vstack([indicators, self.controls])
-        design = np.array([regressor - _cell_means(regressor, self.cell) for regressor in regressors])
+        design = np.array([self._centred(regressor) for regressor in regressors])
         # The sizes before centring, which tell a regressor that the cells have absorbed from a small one.
         scale = np.sqrt((regressors**2).sum(axis=1)).clip(1e-12)
-        return _LeastSquares(groups, design, pseudo_inverse(design @ design.T, scale))
+        return LeastSquares(groups, design, pseudo_inverse(design @ design.T, scale))
+
+    def _centred(self, values: np.ndarray) -> np.ndarray:
+        """Return what the fixed effects leave of the values."""
+        if self.second_cell is None:
+            return values - _cell_means(values, self.cell)
+        return _less_two_fixed_effects(values, self.cell, self.second_cell)
+
+    def _informs_on(self, group: int, reference: int) -> np.ndarray:
+        """Return the rows to judge precision by: all, or within players those of the few who change group."""
+        if self.second_cell is None:
+            return np.ones(len(self.group), dtype=bool)
+        in_group, in_reference = _in_shared_cells(self.group == group, self.group == reference, self.cell)
+        return in_group | in_reference
 
     def sizes(self, group: int, reference: int, min_group_size: int) -> Row:
         """Return the counts of those compared, with either `dof` or the `reason` that they are too few."""
@@ -138,18 +163,11 @@ class RegressionData:
             row["dof"] = clubs - 1
         return row
 
-    def compare(
-        self, group: int, reference: int, min_group_size: int, measures: dict[str, "Measure"]
-    ) -> dict[str, Row]:
-        """Return a row for each named measure: the sizes, and the estimate or the reason for having none."""
-        sizes = self.sizes(group, reference, min_group_size)
+    def compare(self, group: int, reference: int, sizes: Row, measure: "Measure") -> Row:
+        """Return the sizes, with the measure's estimate or the reason for having none."""
         if "reason" in sizes:
-            return dict.fromkeys(measures, sizes)
-        rows = {}
-        for name, measure in measures.items():
-            estimate = measure(self, group, reference)
-            rows[name] = sizes | self.with_standard_error(estimate, sizes["dof"])
-        return rows
+            return sizes
+        return sizes | self.with_standard_error(measure(self, group, reference), sizes["dof"])
 
     def with_standard_error(self, estimate: Estimate | None, dof: float) -> Row:
         """Return the estimate and its standard error, clustered by club and by player.
@@ -217,6 +235,20 @@ def _cell_means(values: np.ndarray, cell: np.ndarray, among: np.ndarray | None =
     totals = np.bincount(cell, weights=values if among is None else values * among)
     counts = np.bincount(cell, weights=among)
     return (totals / np.maximum(counts, 1))[cell]
+
+
+def _less_two_fixed_effects(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the residuals of a regression on both sets of indicators."""
+    from scipy import sparse
+    from scipy.sparse.linalg import lsqr
+
+    def indicators(cell: np.ndarray) -> Any:
+        weights = 1 / np.sqrt(np.bincount(cell)[cell])  # columns of unit length converge far sooner
+        return sparse.csr_array((weights, (np.arange(len(cell)), cell)))
+
+    design = sparse.hstack([indicators(first), indicators(second)], format="csr")
+    effects = lsqr(design, values, atol=1e-12, btol=1e-12)[0]
+    return values - design @ effects
 
 
 def _clustered_variance(influence: np.ndarray, cluster: np.ndarray) -> float:

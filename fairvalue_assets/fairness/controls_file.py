@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.schemas import RESERVED_BLOCKS, OwnControlsSchema
 from fairvalue_assets.sources.player_file import PlayerFile, plain_name
 
@@ -62,3 +63,12 @@ def _filled_cells(wide: pl.DataFrame, name: str) -> pl.DataFrame:
     if filled[name].dtype == pl.String:
         return cells.with_columns(number=pl.lit(None, pl.Float64), category=filled[name])
     return cells.with_columns(number=filled[name], category=pl.lit(None, pl.String))
+
+
+def read_all_controls(*paths: Path) -> pl.DataFrame:
+    """Return several files as rows of `own_controls`, each a block."""
+    tables = [read_controls(path) for path in dict.fromkeys(paths)]
+    blocks = pl.Series([table["block"][0] for table in tables])
+    if (repeated := blocks.filter(blocks.is_duplicated())).len():
+        raise UserError(f"Two files of controls are both the block {repeated[0]}. Rename one.")
+    return OwnControlsSchema.conform(pl.concat(tables))

@@ -1,7 +1,7 @@
 """Gaps between any groups, in any model's held-out errors: at the snapshot, or pooled over the years."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, product
 from typing import Self
@@ -9,7 +9,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from fairvalue_assets.fairness.contrasts import NO_GROUP, Measure, RegressionData, Row, code_groups
+from fairvalue_assets.fairness.contrasts import NO_GROUP, Measure, RegressionData, Row, code_groups, codes_of
+from fairvalue_assets.fairness.controls import Blocks, encoded, figures_by_block
+from fairvalue_assets.fairness.determined import GroupScreen
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.fairness.proxies import Proxies
 from fairvalue_assets.fairness.schemas import GapsSchema
@@ -21,6 +23,8 @@ from fairvalue_assets.models.rows import CURRENT
 
 SNAPSHOT, POOLED = "snapshot", "pooled"  # the scopes: this snapshot's valuations, or the earlier ones too
 WITHIN = {"league": "league", "club": "club_id"}  # what players are compared within, and its column
+PLAYER = "player"  # or each with himself, over the years
+RECORD = "record"  # the block of the held-out estimate and the proxies
 MEASURES: dict[str, Measure] = {
     "adjusted_premium": RegressionData.adjusted_premium,
     "signed_gap": RegressionData.signed_gap,
@@ -36,6 +40,7 @@ class HeldOutPredictions:
     scope: str
     rows: pl.DataFrame  # those of `describe_valuations`, with `predicted_log_value`
     inputs: pl.DataFrame  # row for row: `fold`, and the features that may stand in for a group
+    controls: Blocks = field(default_factory=dict)  # the user's, as `figures_by_block` gives them
 
     @classmethod
     def of(
@@ -61,12 +66,27 @@ class HeldOutPredictions:
     def proxies(self) -> Proxies:
         return Proxies(self.inputs, self.inputs.drop("fold").columns)
 
+    @cached_property
+    def screen(self) -> GroupScreen:
+        return GroupScreen(self.rows, self.inputs.drop("fold"))
+
+    @cached_property
+    def encoded_controls(self) -> Blocks:
+        return {block: encoded(block, figures) for block, figures in self.controls.items()}
+
+    def with_controls(self, own_controls: pl.DataFrame) -> Self:
+        """Return them with each control as it stood at each valuation."""
+        return replace(self, controls=figures_by_block(own_controls, self.rows))
+
 
 def regression_data(rows: pl.DataFrame, scope: str, within: str) -> RegressionData:
-    """Return the regression behind every premium: held-out residuals, within leagues or clubs.
+    """Return the regression behind every premium: held-out residuals, within leagues, clubs or players.
 
     The prediction is a control, since a model pulls its estimates towards the middle.
     """
+    if within == PLAYER:  # his league and the date still count
+        data = RegressionData.of(rows, RESIDUAL, controls=["predicted_log_value"], cells=["player_id"])
+        return replace(data, second_cell=codes_of(rows, "league", "valuation_date"))
     cells = [WITHIN[within]]
     if scope == POOLED:
         cells.append("valuation_date")
@@ -141,6 +161,53 @@ class CodedGroups:
         return [row | self.labels(code) | {"players": self.players[code]} for code in too_small]
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """One grouping of held-out predictions, with all that is held equal between its groups."""
+
+    held_out: HeldOutPredictions
+    groups: CodedGroups
+    _refusals: dict[tuple[int, int], str | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, held_out: HeldOutPredictions, grouping: Grouping, min_group_size: int) -> Self:
+        return cls(held_out, CodedGroups.of(grouping, held_out.rows, min_group_size))
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """Return the controls by block: first the record, and then each of the user's files."""
+        proxies = {f"proxy_{number}": chance for number, chance in enumerate(self._chances.values(), start=1)}
+        record = self.held_out.rows.select("predicted_log_value", **proxies)
+        return {RECORD: record, **self.held_out.encoded_controls}
+
+    def regression_data(self, within: str) -> RegressionData:
+        data = regression_data(self.held_out.rows, self.held_out.scope, within)
+        controls = [column.to_numpy() for block in self.blocks.values() for column in block]
+        return replace(data, group=self.groups.codes, controls=np.array(controls))
+
+    def sizes(self, data: RegressionData, group: int, reference: int) -> Row:
+        """Return the counts of those compared, with a `reason` if the two groups cannot be."""
+        sizes = data.sizes(group, reference, self.groups.min_group_size)
+        if "reason" not in sizes and (refusal := self._refusal(group, reference)):
+            return sizes | {"reason": refusal}
+        return sizes
+
+    def _refusal(self, group: int, reference: int) -> str | None:
+        if (group, reference) not in self._refusals:
+            codes, chances = self.groups.codes, self._chances
+            chance = chances[group] / (chances[group] + chances[reference]).clip(1e-12)
+            refusal = self.held_out.screen.reason_to_refuse(codes == group, codes == reference, chance)
+            self._refusals[group, reference] = refusal
+        return self._refusals[group, reference]
+
+    @cached_property
+    def _chances(self) -> dict[int, np.ndarray]:
+        """By group code, each row's probability of being in that group, going by the model's features."""
+        codes = self.groups.codes
+        present = np.unique(codes[codes != NO_GROUP]).tolist()
+        return dict(zip(present, self.held_out.proxies.probabilities(codes), strict=True))
+
+
 def held_out_by_model(
     oof_predictions: pl.DataFrame,
     panel_residuals: pl.DataFrame,
@@ -170,27 +237,22 @@ def measure_gaps(
     """Return rows of `group_gaps`. With `every_pair`, the other groups are also set against each other."""
     if strata is None:
         strata = POOLED_STRATA if held_out.scope == POOLED else STRATA
-    stratum_masks = _stratum_masks(held_out.rows, strata)
-    regressions = {within: regression_data(held_out.rows, held_out.scope, within) for within in withins}
+    masks = stratum_masks(held_out.rows, strata)
 
     rows = []
     for grouping in groupings:
-        groups = CodedGroups.of(grouping, held_out.rows, min_group_size)
-        for row, within, measure in product(groups.too_small_rows(), withins, MEASURES):
-            rows.append(row | {"within": within, "stratum": "all", "measure": measure})
-        if not groups.pairs:
-            continue
-        group_probabilities = held_out.proxies.probabilities(groups.codes)
-        for within, data in regressions.items():
-            grouped = data.with_groups(groups.codes, group_probabilities)
-            for row in _compare_by_stratum(grouped, groups, stratum_masks, every_pair):
-                rows.append(row | {"within": within})
+        comparison = Comparison.of(held_out, grouping, min_group_size)
+        for within in withins:
+            for row, measure in product(comparison.groups.too_small_rows(), _measures(held_out, within)):
+                rows.append(row | {"within": within, "stratum": "all", "measure": measure})
+            if comparison.groups.pairs:
+                rows += _compare_by_stratum(comparison, within, masks, every_pair)
 
     rows = [row | {"model": held_out.model, "scope": held_out.scope} for row in rows]
     return with_significance(GapsSchema, rows, ["measure", "within", pl.col("stratum") == "all"])
 
 
-def _stratum_masks(rows: pl.DataFrame, strata: Mapping[str, pl.Expr]) -> dict[str, np.ndarray]:
+def stratum_masks(rows: pl.DataFrame, strata: Mapping[str, pl.Expr]) -> dict[str, np.ndarray]:
     """Return the rows of each stratum, under a name such as `position=Attack`, and of `all`."""
     masks = {"all": np.ones(rows.height, dtype=bool)}
     for column in rows.select(**strata):
@@ -199,18 +261,23 @@ def _stratum_masks(rows: pl.DataFrame, strata: Mapping[str, pl.Expr]) -> dict[st
     return masks
 
 
+def _measures(held_out: HeldOutPredictions, within: str) -> list[str]:
+    """The signed gap holds nothing else equal, so it is no answer to a question that does."""
+    return ["adjusted_premium"] if held_out.controls or within == PLAYER else list(MEASURES)
+
+
 def _compare_by_stratum(
-    data: RegressionData, groups: CodedGroups, stratum_masks: Mapping[str, np.ndarray], every_pair: bool
+    comparison: Comparison, within: str, masks: Mapping[str, np.ndarray], every_pair: bool
 ) -> Iterator[Row]:
     """Yield a row for each stratum, pair of groups and measure."""
-    has_group = groups.codes != NO_GROUP
-    for stratum, in_stratum in stratum_masks.items():
-        mask = in_stratum & has_group
+    groups, everyone = comparison.groups, comparison.regression_data(within)
+    for stratum, in_stratum in masks.items():
+        mask = in_stratum & (groups.codes != NO_GROUP)
         if not mask.any():
             continue
-        stratum_data = data.where(mask)
-        pairs = groups.all_pairs if every_pair and stratum == "all" else groups.pairs
-        for group, reference in pairs:
-            results = stratum_data.compare(group, reference, groups.min_group_size, MEASURES)
-            for measure, result in results.items():
-                yield groups.labels(group, reference) | result | {"stratum": stratum, "measure": measure}
+        data = everyone.where(mask)
+        for pair in groups.all_pairs if every_pair and stratum == "all" else groups.pairs:
+            sizes = comparison.sizes(data, *pair)
+            for measure in _measures(comparison.held_out, within):
+                labels = groups.labels(*pair) | {"within": within, "stratum": stratum, "measure": measure}
+                yield labels | data.compare(*pair, sizes, MEASURES[measure])

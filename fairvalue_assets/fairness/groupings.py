@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from fairvalue_assets.features.own import known_on
 from fairvalue_assets.league_names import LEAGUE_COUNTRIES
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
 
@@ -69,10 +70,13 @@ def every_grouping(own_groups: pl.DataFrame | None) -> list[Grouping]:
 
 
 def own_groupings(own_groups: pl.DataFrame) -> list[Grouping]:
-    """Return a grouping for each column of the user's file."""
+    """Return a grouping for each column of the user's file. A dated label holds until the next."""
 
     def label(rows: pl.DataFrame) -> pl.Expr:
-        return pl.col("player_id").replace_strict(rows["player_id"], rows["group"], default=None)
+        def as_of(valuations: pl.Series) -> pl.Series:
+            return known_on(valuations.struct.unnest(), rows, ["group"]).to_series()
+
+        return pl.struct("player_id", "valuation_date").map_batches(as_of, pl.String)
 
     parts = own_groups.partition_by("grouping", as_dict=True)
     return [Grouping(str(name), label(rows), family="own") for (name,), rows in parts.items()]

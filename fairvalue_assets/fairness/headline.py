@@ -7,7 +7,8 @@ import polars as pl
 
 from fairvalue_assets.fairness.contrasts import Row
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
-from fairvalue_assets.formatting import with_interval
+from fairvalue_assets.fairness.valuations import EARLY_DEBUT
+from fairvalue_assets.formatting import signed_percent, with_interval
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import by_preference
 
@@ -32,7 +33,7 @@ def headline_rows(gaps: pl.DataFrame) -> pl.DataFrame:
 
 
 def finding(gaps: pl.DataFrame) -> str:
-    """Return the finding as one sentence."""
+    """Return the finding: the snapshot's, and then the pooled and the early debutants', if any."""
     rows = headline_rows(gaps).drop_nulls("estimate").to_dicts()
     if not rows:
         return "Foreign and domestic players cannot be compared in this snapshot."
@@ -43,7 +44,45 @@ def finding(gaps: pl.DataFrame) -> str:
             clauses.append(f"{group} are valued {abs(math.expm1(row['estimate'])):.0%} {direction}")
         else:
             clauses.append(f"{group} show no clear gap")
-    return f"Against domestic players with like records, {', and '.join(clauses)}."
+    sentences = [f"Against domestic players with like records, {', and '.join(clauses)}."]
+    for subject, cut in _further_cuts(gaps):
+        sentences.append(f"{subject}, {_in_brief(cut)}.")
+    return " ".join(sentences)
+
+
+def _further_cuts(gaps: pl.DataFrame) -> Iterator[tuple[str, list[Row]]]:
+    """Yield the leading model's pooled premiums and its early debutants', each with its name in words."""
+    lead = leading(gaps)
+    premiums = gaps.filter(
+        grouping=ORIGIN.name,
+        reference=ORIGIN.reference,
+        measure="adjusted_premium",
+        model=lead["model"],
+        within=lead["within"],
+    )
+    premiums = premiums.drop_nulls("estimate").sort("group", descending=True)
+    if pooled := premiums.filter(scope="pooled", stratum="all").to_dicts():
+        yield "Pooled over the years", pooled
+    debutants = premiums.filter(stratum=f"debut_age={EARLY_DEBUT}")
+    if rows := debutants.filter(scope="pooled").to_dicts():
+        yield "Among those first seen before 20, over the years", rows
+    elif rows := debutants.filter(scope="snapshot").to_dicts():
+        yield "Among those first seen before 20", rows
+
+
+def _in_brief(rows: list[Row]) -> str:
+    """Return both kinds of foreigner's premiums in a few words, naming each group where that is needed."""
+    is_both = len(rows) == len(ORIGIN_WORDS)
+    if is_both and not any(map(_direction, rows)):
+        return "neither shows a clear gap"
+    if is_both and all(map(_direction, rows)):
+        return f"the gaps are {' and '.join(signed_percent(row['estimate'], 0) for row in rows)}"
+    return ", and ".join(
+        f"{ORIGIN_WORDS[row['group']]} are at {signed_percent(row['estimate'], 0)}"
+        if _direction(row)
+        else f"{ORIGIN_WORDS[row['group']]} show no clear gap"
+        for row in rows
+    )
 
 
 def evidence(gaps: pl.DataFrame) -> Iterator[str]:
@@ -55,6 +94,10 @@ def evidence(gaps: pl.DataFrame) -> Iterator[str]:
         else:
             sizes = f"{row['players']:,} players against {row['reference_players']:,}"
             yield f"{group}: {with_interval(row)}, {sizes}."
+
+    for subject, cut in _further_cuts(gaps):
+        figures = [f"{ORIGIN_WORDS[row['group']]} {with_interval(row)}" for row in cut]
+        yield f"{subject}: {'; '.join(figures)}."
 
     premiums, lead = premiums_by_origin(gaps).drop_nulls("estimate"), leading(gaps)
     for row in premiums.filter(pl.col("reference") != ORIGIN.reference, **lead).to_dicts():

@@ -1,6 +1,6 @@
 """What happens to each group in the year after a valuation.
 
-If a premium is unseen quality, it lasts, and its players play more and sell for more.
+Players are compared at equal value; `verdict.py` says what each result then means.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,6 +29,8 @@ _CONTROLS = [
     (_VALUE**2).alias("value_squared"),
     _AGE.alias("age"),
     (_AGE**2).alias("age_squared"),
+    (pl.col("last_minutes") / 1000).alias("minutes"),
+    ((pl.col("last_minutes") / 1000) ** 2).alias("minutes_squared"),
     *(pl.col("position").eq_missing(position).alias(position) for position in POSITIONS),
 ]
 
@@ -45,6 +47,7 @@ def follow_up(valuations: pl.DataFrame, later: FollowUpTables, snapshot: date) -
     rows = valuations.filter(snapshot >= _DAY + YEAR)
 
     minutes = _cumulative_minutes(later.raw_appearances, rows)
+    a_year_before = _look_up(rows, _DAY - YEAR, minutes)["minutes"].fill_null(0)
     at_start = _look_up(rows, _DAY, minutes)["minutes"].fill_null(0)
     at_half_year = _look_up(rows, _DAY + YEAR / 2, minutes)["minutes"].fill_null(0)
     at_year_end = _look_up(rows, _DAY + YEAR, minutes)["minutes"].fill_null(0)
@@ -60,6 +63,7 @@ def follow_up(valuations: pl.DataFrame, later: FollowUpTables, snapshot: date) -
     rows = rows.with_columns(sold=next_sale["date"], leaves=at_year_end == at_half_year)
     latest_before_sale = _DAY.max().over("player_id", "sold") == _DAY  # so that each sale counts once
     return rows.with_columns(
+        last_minutes=at_start - a_year_before,
         next_value=next_value.log() - pl.col("log_value"),
         next_minutes=pl.when(~pl.col("leaves")).then(at_year_end - at_start),
         next_fee=pl.when(latest_before_sale).then(next_sale["transfer_fee"].log() - pl.col("log_value")),
@@ -117,10 +121,9 @@ def _compare_pairs(everyone: RegressionData, groups: CodedGroups, is_seen: np.nd
     """Yield a row for each pair of groups, from the valuations whose outcome is seen."""
     data = everyone.with_groups(groups.codes).where(is_seen & (groups.codes != NO_GROUP))
     for group, reference in groups.all_pairs:
-        results = data.compare(
-            group, reference, groups.min_group_size, {"gap": RegressionData.adjusted_premium}
-        )
-        row = groups.labels(group, reference) | results["gap"]
+        sizes = data.sizes(group, reference, groups.min_group_size)
+        gap = data.compare(group, reference, sizes, RegressionData.adjusted_premium)
+        row = groups.labels(group, reference) | gap
         for prefix, code in [("", group), ("reference_", reference)]:
             outcomes = data.outcome[data.group == code]
             row[f"{prefix}mean"] = outcomes.mean() if outcomes.size else None

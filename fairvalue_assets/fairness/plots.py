@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
+from fairvalue_assets.fairness.decomposition import RAW, UNEXPLAINED
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.fairness.headline import leading
 from fairvalue_assets.fairness.measures import SIGNED_GAP
 from fairvalue_assets.formatting import INTERVAL_COLUMNS
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.models.labels import MODEL_LABELS
-from fairvalue_assets.plots import GREY, forest
+from fairvalue_assets.plots import BLUE, GREY, ORANGE, forest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +48,7 @@ def groups_and_years(gaps: pl.DataFrame, axes: "Axes") -> None:
     figure = axes.figure
     axes.remove()
     rows = _overall(gaps)
-    top_height = 0.8 + 0.5 * rows.height
+    top_height = 0.8 + 0.62 * rows.height
     figure.set_figheight(top_height + 3)  # type: ignore[union-attr]
     above, below = figure.subfigures(2, height_ratios=[top_height, 3])  # type: ignore[misc]
     by_group = above.subplots()
@@ -67,7 +68,8 @@ def _overall(gaps: pl.DataFrame) -> pl.DataFrame:
         .head(_MOST_GROUPS)
     )
     short = (pl.col(name).replace(_SHORT).str.head(20) for name in ("group", "reference"))
-    return rows.with_columns(_AS_PERCENT, label=pl.format("{}\nv {}", *short))
+    grouping = pl.col("grouping").str.replace_all("_", " ").str.head(24)
+    return rows.with_columns(_AS_PERCENT, label=pl.format("By {}:\n{}\nv {}", grouping, *short))
 
 
 def premiums_by_year(gaps: pl.DataFrame, axes: "Axes") -> None:
@@ -81,8 +83,44 @@ def premiums_by_year(gaps: pl.DataFrame, axes: "Axes") -> None:
     axes.axhline(0, color=GREY, linewidth=1)
     axes.xaxis.get_major_locator().set_params(integer=True, nbins=6)  # type: ignore[call-arg]
     axes.set_xlabel("Year of the valuation" if rows.height else "No earlier years could be compared")
-    axes.set_ylabel("Above domestic players, %")
+    axes.set_ylabel("By origin: above domestic, %")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=10, columnspacing=0.8)
+
+
+def waterfall_rows(parts: pl.DataFrame) -> pl.DataFrame:
+    """Return the rows that `waterfall` draws: by origin, at the snapshot and within leagues."""
+    chosen = parts.filter(grouping=ORIGIN.name, scope="snapshot", within="league", stratum="all")
+    return chosen.drop_nulls("estimate").sort("order")
+
+
+def waterfall(parts: pl.DataFrame, axes: "Axes") -> None:
+    """Draw, for each kind of foreigner, the raw gap stepping down through each block to the unexplained."""
+    rows, figure = waterfall_rows(parts), axes.figure
+    groups = [group for group in ORIGIN_WORDS if group in rows["group"]]
+    if not groups:
+        axes.set_xlabel("No gap by origin could be decomposed")
+        return
+    axes.remove()
+    figure.set_figheight(0.9 + 0.5 * len(groups) + 0.32 * rows.height)  # type: ignore[union-attr]
+    panels = figure.subplots(len(groups), sharex=True, squeeze=False)[:, 0]
+    for panel, group in zip(panels, groups, strict=True):
+        _draw_steps(panel, rows.filter(group=group))
+        panel.set_title(f"By origin: {_SHORT[group]}", fontsize=10.5, loc="left")
+    panels[-1].set_xlabel("Above domestic players, in logs")
+
+
+def _draw_steps(axes: "Axes", parts: pl.DataFrame) -> None:
+    remaining, labels = 0.0, []
+    for place, row in enumerate(parts.to_dicts()):
+        is_total = row["part"] in (RAW, UNEXPLAINED)
+        start = 0.0 if is_total else remaining
+        remaining = row["estimate"] if is_total else remaining - row["estimate"]
+        axes.barh(place, remaining - start, left=start, color=BLUE if is_total else ORANGE)
+        axes.errorbar(remaining, place, xerr=row["ci_high"] - row["estimate"], color="black", linewidth=1)
+        labels.append(f"{row['part'].replace('_', ' ')[:16]} {row['estimate']:+z.3f}")
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.invert_yaxis()
 
 
 def outcomes_by_origin(tests: pl.DataFrame, axes: "Axes") -> None:
@@ -99,7 +137,9 @@ def outcomes_by_origin(tests: pl.DataFrame, axes: "Axes") -> None:
         panel.set_title(title, fontsize=10.5)
         if not panel.get_subplotspec().is_first_col():
             panel.tick_params(labelleft=False)
-    figure.supxlabel("Against domestic players of equal value,\nage, position and league", fontsize=10.5)
+    figure.supxlabel(
+        "Against domestic players of equal value,\nage, position, league and past minutes", fontsize=10.5
+    )
 
 
 def gaps_by_league(metrics: pl.DataFrame, axes: "Axes") -> None:

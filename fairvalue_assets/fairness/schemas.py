@@ -43,15 +43,35 @@ class Sizes(Table):
     valuations: int = optional("Rows of both.", ge=0)
 
 
-class Gap(Table):
-    model: str = column("Whose held-out estimates these are.")
-    measure: str = column("In logs. Lead with the premium.", isin=("adjusted_premium", "signed_gap"))
+class Scope(Table):
     scope: str = column("This snapshot's valuations, or the earlier ones too.", isin=("snapshot", "pooled"))
-    within: str = column("Players are compared within this, and if pooled by date.", isin=("league", "club"))
+    within: str = column(
+        "Players are compared within this, and if pooled by date.", isin=("league", "club", "player")
+    )
     stratum: str = column("`all` for everyone, else a part such as `year=2023`.")
 
 
-class GapsSchema(Tested, Estimated, Sizes, Gap, Contrast):
+class OfModel(Table):
+    model: str = column("Whose held-out estimates these are.")
+
+
+class Measured(Table):
+    measure: str = column("In logs. Lead with the premium.", isin=("adjusted_premium", "signed_gap"))
+
+
+class Part(Table):
+    order: int = column("The part's place, from the raw gap to what is unexplained.", ge=0)
+    part: str = column(
+        "`raw`; then `record` and each file of controls, which add up to it with `unexplained`. In logs."
+    )
+
+
+class DecompositionSchema(Tested, Estimated, Sizes, Part, Scope, OfModel, Contrast):
+    class Config:
+        unique = ("grouping", "group", "reference", "scope", "within", "stratum", "order")
+
+
+class GapsSchema(Tested, Estimated, Sizes, Scope, Measured, OfModel, Contrast):
     class Config:
         unique = ("grouping", "group", "reference", "model", "measure", "scope", "within", "stratum")
 

@@ -1,7 +1,6 @@
 """Asking the audit a question of stored predictions. Nothing is refitted, and nothing is written."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +9,16 @@ from typing import Protocol
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, HeldOutPredictions, measure_gaps
-from fairvalue_assets.fairness.groupings import ORIGIN, Grouping, every_grouping, own_groupings
+from fairvalue_assets.fairness.answer import Answer
+from fairvalue_assets.fairness.controls import looks_ahead
+from fairvalue_assets.fairness.controls_file import read_all_controls
+from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, HeldOutPredictions
+from fairvalue_assets.fairness.groupings import ORIGIN, every_grouping
 from fairvalue_assets.fairness.groups_file import read_groups
 from fairvalue_assets.fairness.own_files import count_matches
 from fairvalue_assets.fairness.prediction_checks import compare_with_ours, refuse_impossible
 from fairvalue_assets.fairness.predictions_file import read_predictions
-from fairvalue_assets.fairness.schemas import GapsSchema
+from fairvalue_assets.fairness.question import Question, split_by, with_reference
 from fairvalue_assets.fairness.valuations import People, describe_valuations
 from fairvalue_assets.features.enriched_schemas import EarlierPopulationsSchema
 from fairvalue_assets.models.registry import MODELS, by_preference
@@ -41,6 +43,8 @@ class StoredResults(Protocol):
     def optional(self, asset: str) -> pl.DataFrame | None: ...
 
     def own_groups(self) -> pl.DataFrame | None: ...
+
+    def own_controls(self) -> pl.DataFrame | None: ...
 
 
 @dataclass(frozen=True)
@@ -76,66 +80,79 @@ class StoredAudit:
         training_rows = self.table(f"training_rows_{model}")
         return HeldOutPredictions.of(model, scope, predictions, training_rows, self.valuations)
 
-    def ask(
-        self,
-        *,
-        by: Sequence[str] = (),
-        groups: Path | None = None,
-        predictions: Path | None = None,
-        reference: str | None = None,
-        model: str | None = None,
-        within: str = "league",
-        pooled: bool = False,
-        by_stratum: bool = True,
-    ) -> pl.DataFrame:
-        """Return rows of `group_gaps`. With `predictions`, `model` only lends the possible proxies."""
-        if within not in WITHIN:
-            raise UserError(f"Players are compared within {' or '.join(WITHIN)}, not {within!r}.")
-        if pooled and predictions:
-            raise UserError(
-                "A file of predictions holds one for each player, so it cannot be pooled over the years."
-            )
-        min_group_size = self.results.settings.min_group_size
-        own_groups = read_groups(groups, only=[column_name(name) for name in by]) if groups else None
-        groupings = self._groupings([column_name(name) for name in by], own_groups)
-        model = self._model(model, pooled)
-        if predictions:
-            held_out = self._with_their_predictions(predictions, model)
+    def ask(self, question: Question) -> Answer:
+        """Return the answer, with the question's files read and checked."""
+        model = self._model(question.model, question.scope == POOLED)
+        if question.predictions:
+            held_out = self._with_their_predictions(question.predictions, model)
         else:
-            held_out = self.held_out(model, POOLED if pooled else SNAPSHOT)
-        if groups and own_groups is not None:
-            count_matches(groups.name, own_groups, held_out.rows, 2 * min_group_size, path=groups)
-        if reference is not None:
-            groupings = _with_reference(reference, groupings, held_out.rows)
-        strata: dict[str, pl.Expr] | None = None if by_stratum else {}
-        gaps = measure_gaps(held_out, groupings, min_group_size, [within], strata=strata, every_pair=False)
-        return GapsSchema.conform(gaps)
+            held_out = self.held_out(model, question.scope)
+        if (own_controls := self._own_controls(question, held_out)) is not None:
+            held_out = held_out.with_controls(own_controls)
+
+        names = [column_name(name) for name in question.by]
+        split = column_name(question.split) if question.split else None
+        own_groups = self._own_groups(question, names, split, held_out)
+        known = {grouping.name: grouping for grouping in every_grouping(own_groups)}
+        if unknown := [name for name in names if name not in known]:
+            raise UserError(
+                f"There is no grouping {unknown[0]!r}. Try: {', '.join(known)}; or give --groups FILE."
+            )
+        if not names and question.groups:
+            names = [name for name, grouping in known.items() if grouping.family == "own" and name != split]
+        groupings = [known[name] for name in dict.fromkeys(names)] or [ORIGIN]
+        if question.reference is not None:
+            groupings = with_reference(question.reference, groupings, held_out.rows)
+        if own_groups is not None and question.scope == POOLED:
+            used = own_groups.filter(pl.col("grouping").is_in([*names, split or ""]))
+            _warn_of_looking_ahead(used, "grouping")
+
+        splits = {split: split_by(split, known, held_out.controls, held_out.rows)} if split else {}
+        return Answer(question, held_out, groupings, splits, self.results.settings.min_group_size)
+
+    def _own_groups(
+        self, question: Question, names: list[str], split: str | None, held_out: HeldOutPredictions
+    ) -> pl.DataFrame | None:
+        """Return the question's file of groups, or else the one that a run was given."""
+        if not question.groups:
+            return self.results.own_groups() if names or split else None
+        own_groups = read_groups(question.groups, only=[*names, split] if names and split else names)
+        if own_groups.is_empty():
+            # None of its columns was named, so they are only offered for a mistyped name.
+            return read_groups(question.groups)
+        count_matches(
+            question.groups.name, own_groups, held_out.rows, self._fewest_matches, path=question.groups
+        )
+        return own_groups
+
+    def _own_controls(self, question: Question, held_out: HeldOutPredictions) -> pl.DataFrame | None:
+        """Return the question's controls. A decomposition with none takes those that a run was given."""
+        if question.controls:
+            own_controls = read_all_controls(*question.controls)
+        elif question.decompose and (archived := self.results.own_controls()) is not None:
+            own_controls = archived
+        else:
+            return None
+        for (block,), cells in own_controls.group_by("block", maintain_order=True):
+            count_matches(f"Controls, {block}", cells, held_out.rows, self._fewest_matches)
+        if question.scope == POOLED:
+            _warn_of_looking_ahead(own_controls, "block")
+        return own_controls
+
+    @property
+    def _fewest_matches(self) -> int:
+        return 2 * self.results.settings.min_group_size
 
     def _with_their_predictions(self, path: Path, model: str) -> HeldOutPredictions:
         """Return someone else's predictions, checked, and named after their file."""
         population, snapshot = self.table("population"), self.results.record.snapshot
         assert snapshot  # as every prediction has one
-        fewest = 2 * self.results.settings.min_group_size
         predictions = read_predictions(path, population, snapshot)
-        count_matches(path.name, predictions, population, fewest, path=path)
+        count_matches(path.name, predictions, population, self._fewest_matches, path=path)
         held_out = self.held_out_from(model, SNAPSHOT, predictions)
-        refuse_impossible(path.name, held_out.rows, fewest)
+        refuse_impossible(path.name, held_out.rows, self._fewest_matches)
         compare_with_ours(path.name, held_out.rows, self.table("oof_predictions"))
         return replace(held_out, model=path.name.partition(".")[0])
-
-    def _groupings(self, names: Sequence[str], own_groups: pl.DataFrame | None) -> list[Grouping]:
-        """Return the named groupings. With no names, those of the user's file, or else origin."""
-        if not names:
-            return [ORIGIN] if own_groups is None else own_groupings(own_groups)
-        if own_groups is None:
-            own_groups = self.results.own_groups()
-        known = {grouping.name: grouping for grouping in every_grouping(own_groups)}
-        unknown = [name for name in names if name not in known]
-        if unknown:
-            raise UserError(
-                f"There is no grouping {unknown[0]!r}. Try: {', '.join(known)}; or give --groups FILE."
-            )
-        return [known[name] for name in dict.fromkeys(names)]
 
     def _model(self, name: str | None, pooled: bool) -> str:
         """Return the named model if it can be audited, or with no name the best-informed one that can."""
@@ -152,24 +169,6 @@ class StoredAudit:
         return name or usable[0]
 
 
-def _with_reference(reference: str, groupings: list[Grouping], rows: pl.DataFrame) -> list[Grouping]:
-    """Return the groupings, with that group as the reference of each one that has it."""
-    updated, unchanged = [], []
-    for grouping in groupings:
-        spellings = {group.casefold(): group for group in _group_names(grouping, rows)}
-        group = spellings.get(reference.strip().casefold())
-        if group:
-            updated.append(replace(grouping, reference=group))
-        else:
-            updated.append(grouping)
-            unchanged.append(grouping.name)
-    if len(unchanged) == len(groupings):
-        examples = ", ".join(_group_names(groupings[0], rows)[:20])
-        raise UserError(f"There is no group {reference!r}. {groupings[0].name} has: {examples}.")
-    if unchanged:
-        logging.getLogger("fairvalue").info("These keep their own reference: %s.", ", ".join(unchanged))
-    return updated
-
-
-def _group_names(grouping: Grouping, rows: pl.DataFrame) -> list[str]:
-    return rows.select(grouping.label).to_series().drop_nulls().unique().sort().to_list()
+def _warn_of_looking_ahead(table: pl.DataFrame, name_column: str) -> None:
+    if warning := looks_ahead(table, name_column):
+        logging.getLogger("fairvalue").warning(warning)

@@ -8,6 +8,7 @@ from fairvalue_assets.population.football import YEAR, age_on
 
 VALUATION = ["player_id", "valuation_date"]  # the key of one
 _SETTLED_YEARS = 4
+_YOUNG, EARLY_DEBUT = 20, "under 20"  # a player first seen by then has no earlier career to speak of
 
 
 def _bands(column: str, below: dict[float, str], otherwise: str) -> pl.Expr:
@@ -22,6 +23,7 @@ STRATA = {
     "position": pl.col("position"),
     "age": _bands("age", {22: "15-21", 26: "22-25", 30: "26-29"}, "30+"),
     "years_covered": _bands("years_covered", {1.5: "0-1.5", _SETTLED_YEARS: "1.5-4"}, "4+"),
+    "debut_age": _bands("debut_age", {_YOUNG: EARLY_DEBUT, 23: "20-22"}, "23+"),
 }
 POOLED_STRATA = STRATA | {"year": pl.col("valuation_date").dt.year()}
 
@@ -42,6 +44,8 @@ def describe_valuations(people: People) -> pl.DataFrame:
     years = (day - pl.col("debut")).dt.total_days() / 365.25
     # A debut that may be earlier leaves the years unknown, unless he is in the top band anyway.
     years_are_known = (years >= 0) & (~pl.col("may_be_earlier") | (years >= _SETTLED_YEARS))
+    debut_age = age_on(pl.col("debut"))
+    debut_age_is_known = (years >= 0) & (~pl.col("may_be_earlier") | (debut_age < _YOUNG))
     return (
         rows.join(people.audit_groups, on="player_id")
         .join(people.player_profiles.select("player_id", "position", "date_of_birth"), on="player_id")
@@ -50,6 +54,7 @@ def describe_valuations(people: People) -> pl.DataFrame:
             age=age_on(day),
             log_value=pl.col("market_value_eur").log(),
             years_covered=pl.when(years_are_known).then(years),
+            debut_age=pl.when(debut_age_is_known).then(debut_age),
         )
         .sort(VALUATION)
     )

@@ -1,6 +1,7 @@
 """The user's own features, and how they join a model's rows."""
 
 from collections.abc import Iterable
+from datetime import date
 
 import polars as pl
 
@@ -12,9 +13,13 @@ def own_columns(names: Iterable[str]) -> list[str]:
 
 
 def known_on(valuations: pl.DataFrame, observations: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    """Row for row, each column's latest figure that was observed on or before the valuation date."""
+    """Return, row for row, each column's latest figure on or before the valuation date.
+
+    A figure without a date has always been known.
+    """
     columns = pl.col(list(names))
-    carried = observations.sort("observed_on").select(
+    dated = observations.with_columns(pl.col("observed_on").fill_null(date.min))
+    carried = dated.sort("observed_on").select(
         "player_id", "observed_on", columns.forward_fill().over("player_id")
     )
     return (

@@ -4,13 +4,13 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from fairvalue_assets.fairness.attachment import GROUPS
+from fairvalue_assets.fairness.attachment import CONTROLS, GROUPS
 from fairvalue_assets.features.attachment import FEATURES
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.pricing.archive import BIG_FIVE
 from fairvalue_assets.sources.releases import list_releases
 
-ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE, GROUPS, FEATURES)}
+ATTACHMENTS = {kind.name: kind for kind in (BIG_FIVE, GROUPS, CONTROLS, FEATURES)}
 
 
 class Archived(BaseModel, frozen=True, extra="allow"):

@@ -9,7 +9,7 @@ from typing import Any, Self
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.fairness.attachment import GROUPS, archived_groups
+from fairvalue_assets.fairness.attachment import CONTROLS, GROUPS, archived_groups
 from fairvalue_assets.lineage.defaults import current_inputs
 from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.ledgers import remembered_settings
@@ -17,6 +17,7 @@ from fairvalue_assets.lineage.lookup import newest_record
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import Settings
+from fairvalue_assets.sources.attachments import Attachment
 from fairvalue_assets.sources.releases import Release, load_release
 
 
@@ -97,10 +98,17 @@ class Results:
         return self.ledger.home.objects.table(self.release.tables[name])
 
     def own_groups(self) -> pl.DataFrame | None:
-        """Return the file of groups that these results were built with, or else the home's."""
-        home, built = self.ledger.home, self.record_of("own_groups")
-        content_id = (built.choices if built else current_inputs(home).ids)[GROUPS.name]
-        return archived_groups(home, content_id) if content_id else None
+        content_id = self._attached(GROUPS)
+        return archived_groups(self.ledger.home, content_id) if content_id else None
+
+    def own_controls(self) -> pl.DataFrame | None:
+        content_id = self._attached(CONTROLS)
+        return CONTROLS.table(self.ledger.home, content_id, "controls") if content_id else None
+
+    def _attached(self, kind: Attachment) -> str | None:
+        """Return the id of the files that these results were built with, or else of the home's."""
+        built = self.record_of(kind.readers[0])
+        return (built.choices if built else current_inputs(self.ledger.home).ids)[kind.name]
 
     def stale_because(self, *other_assets: str) -> str | None:
         """Return why the first record, or one of these assets, is no longer what a run would build."""

@@ -98,5 +98,5 @@ class Staleness:
         home = self._ledger.home
         for name, kind in ATTACHMENTS.items():
             path = name in choices and current_inputs(home).path_of(name)
-            if path and Path(path).exists() and not kind.known(home, Path(path)):
+            if path and kind.exists(path) and not kind.known(home, path):
                 yield name

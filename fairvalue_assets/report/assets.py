@@ -52,6 +52,7 @@ report = _page(
         models.tier_confusion,
         models.interval_coverage,
         fairness.group_gaps,
+        fairness.gap_decomposition,
         fairness.outcome_tests,
         fairness.fairness_metrics,
         fairness.study_limits,

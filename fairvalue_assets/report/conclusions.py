@@ -6,9 +6,12 @@ Each function returns the words that a page prints under one chart.
 import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
+from fairvalue_assets.fairness.decomposition import RAW, UNEXPLAINED
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.fairness.headline import leading
-from fairvalue_assets.formatting import percent, with_interval
+from fairvalue_assets.fairness.plots import waterfall_rows
+from fairvalue_assets.fairness.verdict import IS_CLEAR
+from fairvalue_assets.formatting import listed, percent, signed_percent, with_interval
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.lineage.explanation import Attribution, Explanation
 from fairvalue_assets.lineage.wording import cause_in_words
@@ -16,22 +19,6 @@ from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.models.plots import best_method, headline_model
 from fairvalue_assets.models.registry import by_preference
-
-_CLEAR = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)  # the interval excludes zero
-# What is said of each outcome, when the gap is above zero and when it is below.
-_OUTCOME_WORDS = {
-    "next_value": ("gain on them in value", "fall back in value"),
-    "next_minutes": ("play more", "play less"),
-    "next_fee": ("sell for more", "sell for less"),
-    "leaves": ("leave more often", "leave less often"),
-}
-
-
-def listed(words: list[str]) -> str:
-    """Return the words as "a, b and c"."""
-    if len(words) < 2:
-        return "".join(words)
-    return f"{', '.join(words[:-1])} and {words[-1]}"
 
 
 def leagues(population: pl.DataFrame) -> str:
@@ -107,21 +94,19 @@ def newcomers(gaps: pl.DataFrame) -> str:
     )
 
 
-def outcomes(tests: pl.DataFrame) -> str:
-    rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
-    if rows.is_empty():
-        return "No year has ended that could be followed."
+def decomposition(parts: pl.DataFrame) -> str:
+    """Return what is left of each kind of foreigner's gap, from the rows that the waterfall draws."""
+    rows = waterfall_rows(parts)
     clauses = []
     for group, players in ORIGIN_WORDS.items():
-        differences = []
-        for row in rows.filter(_CLEAR, group=group).to_dicts():
-            above, below = _OUTCOME_WORDS[row["outcome"]]
-            differences.append(below if row["estimate"] < 0 else above)
-        if differences:
-            clauses.append(f"{players} {listed(differences)}")
+        by_part = {row["part"]: row for row in rows.filter(group=group).to_dicts()}
+        if by_part:
+            raw, left = signed_percent(by_part[RAW]["estimate"], 0), with_interval(by_part[UNEXPLAINED])
+            clauses.append(f"for {players}, a raw gap of {raw} leaves {left} unexplained")
     if not clauses:
-        return "No difference is clear."
-    return f"Against domestic players, {'; '.join(clauses)}. No other difference is clear."
+        return "No gap could be decomposed."
+    model = MODEL_LABELS[rows["model"][0]]
+    return f"By {model}, at this snapshot: {'; '.join(clauses)}. A part names no cause."
 
 
 def by_league(fairness: pl.DataFrame) -> str:
@@ -156,7 +141,7 @@ def leading_inputs(shap_values: pl.DataFrame, model: str) -> str:
 
 
 def routes(comparison: pl.DataFrame) -> str:
-    clear = comparison.filter(_CLEAR, metric="found_rate").height
+    clear = comparison.filter(IS_CLEAR, metric="found_rate").height
     return f"The groups clearly differ in {clear} of these." if clear else "The groups do not clearly differ."
 
 

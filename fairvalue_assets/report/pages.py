@@ -15,6 +15,7 @@ from fairvalue_assets import __version__
 from fairvalue_assets.explanations.shap_objects import beeswarm
 from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
+from fairvalue_assets.fairness.verdict import outcome_verdict
 from fairvalue_assets.formatting import signed_percent, with_interval
 from fairvalue_assets.lineage.explanation import Explanation
 from fairvalue_assets.lineage.lookup import format_value, non_default_settings
@@ -140,6 +141,7 @@ def write_page(name: str, results: PageInputs) -> str:
     pages.globals |= {
         "results": results,
         "findings": findings,
+        "outcome_verdict": outcome_verdict,
         "conclude": conclusions,
         "preferred": by_preference,
         "is_published_gap": pl.col("metric").is_in([*_PUBLISHED_GAPS]),

@@ -1,6 +1,7 @@
 """Files that a user gives beside the release. Their parsed tables are archived under their content's hash."""
 
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.code import code_of
+from fairvalue_assets.orchestration.files import local_path
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import digest
 
@@ -19,42 +21,52 @@ log = logging.getLogger("fairvalue")
 class Attachment:
     name: str  # of the run's choice that holds its id
     title: str  # a plural
-    read: Callable[[Path], dict[str, pl.DataFrame]]
+    read: Callable[..., dict[str, pl.DataFrame]]  # given each path
     description: str  # for `--help` and the Launchpad
     node: str  # what stands for the files in Dagster's graph
     readers: tuple[str, ...]  # the assets that open them
     files: Callable[[Path], list[Path]] = lambda path: [path]
     metavar: str = "FILE"
+    several: bool = False  # whether the option may be repeated. Its paths are then joined by `os.pathsep`.
 
     @property
     def option(self) -> str:
         """On the command line, and the name of its folder in the home."""
         return self.name.replace("_", "-")
 
-    def take(self, home: Home, path: Path) -> str:
-        """Archive what `path` holds now. Nothing is read if neither it nor the reader has changed."""
-        path = path.expanduser().resolve()
-        if known := self.known(home, path):
+    def paths(self, given: Path | str) -> list[Path]:
+        """Return the absolute paths that the option's value names."""
+        names = str(given).split(os.pathsep) if self.several else [str(given)]
+        return [local_path(name) for name in names if name]
+
+    def exists(self, given: Path | str) -> bool:
+        return all(path.exists() for path in self.paths(given))
+
+    def located(self, given: Path | str) -> str:
+        """Return the one spelling of the value, which holds from any working folder."""
+        return os.pathsep.join(map(str, self.paths(given)))
+
+    def take(self, home: Home, given: Path | str) -> str:
+        """Archive what the files hold now. Nothing is read if neither they nor the reader has changed."""
+        if known := self.known(home, given):
             return known
-        log.info("Reading the %s at %s", self.title, path)
-        stamp, tables = self._stamp(home, path), self.read(path)
+        log.info("Reading the %s at %s", self.title, self.located(given))
+        stamp = self._stamp(home, given)
+        tables = self.read(*self.paths(given))
         code_of(self.read).require_unchanged()
-        if self._stamp(home, path) != stamp:
-            raise UserError(f"{path} changed while it was being read. Run again once it is complete.")
+        if self._stamp(home, given) != stamp:
+            raise UserError(f"{given} changed while it was being read. Run again once it is complete.")
         versions = {name: home.objects.put_table(table) for name, table in tables.items()}
         content_id = digest(versions)
         home.write_json(f"{self.option}/{content_id}", versions)
-        home.cache(self._note(path), {"stamp": stamp, "id": content_id})
+        home.cache(self._note(given), {"stamp": stamp, "id": content_id})
         return content_id
 
-    def known(self, home: Home, path: Path) -> str | None:
-        """The id last taken from this path, if nothing has changed since."""
-        last = home.cached(self._note(path))
-        return (
-            last["id"]
-            if last and last["stamp"] == self._stamp(home, path) and self.kept(home, last["id"])
-            else None
-        )
+    def known(self, home: Home, given: Path | str) -> str | None:
+        """Return the id last taken from these files, if nothing has changed since."""
+        last = home.cached(self._note(given))
+        is_unchanged = last and last["stamp"] == self._stamp(home, given)
+        return last["id"] if is_unchanged and self.kept(home, last["id"]) else None
 
     def kept(self, home: Home, content_id: str) -> bool:
         versions = self._versions(home, content_id)
@@ -77,14 +89,16 @@ class Attachment:
     def _versions(self, home: Home, content_id: str) -> dict[str, str]:
         return home.read_json(f"{self.option}/{content_id}", dict[str, str]) or {}
 
-    def _note(self, path: Path) -> str:
-        return f"{self.option}/folders/{digest(str(path))}"
+    def _note(self, given: Path | str) -> str:
+        return f"{self.option}/folders/{digest(self.located(given))}"
 
-    def _stamp(self, home: Home, path: Path) -> str:
+    def _stamp(self, home: Home, given: Path | str) -> str:
         """It changes with the files, or with the code that reads them."""
-        try:
-            stats = {file.name: file.stat() for file in self.files(path)}
-        except OSError as error:
-            raise UserError(f"Cannot read {path}, given as --{self.option}: {error.strerror}.") from None
+        stats: dict[str, os.stat_result] = {}
+        for path in self.paths(given):
+            try:
+                stats |= {str(file): file.stat() for file in self.files(path)}
+            except OSError as error:
+                raise UserError(f"Cannot read {path}, given as --{self.option}: {error.strerror}.") from None
         state = {name: (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats.items()}
         return digest([state, home.memoised(self.name, lambda: code_of(self.read).version)])

@@ -1,6 +1,7 @@
 """The audit's own error rate: on simulated panels with planted premiums, and on a home's real errors.
 
 `python -m fairvalue_tests.benchmarks.audit_calibration simulated [PANELS]`
+`python -m fairvalue_tests.benchmarks.audit_calibration decomposed [PANELS]`
 `python -m fairvalue_tests.benchmarks.audit_calibration placebo [GROUPINGS]`, on the home's latest snapshot
 """
 
@@ -10,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.fairness.decomposition import decompose_gaps
 from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, measure_gaps
 from fairvalue_assets.fairness.groupings import DOMESTIC, UEFA_FOREIGN, Grouping
 from fairvalue_assets.fairness.stored_audit import StoredAudit
@@ -52,6 +54,51 @@ def simulated(panels=300, *, first_seed=2000, premiums=PREMIUMS, **sizes):
     )
 
 
+TRAIT_PREMIUM, TRAIT_SHARES = 0.2, {NON_UEFA: 0.6, UEFA_FOREIGN: 0.35, DOMESTIC: 0.2}
+TRAIT_PARTS = {
+    group: {"trait": TRAIT_PREMIUM * (share - TRAIT_SHARES[DOMESTIC]), "unexplained": PREMIUMS[group]}
+    for group, share in TRAIT_SHARES.items()
+}
+
+
+def with_a_trait(players, seed, algorithm="xgboost"):
+    """Estimated, with the usual premiums and another on an unseen trait that goes with origin."""
+    draws = np.random.default_rng([seed, 1]).random(players["player_id"].max() + 1)[players["player_id"]]
+    players = players.with_columns(trait=(pl.col("origin").replace_strict(TRAIT_SHARES) > draws).cast(float))
+    paid = pl.col("market_value_eur") * (TRAIT_PREMIUM * pl.col("trait")).exp()
+    return estimated(players.with_columns(paid), PREMIUMS, algorithm)
+
+
+def decomposed(panels=200, *, first_seed=3000, algorithm="xgboost", scopes=(SNAPSHOT, POOLED), **sizes):
+    """One row a scope, group and part. The truth of `raw` and `record` is their mean over the panels."""
+    found = []
+    for seed in range(first_seed, first_seed + panels):
+        players = draw_population(seed, years=3 if POOLED in scopes else 1, **sizes)
+        panel = with_a_trait(players, seed, algorithm)
+        for held_out in (as_held_out(panel, scope) for scope in scopes):
+            with_trait = replace(held_out, controls={"trait": held_out.rows.select("trait")})
+            found.append(decompose_gaps(with_trait, [ORIGIN], 10, ["league"]))
+    planted = pl.DataFrame(
+        [(group, part, size) for group, parts in TRAIT_PARTS.items() for part, size in parts.items()],
+        ["group", "part", "planted"],
+        orient="row",
+    )
+    truth = pl.col("planted").fill_null(pl.mean("estimate"))
+    return (
+        pl.concat(found)
+        .join(planted, on=["group", "part"], how="left")
+        .group_by("scope", "group", "order", "part")
+        .agg(
+            truth=truth.first(),
+            bias=(pl.col("estimate") - truth).mean(),
+            coverage=truth.is_between("ci_low", "ci_high").mean(),
+            spread=pl.std("estimate"),
+            standard_error=pl.mean("standard_error"),
+        )
+        .sort("scope", "group", "order")
+    )
+
+
 def at_random(players, count, seed=0):
     """Groupings that mean nothing, of a twentieth to a half of the players."""
     random, ids = np.random.default_rng(seed), players.unique().sort()
@@ -90,6 +137,8 @@ if __name__ == "__main__":
     with pl.Config(tbl_cols=-1, tbl_rows=-1, tbl_width_chars=160, float_precision=4):
         if part == "simulated":
             print("Simulated data", simulated(*map(int, count)))
+        elif part == "decomposed":
+            print("Simulated data", decomposed(*map(int, count)))
         else:
             ledger = Ledger(Home.open())
             stored = StoredAudit(Results.open(ledger, "oof_predictions"))

@@ -111,7 +111,9 @@ def pooled_audit(home):
 
     def ours():
         data = regression_data(held_out.rows, POOLED, "league").with_groups(coded.codes, proxies).where(known)
-        found = [data.compare(*pair, 1, {"": type(data).adjusted_premium})[""] for pair in coded.pairs]
+        found = [
+            data.compare(*pair, data.sizes(*pair, 1), type(data).adjusted_premium) for pair in coded.pairs
+        ]
         return np.array([(one["estimate"], one["standard_error"]) for one in found])
 
     def theirs():

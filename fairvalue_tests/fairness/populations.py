@@ -51,6 +51,7 @@ def draw_population(seed, *, leagues=6, clubs=18, squad=26, years=1):
             "position": np.where(scoring > 0.5, "Attack", "Defender"),
             "years_covered": 3.0 - back,
             "age": 26 + 4 * age,
+            "debut_age": 23 + 4 * age + back,
             "minutes": 2500 * np.exp(0.4 * playing),
             "goals_per90": 0.1 * np.exp(0.8 * scoring),
             "height_cm": 183 + 6 * height,

@@ -145,3 +145,17 @@ def test_the_evidence_says_whether_scopes_agree(gaps):
     told = [*evidence(moved(alike, 0.0, scope=POOLED, within="club", group=NON_UEFA))][-1]
     assert "pooled over the years, within clubs, gives players from outside Europe no clear gap" in told
     assert "cannot be compared" in finding(gaps.with_columns(estimate=None))
+
+
+def test_the_finding_adds_the_pooled_premium_and_the_early_debutants(gaps):
+    overall = moved(moved(gaps, 0.2, stratum="all").filter(stratum="all"), 0.1, scope=POOLED)
+    assert finding(overall.filter(scope=SNAPSHOT)).endswith("European foreigners are valued 22% higher.")
+    assert finding(overall).endswith("higher. Pooled over the years, the gaps are +11% and +11%.")
+    debutants = moved(overall, 0.0, stratum="all").with_columns(stratum=pl.lit("debut_age=under 20"))
+    assert finding(pl.concat([overall, debutants])).endswith(
+        "before 20, over the years, neither shows a clear gap."
+    )
+    one = pl.concat([overall, moved(debutants, -0.2, group=NON_UEFA).filter(scope=SNAPSHOT)])
+    assert "before 20, players from outside Europe are at -18%, and European foreigners show no" in finding(
+        one
+    )

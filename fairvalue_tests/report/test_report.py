@@ -38,7 +38,7 @@ def test_the_report_quotes_the_tables_and_draws_every_chart(built, table):
     assert signed_percent(gap["estimate"].item()) in html
     assert f"<h1>{finding(table('group_gaps'))}</h1>" in html
     assert f"{table('model_metrics').filter('selected', model='enriched')['log_rmse'].item():.3f}" in html
-    assert html.count("<img") == 13 + bool(table("fee_test")["estimate"].count())
+    assert html.count("<img") == 14 + bool(table("fee_test")["estimate"].count())
 
 
 def test_the_history_holds_each_snapshots_headlines(table):

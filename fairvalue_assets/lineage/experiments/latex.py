@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from fairvalue_assets.formatting import listed
 from fairvalue_assets.models.labels import MODEL_LABELS
 
 _ESCAPES = {
@@ -19,9 +20,10 @@ _ESCAPES = {
     "€": r"\texteuro{}",
     "ħ": "h",
 }
-_INTERVAL = {"estimate": "Estimate", "ci_low": "95% from", "ci_high": "to"}
+_INTERVAL = {"estimate": "Estimate", "standard_error": "S.E.", "ci_low": "95% from", "ci_high": "to"}
+_SIZES = {"players": "Players", "reference_players": "Reference players"}
 _PAIR = {"grouping": "Grouping", "group": "Group", "reference": "Against"}
-_ROWS_A_PAGE = 30
+_ROWS_A_PAGE, _MOST_NOTES = 30, 8
 
 
 class TableLayout(NamedTuple):
@@ -47,19 +49,27 @@ MAIN_TABLES = {
     ),
     "group_gaps": TableLayout(
         "Adjusted premiums, in logs and within leagues",
-        _PAIR | {"model": "Model", "scope": "Scope"} | _INTERVAL | {"players": "Players"},
-        lambda gaps: gaps.filter(measure="adjusted_premium", within="league", stratum="all").drop_nulls(
-            "estimate"
-        ),
+        _PAIR | {"model": "Model", "scope": "Scope"} | _INTERVAL | _SIZES,
+        lambda gaps: gaps.filter(measure="adjusted_premium", within="league", stratum="all"),
+    ),
+    "gap_decomposition": TableLayout(
+        "Parts of each gap, in logs and within leagues",
+        _PAIR | {"scope": "Scope", "part": "Part"} | _INTERVAL | _SIZES,
+        lambda parts: parts.filter(within="league"),
     ),
     "outcome_tests": TableLayout(
-        "The year after a valuation",
-        _PAIR | {"outcome": "Outcome"} | _INTERVAL,
-        lambda tests: tests.drop_nulls("estimate"),
+        "The year after a valuation, at equal value: values and fees in logs, minutes in thousands, and the "
+        "share who leave",
+        _PAIR | {"outcome": "Outcome"} | _INTERVAL | _SIZES,
+        lambda tests: tests.with_columns(
+            pl.col(list(_INTERVAL)) / pl.when(outcome="next_minutes").then(1000).otherwise(1)
+        ),
     ),
     "fairness_metrics": TableLayout(
         "The published audit: non-UEFA less UEFA",
-        {"model": "Model", "metric": "Measure"} | _INTERVAL,
+        {"model": "Model", "metric": "Measure"}
+        | _INTERVAL
+        | {"non_uefa_players": "Non-UEFA", "uefa_players": "UEFA"},
         lambda metrics: metrics.filter("selected", stratum="all"),
     ),
     "hypothesis_tests": TableLayout(
@@ -88,37 +98,89 @@ def escape(text: str) -> str:
 
 
 def as_latex(asset: str, table: pl.DataFrame, source: str) -> str:
-    """Return `table` environments for `\\input`, a page of rows in each. They need the graphicx package."""
+    """Return one of the main tables. `source` ends its caption."""
     layout = MAIN_TABLES[asset]
-    table = layout.rows(table)
-    headings = layout.headings or {name: name.replace("_", " ") for name in table.columns}
-    return "\n".join(
-        line
-        for part in table.select(*headings).iter_slices(_ROWS_A_PAGE)
-        for line in _table_environment(part, list(headings.values()), f"{layout.caption}. {source}")
+    return typeset(layout.rows(table), layout.headings, f"{layout.caption}. {source}", label=asset)
+
+
+def audit_as_latex(table: pl.DataFrame, held_equal: Sequence[str], source: str) -> str:
+    """Return an answer of `fairvalue audit`, under a caption and a label that say what was asked."""
+    first, groupings = table.row(0, named=True), table["grouping"].unique(maintain_order=True).to_list()
+    kind, subject = ("part", "Parts of the gap") if "part" in table else ("measure", "Gaps")
+    strata = {"stratum": "Among"} if table["stratum"].n_unique() > 1 else {}
+    years = "pooled over the years" if first["scope"] == "pooled" else "at the snapshot"
+    asked = listed(groupings) if len(groupings) <= 3 else f"{len(groupings)} groupings"
+    caption = (
+        f"{subject} by {asked}, in logs, within {first['within']}s and {years}. Held equal: "
+        f"{listed(['the record', *held_equal])}. Model: {MODEL_LABELS.get(first['model'], first['model'])}. "
+        f"Standard errors are clustered by club and player. {source}"
     )
+    label = "-".join(["audit", kind, *groupings[:3], *held_equal, first["scope"], first["within"], *strata])
+    return typeset(table, _PAIR | strata | {kind: kind.title()} | _INTERVAL | _SIZES, caption, label)
 
 
-def _table_environment(rows: pl.DataFrame, headings: list[str], caption: str) -> Iterator[str]:
-    alignment = "".join("r" if dtype.is_numeric() else "l" for dtype in rows.dtypes)
-    yield rf"\begin{{table}}[htbp]\centering\caption{{{escape(caption)}}}"
-    yield (
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{"
-        + rf"\begin{{tabular}}{{{alignment}}}\hline"
-    )
-    yield " & ".join(map(escape, headings)) + r" \\ \hline"
-    for row in rows.iter_rows(named=True):
-        yield " & ".join(_cell(name, value) for name, value in row.items()) + r" \\"
-    yield "\\hline\\end{tabular}}\n\\end{table}\n"
+def typeset(table: pl.DataFrame, headings: Mapping[str, str], caption: str, label: str) -> str:
+    """Return `table` environments for `\\input`, a page of rows in each. They need the graphicx package.
+
+    With no headings, every column is shown. Rows without an estimate become notes under the last page.
+    """
+    notes = []
+    if {"estimate", "reason"} <= set(table.columns):
+        notes = _notes_on(table.filter(pl.col("estimate").is_null()))
+        table = table.drop_nulls("estimate")
+    headings = headings or {name: name.replace("_", " ") for name in table.columns}
+    cells = pl.DataFrame([_cells(column) for column in table.select(*headings)])
+    alignment = "".join("r" if table[name].dtype.is_numeric() else "l" for name in headings)
+    pages = list(cells.iter_slices(_ROWS_A_PAGE)) or ([cells] if notes else [])
+    label = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", label).strip("-")
+    lines = []
+    for number, rows in enumerate(pages, start=1):
+        page_caption = f"{caption} Part {number} of {len(pages)}." if len(pages) > 1 else caption
+        page_label = label if number == 1 else f"{label}-{number}"
+        lines += [
+            rf"\begin{{table}}[htbp]\centering\caption{{{escape(page_caption)}}}\label{{{page_label}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{",
+            rf"\begin{{tabular}}{{{alignment}}}\hline",
+            " & ".join(map(escape, headings.values())) + r" \\ \hline",
+            *(" & ".join(row) + r" \\" for row in rows.iter_rows()),
+            r"\hline\end{tabular}}",
+        ]
+        if notes and number == len(pages):
+            lines.append(rf"\par\smallskip{{\footnotesize\raggedright {escape(' '.join(notes))}\par}}")
+        lines.append("\\end{table}\n")
+    return "\n".join(lines)
 
 
-def _cell(column: str, value: Any) -> str:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        number = f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 100 else f"{value:z.3f}"
-        return "$<$0.001" if column == "p_value" and value < 0.001 else number.replace("-", "$-$")
-    if value is None:
-        return "--"
-    return escape(MODEL_LABELS.get(value, value) if column == "model" else str(value))
+def _notes_on(withheld: pl.DataFrame) -> list[str]:
+    """Return a sentence for each grouping, or else measure, that has rows without an estimate."""
+    subject = "grouping" if "grouping" in withheld else "metric"
+    notes = []
+    for (name,), rows in withheld.group_by(subject, maintain_order=True):
+        groups = (
+            [group for group in rows["group"].unique(maintain_order=True) if group] if "group" in rows else []
+        )
+        which = listed(groups) if len(groups) <= 3 else f"{len(groups)} groups"
+        notes.append(f"Withheld, {name}{f' ({which})' if which else ''}: {rows['reason'][0]}")
+    if len(notes) > _MOST_NOTES:
+        others = withheld[subject].unique(maintain_order=True)[_MOST_NOTES:]
+        return [*notes[:_MOST_NOTES], f"Also withheld, in whole or part: {', '.join(others)}."]
+    return notes
+
+
+def _cells(column: pl.Series) -> pl.Series:
+    """Return a column as LaTeX. Its numbers have the same decimals: none if all are large, else three."""
+    is_whole = column.dtype.is_integer() or (column.dtype.is_float() and (column.abs() >= 100).all())
+
+    def cell(value: Any) -> str:
+        if value is None:
+            return "--"
+        if not column.dtype.is_numeric():
+            return escape(MODEL_LABELS.get(value, value) if column.name == "model" else str(value))
+        if column.name == "p_value" and value < 0.001:
+            return "$<$0.001"
+        return format(value, ",.0f" if is_whole else "z,.3f").replace("-", "$-$")
+
+    return pl.Series(column.name, [cell(value) for value in column], pl.String)
 
 
 def document(files: list[str]) -> str:

@@ -11,10 +11,12 @@ import polars as pl
 
 from fairvalue_assets.definitions import CALCULATIONS
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.fairness.question import Question
 from fairvalue_assets.installation import own_files, require_unchanged
 from fairvalue_assets.lineage.defaults import Archived
+from fairvalue_assets.lineage.experiments.asking import NEEDED, each_note_once, premiums_in
 from fairvalue_assets.lineage.experiments.curve import specification_curve
-from fairvalue_assets.lineage.experiments.variations import Built, Variation, build_all
+from fairvalue_assets.lineage.experiments.variations import Variation, build_all
 from fairvalue_assets.lineage.lookup import format_value, newest_snapshot
 from fairvalue_assets.orchestration.code import code_of
 from fairvalue_assets.orchestration.home import Home
@@ -38,10 +40,12 @@ def sweep(
     snapshots: Sequence[date] = (),
     assets: Sequence[str] = (),
     source: str | None = None,
+    question: Question | None = None,
 ) -> Record:
     """Build every combination, or cell, and return the record of a table with one row for each.
 
-    A row has the key numbers of `assets`. A cell that cannot be built says why in `refused`.
+    A row has the question's premiums, if there is one, and the key numbers of `assets`.
+    A cell that cannot be built says why in `refused`.
     """
     _check_request(vary, fixed, snapshots, assets)
     distinct_values = {name: _distinct(name, values) for name, values in vary.items()}
@@ -50,9 +54,17 @@ def sweep(
     days = sorted(set(snapshots)) or [
         newest_snapshot(Ledger(home)) or load_release(home, inputs.release or "").last_valuation
     ]
-    cells = _cells(home, inputs, distinct_values, fixed, days, ["population", *(assets or HEADLINES)])
+    shown = ["population", *(assets or (["model_metrics"] if question else HEADLINES))]
+    cells = _cells(home, inputs, distinct_values, fixed, days, [*shown, NEEDED] if question else shown)
     built = iter(build_all(home, [cell for _, cell in cells if isinstance(cell, Variation)], "Sweep"))
-    rows = [labels | _numbers(cell if isinstance(cell, str) else next(built)) for labels, cell in cells]
+    rows = []
+    with each_note_once():
+        for labels, cell in cells:
+            records = cell if isinstance(cell, str) else next(built)
+            if isinstance(cell, str) or isinstance(records, str):
+                rows.append(labels | {"refused": records})
+            else:
+                rows.append(labels | _numbers(home, cell, [records[asset] for asset in shown], question))
     table = pl.DataFrame(rows, infer_schema_length=None).select(
         pl.exclude("refused"), pl.col("refused").cast(pl.String)
     )
@@ -116,14 +128,17 @@ def _cells(
     return cells
 
 
-def _numbers(built: Built) -> dict[str, Any]:
-    if isinstance(built, str):
-        return {"refused": built}
-    numbers = {name: value for record in built.values() for name, value in record.numbers.items()}
-    without_sentences = {
-        name: value for name, value in numbers.items() if name not in ("finding", "evidence")
-    }
-    return without_sentences | {"refused": None}
+def _numbers(
+    home: Home, cell: Variation, records: Sequence[Record], question: Question | None
+) -> dict[str, Any]:
+    try:
+        numbers = premiums_in(home, cell, question) if question else {}
+    except UserError as error:
+        return {"refused": str(error)}
+    for record in records:
+        is_sentence = ("finding", "evidence")
+        numbers |= {name: value for name, value in record.numbers.items() if not name.endswith(is_sentence)}
+    return numbers | {"refused": None}
 
 
 def _store(

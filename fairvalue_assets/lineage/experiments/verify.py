@@ -25,8 +25,8 @@ def file_states(folder: Path, manifest: Manifest) -> dict[str, State]:
             states[name] = "unchecked"
         elif _has_checksum(folder / name, checksums[name]):
             states[name] = "intact"
-        elif name.endswith(".svg") and not manifest.sha256:
-            states[name] = "unchecked"  # another Matplotlib draws the same chart in other bytes
+        elif name.endswith((".svg", ".tex")) and not manifest.sha256:
+            states[name] = "unchecked"  # it was drawn or typeset by other code than today's
         else:
             states[name] = "edited"
     return states

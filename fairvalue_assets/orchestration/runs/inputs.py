@@ -11,7 +11,6 @@ from fairvalue_assets.lineage.defaults import (
     input_choices,
     is_demo,
 )
-from fairvalue_assets.orchestration.files import local_path
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.run import Run
@@ -60,13 +59,12 @@ def _attach(
     name = known.path_of(kind.name) if given is None else given
     if not name:
         return None, None
-    path = local_path(name)
-    if given is None and not path.exists():
+    if given is None and not kind.exists(name):
         logging.getLogger("fairvalue").warning(
-            "%s is gone; its %s are used as last archived.", path, kind.title
+            "%s is gone; its %s are used as last archived.", name, kind.title
         )
         return name, known.ids[kind.name]
-    return str(path), kind.take(home, path)
+    return kind.located(name), kind.take(home, name)
 
 
 def refresh_inputs(home: Home, source: str | None = None, **attached: str | None) -> Archived:
@@ -76,9 +74,7 @@ def refresh_inputs(home: Home, source: str | None = None, **attached: str | None
     """
     known = current_inputs(home)
     if is_demo(home) and not source:
-        ids = {
-            name: ATTACHMENTS[name].take(home, local_path(path)) for name, path in attached.items() if path
-        }
+        ids = {name: ATTACHMENTS[name].take(home, path) for name, path in attached.items() if path}
         return known.model_copy(update=ids)
     named = any(given is not None for given in [source, *attached.values()])
     return take_inputs(home, source, None, once=named and bool(known.release), **attached)

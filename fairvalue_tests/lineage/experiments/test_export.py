@@ -276,15 +276,16 @@ def test_an_export_without_checksums_is_checked_by_its_tables_and_replaced_witho
     assert faults(small) == {}
 
     before = contents(small)
-    edited = ["population.parquet", "model_metrics.csv", "tables/model_metrics.tex"]
-    for name in [*edited, "figures/model_metrics.svg"]:
+    edited = ["population.parquet", "model_metrics.csv"]
+    for name in [*edited, "tables/model_metrics.tex", "figures/model_metrics.svg"]:
         (small / name).write_text("mine")
     edit_manifest(small, lambda fields: fields["assets"].pop("fairness_metrics"))
     assert {name for name, state in faults(small).items() if state == "edited"} == {*edited, "manifest.json"}
 
     for name in [*edited, "manifest.json"]:
         (small / name).write_bytes(before[name])
-    assert "figures/model_metrics.svg" in fairvalue(audited_once, "export", small).stderr
+    moved = fairvalue(audited_once, "export", small).stderr
+    assert all(name in moved for name in ("figures/model_metrics.svg", "tables/model_metrics.tex"))
     assert (small / "earlier-export" / "figures" / "model_metrics.svg").read_text() == "mine"
     assert faults(small) == {}
 

@@ -1,0 +1,50 @@
+"""What the outcome tests say of a premium, in words.
+
+The groups are compared at equal value. So a premium that is right predicts no difference, and one that is too
+high predicts falling values, fewer minutes and lower fees.
+"""
+
+import polars as pl
+
+from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
+from fairvalue_assets.formatting import listed
+
+IS_CLEAR = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
+# What is said of each outcome, when the gap is above zero and when it is below.
+_WORDS = {
+    "next_value": ("gain on them in value", "fall back in value"),
+    "next_minutes": ("play more", "play less"),
+    "next_fee": ("sell for more", "sell for less"),
+}
+
+
+def outcome_verdict(tests: pl.DataFrame) -> str:
+    """Return, for each kind of foreigner, what became of them and what that says of their values."""
+    rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
+    sentences = []
+    for group, players in ORIGIN_WORDS.items():
+        judged = rows.filter(pl.col("outcome").is_in(list(_WORDS)), group=group)
+        if judged.height:
+            sentences.append(f"{players} {_verdict(judged.filter(IS_CLEAR))}")
+    if not sentences:
+        return "No year has ended that could be followed."
+    verdict = f"Against domestic players of equal value, {'; '.join(sentences)}."
+    leavers = rows.filter(IS_CLEAR, outcome="leaves")
+    if leavers.height:
+        who = listed([ORIGIN_WORDS[group] for group in leavers["group"]])
+        return f"{verdict} But {who} leave the data at another rate, so those who stay may not be typical."
+    return verdict
+
+
+def _verdict(clear: pl.DataFrame) -> str:
+    if clear.is_empty():
+        return "fare no differently, as far as can be told, which is what a right premium predicts"
+    differences = []
+    for outcome, estimate in clear.select("outcome", "estimate").rows():
+        above, below = _WORDS[outcome]
+        differences.append(above if estimate > 0 else below)
+    if (clear["estimate"] < 0).all():
+        return f"{listed(differences)}, as if their values were too high"
+    if (clear["estimate"] > 0).all():
+        return f"{listed(differences)}, as if their values were too low rather than too high"
+    return f"{listed(differences)}, which points both ways"
