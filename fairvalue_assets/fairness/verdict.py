@@ -21,13 +21,14 @@ _WORDS = {
 def outcome_verdict(tests: pl.DataFrame) -> str:
     """Return, for each kind of foreigner, what became of them and what that says of their values."""
     rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
-    sentences = []
+    who_by_verdict: dict[str, list[str]] = {}
     for group, players in ORIGIN_WORDS.items():
         judged = rows.filter(pl.col("outcome").is_in(list(_WORDS)), group=group)
         if judged.height:
-            sentences.append(f"{players} {_verdict(judged.filter(IS_CLEAR))}")
-    if not sentences:
+            who_by_verdict.setdefault(_verdict(judged.filter(IS_CLEAR)), []).append(players)
+    if not who_by_verdict:
         return "No year has ended that could be followed."
+    sentences = [f"{listed(who)} {words}" for words, who in who_by_verdict.items()]
     verdict = f"Against domestic players of equal value, {'; '.join(sentences)}."
     leavers = rows.filter(IS_CLEAR, outcome="leaves")
     if leavers.height:

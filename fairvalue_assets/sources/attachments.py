@@ -50,7 +50,7 @@ class Attachment:
         """Archive what the files hold now. Nothing is read if neither they nor the reader has changed."""
         if known := self.known(home, given):
             return known
-        log.info("Reading the %s at %s", self.title, self.located(given))
+        log.info("Reading the %s at %s", self.title, ", ".join(map(str, self.paths(given))))
         stamp = self._stamp(home, given)
         tables = self.read(*self.paths(given))
         code_of(self.read).require_unchanged()

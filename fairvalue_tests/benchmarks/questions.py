@@ -65,6 +65,8 @@ def new_commands(built, folder):
     ids = load("panel_residuals", home=home).select(pl.col("player_id").unique().sort())
     groups = ids.with_columns(**{f"g{number}": pl.col("player_id").hash(number) % 3 for number in range(100)})
     groups.write_csv(folder / "100-groupings.csv")
+    controls = ids.with_columns(**{f"c{number}": pl.col("player_id").hash(number) % 9 for number in range(9)})
+    controls.write_csv(folder / "controls.csv")
     typed = players.select("age", "position", "league", "minutes", "goals_per90")
     for rows in (sizes := (10, 10_000, 100_000)):
         typed.sample(rows, with_replacement=True, seed=0).write_csv(folder / f"{rows}-rows.csv")
@@ -74,6 +76,8 @@ def new_commands(built, folder):
     for arguments in [
         ["audit"],
         ["audit", "--pooled"],
+        ["audit", "--decompose", "--controls", folder / "controls.csv"],
+        ["audit", "--decompose", "--controls", folder / "controls.csv", "--pooled"],
         ["audit", "--groups", folder / "100-groupings.csv"],
         ["audit", "--pooled", "--groups", folder / "100-groupings.csv"],
         ["players"],
