@@ -19,6 +19,7 @@ class Grouping:
 
 DOMESTIC, UEFA_FOREIGN = "domestic", "UEFA foreign"
 ORIGIN_WORDS = {NON_UEFA: "players from outside Europe", UEFA_FOREIGN: "European foreigners"}
+GROUPING_IN_WORDS = pl.col("grouping").replace("uefa", "UEFA membership").str.replace_all("_", " ")
 _AT_HOME, _FIRST_HALF = "born in the league's country", "January to June"
 _COUNTRY = pl.col("league").replace_strict(LEAGUE_COUNTRIES, default=None, return_dtype=pl.String)
 # A country of birth may be a former state. In a successor's league, home or abroad is unknown.

@@ -6,7 +6,7 @@ import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.decomposition import RAW, UNEXPLAINED
-from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
+from fairvalue_assets.fairness.groupings import GROUPING_IN_WORDS, ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.fairness.headline import leading
 from fairvalue_assets.fairness.measures import SIGNED_GAP
 from fairvalue_assets.formatting import INTERVAL_COLUMNS
@@ -68,7 +68,7 @@ def _overall(gaps: pl.DataFrame) -> pl.DataFrame:
         .head(_MOST_GROUPS)
     )
     short = (pl.col(name).replace(_SHORT).str.head(20) for name in ("group", "reference"))
-    grouping = pl.col("grouping").str.replace_all("_", " ").str.head(24)
+    grouping = GROUPING_IN_WORDS.str.head(24)
     return rows.with_columns(_AS_PERCENT, label=pl.format("By {}:\n{}\nv {}", grouping, *short))
 
 

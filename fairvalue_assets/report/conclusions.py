@@ -7,7 +7,7 @@ import polars as pl
 
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.decomposition import RAW, UNEXPLAINED
-from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
+from fairvalue_assets.fairness.groupings import GROUPING_IN_WORDS, ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.fairness.headline import leading
 from fairvalue_assets.fairness.plots import waterfall_rows
 from fairvalue_assets.fairness.verdict import IS_CLEAR
@@ -72,13 +72,7 @@ def segments(errors: pl.DataFrame) -> str:
 
 def premiums(gaps: pl.DataFrame) -> str:
     rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
-    clear = (
-        rows.filter(pl.col("p_adjusted") < 0.05)["grouping"]
-        .replace("uefa", "UEFA membership")
-        .unique()
-        .sort()
-        .str.replace_all("_", " ")
-    )
+    clear = rows.filter(pl.col("p_adjusted") < 0.05).select(GROUPING_IN_WORDS).to_series().unique().sort()
     return f"There are clear gaps by {listed([*clear])}." if len(clear) else "No gap is clear."
 
 
