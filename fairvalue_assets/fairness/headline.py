@@ -122,7 +122,7 @@ def _agreement(variants: pl.DataFrame) -> str:
         ways.append("within clubs")
     if "pooled" in variants["scope"]:
         ways.append("pooled over the years")
-    return f"The finding, though not its size, is the same {', and '.join(ways)}."
+    return f"The finding against domestic players, though not its size, is the same {', and '.join(ways)}."
 
 
 def _disagreement(differing: list[Row]) -> str:

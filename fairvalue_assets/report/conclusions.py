@@ -81,8 +81,8 @@ def newcomers(gaps: pl.DataFrame) -> str:
     rows = gaps.filter(**chosen).drop_nulls("estimate")
     found = {(row["group"], row["stratum"].removeprefix("years_covered=")): row for row in rows.to_dicts()}
     return " ".join(
-        f"For {words} it is {with_interval(found[group, '0-1.5'])} in their first 18 months here, "
-        f"and {with_interval(found[group, '4+'])} after four years."
+        f"Pooled over the years, for {words} it is {with_interval(found[group, '0-1.5'])} in their first "
+        f"18 months here, and {with_interval(found[group, '4+'])} after four years."
         for group, words in ORIGIN_WORDS.items()
         if {(group, "0-1.5"), (group, "4+")} <= found.keys()
     )
@@ -118,8 +118,8 @@ def coverage(table: pl.DataFrame) -> str:
     worst = rows.filter(segment="actual_tier").sort("coverage").row(0, named=True)
     return (
         f"{rows.filter(segment='all')['coverage'].item():.0%} of all values lie inside. The promise is for a "
-        "given estimate, and estimates lean towards the middle: of players who are really valued as "
-        f"{worst['value']}, {worst['coverage']:.0%} do."
+        "given estimate, not for a given value. It holds least for players who are really valued as "
+        f"{worst['value']}: {worst['coverage']:.0%} of them lie inside."
     )
 
 

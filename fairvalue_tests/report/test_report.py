@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 
 from fairvalue_assets.explanations.shap_objects import beeswarm
 from fairvalue_assets.fairness.headline import finding
-from fairvalue_assets.formatting import signed_percent
+from fairvalue_assets.formatting import signed_percent, with_interval
 from fairvalue_assets.lineage.timeline import across_snapshots
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.plots import render
-from fairvalue_assets.report.conclusions import changes
+from fairvalue_assets.report.conclusions import changes, newcomers
 
 
 def page(home, name):
@@ -39,6 +39,29 @@ def test_the_report_quotes_the_tables_and_draws_every_chart(built, table):
     assert f"<h1>{finding(table('group_gaps'))}</h1>" in html
     assert f"{table('model_metrics').filter('selected', model='enriched')['log_rmse'].item():.3f}" in html
     assert html.count("<img") == 14 + bool(table("fee_test")["estimate"].count())
+
+
+def test_the_newcomers_sentence_quotes_pooled_rows_and_says_so():
+    gaps = pl.DataFrame(
+        {
+            "scope": ["snapshot", "snapshot", "pooled", "pooled"],
+            "stratum": ["years_covered=0-1.5", "years_covered=4+"] * 2,
+            "estimate": [0.12, 0.12, 0.14, 0.04],
+        }
+    ).with_columns(
+        ci_low=pl.col("estimate") - 0.03,
+        ci_high=pl.col("estimate") + 0.03,
+        model=pl.lit("enriched"),
+        within=pl.lit("league"),
+        grouping=pl.lit("origin"),
+        group=pl.lit("non-UEFA"),
+        measure=pl.lit("adjusted_premium"),
+    )
+    new, settled = map(with_interval, gaps.filter(scope="pooled").to_dicts())
+    assert newcomers(gaps) == (
+        f"Pooled over the years, for players from outside Europe it is {new} in their first 18 months here, "
+        f"and {settled} after four years."
+    )
 
 
 def test_the_history_holds_each_snapshots_headlines(table):
