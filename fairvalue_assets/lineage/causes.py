@@ -99,7 +99,7 @@ def _causes_at(ledger: Ledger, old: Record, new: Record, last_date: date | None)
         yield from _changed_table(ledger, old, new, last_date)
         return
     if old.code.fairvalue != new.code.fairvalue:  # an upgrade is one cause, however many modules it changed
-        yield ChangedValue("code", "FairValue", old.code.fairvalue, new.code.fairvalue)
+        yield _upgrade(old, new)
     else:
         yield from changed_values("code", old.code.sources, new.code.sources)
     yield from changed_values("library", old.code.libraries, new.code.libraries)
@@ -148,3 +148,10 @@ def _changed_table(ledger: Ledger, old: Record, new: Record, last_date: date | N
     difference = compare(old_table, new_table, new.key_columns)
     if difference.counts() != RowCounts(0, 0, 0):
         yield ChangedTable(new.asset, difference.counts(), difference.examples())
+    # A new FairValue may keep other columns of the very same file.
+    if old_table.schema != new_table.schema and old.code.fairvalue != new.code.fairvalue:
+        yield _upgrade(old, new)
+
+
+def _upgrade(old: Record, new: Record) -> ChangedValue:
+    return ChangedValue("code", "FairValue", old.code.fairvalue, new.code.fairvalue)

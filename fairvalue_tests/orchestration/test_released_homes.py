@@ -48,9 +48,11 @@ def test_everything_stored_is_read_and_a_run_goes_on_from_it(commit, small_relea
     assert "left out" not in again.stderr
     assert {row["state"] for row in as_json(home, "show")} == {"current"}
     assert player["name"] in fairvalue(home, "player", player["player_id"]).stdout
-    for asset in records.keys() & NODES:
-        why = as_json(home, "why", asset, "--against", records[asset].run_id)
-        assert why["identical"] or why["causes"], asset
+    whys = {
+        asset: as_json(home, "why", asset, "--against", records[asset].run_id)
+        for asset in records.keys() & NODES
+    }
+    assert [asset for asset, why in whys.items() if not (why["identical"] or why["causes"])] == []
     why = as_json(home, "why", "model_metrics", "--against", records["model_metrics"].run_id)
     for split in why["attribution"]:
         assert sum(split["parts"].values()) == pytest.approx(split["change"])
