@@ -16,7 +16,7 @@ from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.notebook import load
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.benchmarks.timing import command, row, stopwatch
-from fairvalue_tests.released import FORMATS, unpack
+from fairvalue_tests.released import unpack
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Released:
     def in_use(self):
         """Within it, `python -m fairvalue_assets` is 0.1.0."""
         code = self.folder / "code"
-        if not code.exists() and not unpack(FORMATS[1], code):
+        if not code.exists() and not unpack("ce085fa", code):
             raise RuntimeError("this checkout lacks the project's history")
         return chdir(code)
 
