@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from datetime import date
 from pathlib import Path
@@ -21,6 +22,31 @@ class IsoDate(click.ParamType):
             self.fail(f"{value!r} is not a date like 2024-06-12.", param, ctx)
 
 
+class PublicUrl(click.ParamType):
+    """An address such as `https://example.org:8443/fairvalue`, returned without a closing slash."""
+
+    name = "url"
+    # Plain characters only, so that it means the same in a page, a header and a proxy's configuration.
+    _FORM = re.compile(
+        r"(?P<origin>https?://[\w-]+(\.[\w-]+)*(:(?P<port>\d{1,5}))?)(?P<prefix>(/[\w~-][\w.~-]*)*)/?",
+        re.ASCII | re.IGNORECASE,
+    )
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        parts = self._FORM.fullmatch(str(value).strip())
+        if not parts or not 0 < int(parts["port"] or 80) <= 65535:
+            self.fail(
+                f"{value!r} is not a URL like https://example.org/fairvalue. Give http:// or https://, "
+                "a host, and optionally a port and a path of letters, digits and . _ ~ -",
+                param,
+                ctx,
+            )
+        return parts["origin"].lower() + parts["prefix"]
+
+
+public_url_option = click.option(
+    "--public-url", type=PublicUrl(), help="Where a proxy serves it, such as https://example.org/fairvalue."
+)
 snapshot_option = click.option("--snapshot", type=IsoDate(), help="Its date. Default: the newest one built.")
 experiment_option = click.option("--experiment", metavar="NAME", help="Default: the main results.")
 set_option = click.option(

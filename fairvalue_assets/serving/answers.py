@@ -2,7 +2,7 @@
 
 import datetime
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -25,6 +25,11 @@ class Origin(BaseModel):
     stale: str | None = Field(description="Why a run would no longer give these results, or null.")
     release_age: str | None = Field(description="Says how old the release is, once it is over 60 days old.")
     use: str = USE
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    origin: Origin
 
 
 class Interval(BaseModel):

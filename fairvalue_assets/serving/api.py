@@ -37,6 +37,12 @@ WithRoute = Annotated[bool, Query(description="Also search for the route to the 
 Format = Annotated[Literal["json", "csv"], Query(description="CSV is safe to open in a spreadsheet.")]
 
 
+@router.get("/health")
+async def health(served: Served) -> answers.Health:
+    """For a monitor: it answers while results are being served, and `origin` says which, and how fresh."""
+    return answers.Health(origin=served.origin)
+
+
 @router.get("/about")
 def about(served: Served) -> answers.About:
     """The snapshot, the served models, and the inputs with their observed ranges."""

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -22,6 +23,7 @@ from fairvalue_assets.serving.batch_queue import OneBatchAtATime
 from fairvalue_assets.serving.directory import NotFound
 from fairvalue_assets.serving.following import Follower, warmed
 from fairvalue_assets.serving.profiles import describe_errors
+from fairvalue_assets.serving.proxy import AtPublicUrl
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 
 HOST = "127.0.0.1"
@@ -33,7 +35,9 @@ _HERE = Path(__file__).parent
 _OWN_CONTENT_ONLY = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
 
 
-def create_app(served: ServedSnapshot, follower: Follower | None = None) -> FastAPI:
+def create_app(
+    served: ServedSnapshot, follower: Follower | None = None, public_url: str | None = None
+) -> FastAPI:
     """Return the application. With a `follower`, new results are served from the next request on."""
 
     async def follow() -> None:
@@ -54,9 +58,14 @@ def create_app(served: ServedSnapshot, follower: Follower | None = None) -> Fast
     app.mount("/static", StaticFiles(directory=_HERE / "static"))
     app.add_middleware(OneBatchAtATime)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])
+    hosts = [HOST, "localhost"]
+    if public_url:
+        app.add_middleware(AtPublicUrl, public_url)
+        hosts.append(str(urlsplit(public_url).hostname))
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     templates = Jinja2Templates(_HERE / "templates")
     templates.env.filters["format_settings"] = format_settings
+    templates.env.globals["prefix"] = urlsplit(public_url or "").path
 
     def page(request: Request, served: ServedSnapshot, name: str, **context: object) -> Response:
         return templates.TemplateResponse(

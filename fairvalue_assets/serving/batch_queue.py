@@ -17,7 +17,7 @@ class OneBatchAtATime:
         self._app, self._turn = app, asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("path") != "/batch":
+        if not scope.get("path", "").endswith("/batch"):
             await self._app(scope, receive, send)
             return
         with (

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def server_process(home):
+def server_process(home, *options):
     """Yields its address and its process's id."""
-    command = [sys.executable, "-m", "fairvalue_assets", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "fairvalue_assets", "serve", "--port", "0", *options]
     environment = os.environ | {"FAIRVALUE_HOME": str(home.folder)}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -25,7 +25,7 @@ def server_process(home):
 
 
 @contextmanager
-def serving(home):
+def serving(home, *options):
     """Yields its address."""
-    with server_process(home) as (address, _):
+    with server_process(home, *options) as (address, _):
         yield address

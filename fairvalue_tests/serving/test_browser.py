@@ -6,19 +6,25 @@ import pytest
 
 from fairvalue_tests.browser import chromium, expect
 from fairvalue_tests.commands import fairvalue
+from fairvalue_tests.processes import free_port
 from fairvalue_tests.serving.conftest import MARKUP
 from fairvalue_tests.serving.server import serving
+
+PREFIX = "/team/studio"
 
 
 @pytest.fixture(scope="module")
 def visit(built):
-    with chromium() as browser, serving(built) as address:
+    """Under a prefix, so that a link or a request that leaves it fails its test."""
+    port = free_port()
+    address = f"http://127.0.0.1:{port}{PREFIX}/"
+    with chromium() as browser, serving(built, "--port", str(port), "--public-url", address):
         yield browser.new_context(base_url=address), address
 
 
 @pytest.fixture
 def page(visit):
-    """Its test fails if the page throws, or asks another host for anything."""
+    """Its test fails if the page throws, or asks for anything outside its address."""
     context, address = visit
     page, errors, requests = context.new_page(), [], []
     page.on("pageerror", errors.append)
@@ -31,7 +37,7 @@ def page(visit):
 
 @pytest.mark.browser
 def test_a_player_is_found_and_changed_by_keyboard(page, climber):
-    page.goto("/")
+    page.goto("./")
     expect(page.get_by_text("Simulated data")).to_be_visible()
     expect(page.get_by_text("not for scouting")).to_be_visible()
     page.get_by_label("Find a player").press_sequentially(str(climber.player_id))
@@ -55,7 +61,7 @@ def test_a_player_is_found_and_changed_by_keyboard(page, climber):
 @pytest.mark.browser
 def test_a_profile_is_typed_on_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
-    page.goto("/")
+    page.goto("./")
     expect(page.locator("#estimate")).to_contain_text("€")
     page.get_by_label("Role").select_option("Centre-Back")
     expect(page.get_by_label("Position", exact=True)).to_have_value("Defender")
@@ -69,7 +75,7 @@ def test_a_profile_is_typed_on_a_phone(page):
 
 @pytest.mark.browser
 def test_an_emptied_field_stays_empty_until_the_cursor_leaves(page, climber):
-    page.goto(f"/#{climber.player_id}")
+    page.goto(f"./#{climber.player_id}")
     expect(page.locator("#comparables")).to_contain_text(str(climber.comparables[0].valuation_date))
     goals, field = page.get_by_label("Goals", exact=True), page.locator("[data-name=goals]")
     for then_typed in ("1", ""):
@@ -86,7 +92,7 @@ def test_an_emptied_field_stays_empty_until_the_cursor_leaves(page, climber):
 
 @pytest.mark.browser
 def test_a_typed_goalkeeper_gets_model_a_and_no_goals(page):
-    page.goto("/")
+    page.goto("./")
     expect(page.locator("#answered-by")).to_have_text("Model A")
     page.get_by_label("Role").select_option("Goalkeeper")
     expect(page.get_by_label("Position", exact=True)).to_have_value("Goalkeeper")
@@ -96,11 +102,11 @@ def test_a_typed_goalkeeper_gets_model_a_and_no_goals(page):
 @pytest.mark.browser
 def test_a_name_stays_text(page, client, ids):
     def from_the_renamed_players(route):
-        route.fulfill(json=client.get(route.request.url).json())
+        route.fulfill(json=client.get(route.request.url.replace(PREFIX, "")).json())
 
     for pattern in ("**/players?*", f"**/players/{ids[3]}?*", "**/history?*"):
         page.route(pattern, from_the_renamed_players)
-    page.goto("/")
+    page.goto("./")
     page.get_by_label("Find a player").fill("onerror")
     page.get_by_role("link", name=MARKUP).click()
     expect(page.locator("#who")).to_contain_text(MARKUP)
@@ -110,7 +116,7 @@ def test_a_name_stays_text(page, client, ids):
 @pytest.mark.browser
 def test_the_address_holds_the_page_through_reload_back_and_pasting(page, climber):
     other, goals = climber.comparables[0], page.get_by_label("Goals", exact=True)
-    page.goto(f"/#{climber.player_id}")
+    page.goto(f"./#{climber.player_id}")
     page.get_by_label("Model").select_option("performance")
     expect(page.locator("#answered-by")).to_have_text("Model B")
     goals.fill("1")
@@ -125,7 +131,7 @@ def test_the_address_holds_the_page_through_reload_back_and_pasting(page, climbe
 
     page.reload()
     is_as_it_was()
-    page.goto(f"/#player={other.player_id}")
+    page.goto(f"./#player={other.player_id}")
     expect(page.locator("#who")).to_have_text(other.name)
     expect(page.locator("#answered-by")).to_have_text("Enriched")
     page.go_back()
@@ -137,14 +143,14 @@ def test_a_profile_has_comparables_and_its_route_gives_way_to_the_next_edit(page
     profiles = ({"age": age, "position": "Attack", "minutes": 2500} for age in range(20, 34))
     routes = ((one, client.post("/predict?route=true", json=one).json()["route"]) for one in profiles)
     profile, route = next(pair for pair in routes if pair[1]["found"])
-    page.goto(f"/#{urlencode(profile)}")
+    page.goto(f"./#{urlencode(profile)}")
     expect(page.locator("#comparables a")).to_have_count(5)
     page.get_by_role("button", name="Apply it").click()
     expect(page.locator("#tier")).to_have_text(route["to_tier"])
     page.reload()
     expect(page.locator("#tier")).to_have_text(route["to_tier"])
 
-    page.goto(f"/#{urlencode(profile)}&starts=28&route=starts")
+    page.goto(f"./#{urlencode(profile)}&starts=28&route=starts")
     page.get_by_label("Minutes", exact=True).fill("600")
     expect(page.locator("#notes")).to_contain_text("route's changes do not fit")
     expect(page.get_by_role("alert")).to_be_hidden()
@@ -153,12 +159,12 @@ def test_a_profile_has_comparables_and_its_route_gives_way_to_the_next_edit(page
 @pytest.mark.browser
 def test_a_player_without_an_estimate_has_a_card_of_his_own(page, served, climber):
     absent = served.directory.players.row(-1, named=True)
-    page.goto(f"/#player={climber.player_id}")
+    page.goto(f"./#player={climber.player_id}")
     expect(page.locator("#estimate")).to_contain_text("€")
-    page.goto(f"/#player={absent['player_id']}")
+    page.goto(f"./#player={absent['player_id']}")
     expect(page.locator("#detail")).to_contain_text(absent["no_estimate_because"])
     expect(page.locator("#estimate")).to_be_hidden()
-    page.goto("/#player=0")
+    page.goto("./#player=0")
     expect(page.get_by_role("alert")).to_have_text("No player has the id 0.")
     expect(page.locator("#detail")).to_be_empty()
 
@@ -168,7 +174,7 @@ def test_a_squad_a_chart_and_the_movers_on_a_phone(page, client):
     star = client.get("/estimates?limit=1").json()["players"][0]
     moments = client.get(f"/players/{star['player_id']}/history").json()["moments"]
     page.set_viewport_size({"width": 360, "height": 700})
-    page.goto("/")
+    page.goto("./")
     page.get_by_label("Find a player").fill(star["club"])
     page.locator("#matches a").first.click()
     expect(page.locator("#who")).to_have_text(star["club"])
@@ -183,14 +189,14 @@ def test_a_squad_a_chart_and_the_movers_on_a_phone(page, client):
 
 @pytest.mark.browser
 def test_every_form_of_the_api_page_works_as_filled_in_and_says_if_it_fails(page, client):
-    page.goto("/docs")
+    page.goto("./docs")
     forms = page.locator("details").all()
     assert len(forms) == len(client.get("/openapi.json").json()["paths"])
     for form in forms:
         form.get_by_text("Try it").click()
         form.get_by_role("button").click()
         expect(form.locator("pre")).to_have_text(re.compile(r'^200\s.*"origin"', re.DOTALL))
-    page.route("**/about", lambda route: route.abort())
+    page.route("**/health", lambda route: route.abort())
     forms[0].get_by_role("button").click()
     expect(forms[0].locator("pre")).to_contain_text("No answer")
 

@@ -14,7 +14,8 @@ class Refusal extends Error {}
 async function ask(path, query, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const pairs = Object.entries(query).filter(([, value]) => value);
-  const response = await fetch(`${path}?${new URLSearchParams(pairs)}`, options).catch(() => {
+  // Relative to the page, which a proxy may serve under a prefix.
+  const response = await fetch(`.${path}?${new URLSearchParams(pairs)}`, options).catch(() => {
     throw new Error("The server does not answer. Is fairvalue serve still running?");
   });
   const answer = await response.json().catch(() => ({}));
