@@ -81,6 +81,8 @@ class Explanation(Estimate):
     filled: list[str] = Field(description="Inputs that were taken from comparable players.")
     notes: list[str]
     route: Route | None
+    as_of: date | None = Field(default=None, description="The day that a real player's inputs describe.")
+    joins: str | None = Field(default=None, description="The club that a what-if's new league assumes.")
 
 
 class ListedPlayer(BaseModel):

@@ -45,7 +45,12 @@ class Estimator:
 
     def what_ifs(self, asked: Sequence[WhatIf], *, route: bool = False) -> list[Explanation]:
         """Return an explained estimate for each real player with changes."""
-        return self._explain(self.builder.score_what_ifs(asked), route)
+        scored = self.builder.score_what_ifs(asked)
+        explanations = self._explain(scored, route)
+        for row, (player_id, _) in enumerate(asked):
+            explanations[row].as_of = self.builder.known.as_of(player_id)
+            explanations[row].joins = scored.new_clubs.get(row)
+        return explanations
 
     def profiles(self, asked: Sequence[Given], *, route: bool = False) -> list[Explanation]:
         """Return an explained estimate for each typed profile."""

@@ -18,6 +18,7 @@ from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.serving.associations import Associations
 from fairvalue_assets.serving.changes import apply_changes, with_position
 from fairvalue_assets.serving.comparables import Comparables
+from fairvalue_assets.serving.known_players import KnownPlayers
 from fairvalue_assets.serving.limits import Limits
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Given, Inputs, inputs_in
 from fairvalue_assets.serving.scored_inputs import PEERS, ScoredInputs, ScoredRows
@@ -40,8 +41,8 @@ class _Change(NamedTuple):
 class InputBuilder:
     model: ServedModel
     features: pl.DataFrame  # the population's, as the model reads them
-    players: pl.DataFrame  # the directory's, with their clubs and market values
-    others: pl.DataFrame  # the same features, as of the snapshot, of those playing outside the population
+    players: pl.DataFrame  # the directory's, with their market values
+    known: KnownPlayers  # those whom a what-if may start from
 
     @cached_property
     def has_derived_inputs(self) -> bool:
@@ -55,7 +56,7 @@ class InputBuilder:
 
     def nearest_to_player(self, player_id: int, count: int) -> pl.DataFrame:
         """Return the features of the other players who are most like him."""
-        alike = self.nearest_to_profile(self._row_of(player_id).row(0, named=True), count + 1)
+        alike = self.nearest_to_profile(self.known.row_of(player_id).row(0, named=True), count + 1)
         return alike.filter(pl.col("player_id") != player_id).head(count)
 
     def nearest_to_profile(self, given: Given, count: int) -> pl.DataFrame:
@@ -66,7 +67,7 @@ class InputBuilder:
 
     def score_what_ifs(self, what_ifs: Sequence[WhatIf]) -> ScoredInputs:
         """Return one model row for each what-if. If any is impossible, raise a UserError."""
-        real_rows = [self._row_of(player_id) for player_id, _ in what_ifs]
+        real_rows = [self.known.row_of(player_id) for player_id, _ in what_ifs]
         given = [inputs for _, inputs in what_ifs]
         changes = [self._change(row, inputs) for row, inputs in zip(real_rows, given, strict=True)]
         before = after = pl.concat(change.start for change in changes)
@@ -90,25 +91,12 @@ class InputBuilder:
         if inputs["league"] == his_inputs["league"] or "league" not in self.model.encoder.features:
             return _Change(his_row, inputs)
         # Another league means another club, whose inputs are copied from one of its players.
-        team_mate = self._player_of_nearest_club(inputs)
-        club = self.players.filter(player_id=team_mate["player_id"][0])["club"][0]
+        team_mate = self.known.player_of_nearest_club(inputs["league"], inputs[_CLUB_POINTS])
         moved = transfer(
             his_row, team_mate.select(name for name in team_mate.columns if name in _CLUB_INPUTS)
         )
         inputs_there = self._checked_inputs(moved.row(0, named=True), given)
-        return _Change(moved, inputs_there, club or in_words("league", inputs["league"]))
-
-    def _player_of_nearest_club(self, inputs: Inputs) -> pl.DataFrame:
-        """Return the most lately valued player of the club in that league whose points are nearest."""
-        points = pl.col(_CLUB_POINTS).median() if inputs[_CLUB_POINTS] is None else inputs[_CLUB_POINTS]
-        return (
-            self.features.filter(league=inputs["league"])
-            .join(self.players.select("player_id", "club_id", "valuation_date"), on="player_id")
-            .sort("valuation_date", "player_id")
-            .unique("club_id", keep="last")
-            .sort((pl.col(_CLUB_POINTS) - points).abs(), "club_id", nulls_last=True)
-            .head(1)
-        )
+        return _Change(moved, inputs_there, team_mate["club"][0] or in_words("league", inputs["league"]))
 
     # Typed profiles
 
@@ -218,17 +206,6 @@ class InputBuilder:
 
     def _as_table(self, rows: Iterable[Inputs]) -> pl.DataFrame:
         return pl.DataFrame(list(rows), self._published_schema)
-
-    def _row_of(self, player_id: int) -> pl.DataFrame:
-        return self._everyone.slice(self._row_numbers[player_id], 1)
-
-    @cached_property
-    def _everyone(self) -> pl.DataFrame:
-        return pl.concat([self.features, self.others], rechunk=True)
-
-    @cached_property
-    def _row_numbers(self) -> dict[int, int]:
-        return {player_id: row for row, player_id in enumerate(self._everyone["player_id"])}
 
     @cached_property
     def _published(self) -> pl.DataFrame:

@@ -35,6 +35,7 @@ from fairvalue_assets.serving.directory import PlayerDirectory
 from fairvalue_assets.serving.estimator import Estimator
 from fairvalue_assets.serving.history import history_of
 from fairvalue_assets.serving.input_builder import InputBuilder
+from fairvalue_assets.serving.known_players import KnownPlayers
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Changes, Given
 from fairvalue_assets.serving.squads import NOT_BUILT, today
 from fairvalue_assets.serving.words import label_of
@@ -91,10 +92,8 @@ class ServedSnapshot:
         if model not in self._estimators:
             stored = self.results.table("served_models").filter(model=model).row(0, named=True)
             features = self.results.table(MODELS[model].source.asset)
-            current = self.results.optional("current_features")
-            others = features.clear() if current is None else current.select(features.columns)
-            others = others.join(features, on="player_id", how="anti")
-            builder = InputBuilder(ServedModel.load(stored), features, self.directory.players, others)
+            known = KnownPlayers.of(self.directory, features, at_snapshot=False)
+            builder = InputBuilder(ServedModel.load(stored), features, self.directory.players, known)
             self._estimators[model] = Estimator(builder, self.results.record.choices["seed"])
         return self._estimators[model]
 
