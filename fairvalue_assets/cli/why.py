@@ -16,9 +16,10 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.ledgers import MAIN, experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.results import Results
-from fairvalue_assets.lineage.why import explain
+from fairvalue_assets.lineage.why import explain, of_the_snapshot_before
 from fairvalue_assets.lineage.why_json import as_json
 from fairvalue_assets.lineage.wording import as_text
+from fairvalue_assets.orchestration.objects import TABLE
 from fairvalue_assets.orchestration.records import Ledger, Record
 
 
@@ -26,7 +27,11 @@ from fairvalue_assets.orchestration.records import Ledger, Record
 @click.argument("asset")
 @click.option("--snapshot", type=IsoDate(), help="Its date. Default: the one built last.")
 @experiment_option
-@click.option("--against", metavar="DATE|RUN|EXPERIMENT", help="Default: the previous different version.")
+@click.option(
+    "--against",
+    metavar="DATE|RUN|EXPERIMENT",
+    help="Default: the previous different version, else the snapshot before.",
+)
 @click.option("--where", multiple=True, metavar="COLUMN=VALUE", help="Only these rows.")
 @click.option(
     "--player", metavar="NAME|ID", help="Split his estimate's move between his inputs and the refit."
@@ -46,25 +51,41 @@ def command(
     """Say which of ASSET's numbers moved, and trace them to their root causes."""
     ledger = open_ledger(experiment)
     after = find_record(ledger, asset, snapshot)
-    before = _version_against(ledger, after, against) if against else ledger.previous(after)
-    if before is None and ledger.experiment:
-        before = Ledger(ledger.home).latest(asset, after.snapshot)
+    before = _version_against(ledger, after, against) if against else _version_before(ledger, after)
     note_record(ledger, after)
-    if before is None:
-        advice = " `--against DATE` compares it with another snapshot." if after.snapshot else ""
-        note(f"{asset} has had no other version here.{advice}")
+    if before.event == after.event:
+        note("`--against` names that very version." if against else f"{asset} has had no other version here.")
     rows = parse_pairs(where)
+    if len(rows) < len(where):
+        raise UserError("--where takes one value for each column.")
     if player:
         rows["player_id"] = _player_id(ledger, after, player)
-    explanation = explain(ledger, before or after, after, rows)
-    if isolate:
+    explanation = explain(ledger, before, after, rows)
+    if isolate and not explanation.moved:
+        explanation.shares = []
+    elif isolate:
         from fairvalue_assets.lineage.experiments import isolate as exact
 
-        explanation.shares = exact.isolate(ledger, before or after, after, explanation.causes, rows)
+        explanation.shares = exact.isolate(ledger, before, after, explanation.causes, rows)
     if format_ == "json":
         print_json(as_json(explanation))
     else:
         say(*as_text(explanation).splitlines())
+
+
+def _version_before(ledger: Ledger, record: Record) -> Record:
+    """Return the last different version of its date, else the main results', else the snapshot's before.
+
+    Failing all three, it is the record itself.
+    """
+    if previous := ledger.previous(record):
+        return previous
+    if ledger.experiment and (main := Ledger(ledger.home).latest(record.asset, record.snapshot)):
+        return main
+    if earlier := of_the_snapshot_before(ledger, record):
+        note(f"{record.snapshot} has had no other {record.asset}, so it is set against {earlier.snapshot}.")
+        return earlier
+    return record
 
 
 def _version_against(ledger: Ledger, record: Record, against: str) -> Record:
@@ -81,4 +102,6 @@ def _version_against(ledger: Ledger, record: Record, against: str) -> Record:
 def _player_id(ledger: Ledger, record: Record, words: str) -> str:
     from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 
+    if record.suffix != TABLE or "player_id" not in ledger.table(record):
+        raise UserError(f"{record.asset} has no row for a player. Ask --player of player_estimates.")
     return str(ServedSnapshot(Results(ledger, record)).directory.identify(words)[0])

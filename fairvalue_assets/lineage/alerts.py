@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.figures import percent_move, points_per_log
 from fairvalue_assets.lineage.why import attribute, baseline
 from fairvalue_assets.orchestration.records import Ledger, Record, Verdict
 
@@ -48,12 +49,14 @@ def the_headline_is_within_its_noise(ledger: Ledger, record: Record) -> Verdict 
         return None
     if old_gaps.version == new_gaps.version:
         return Verdict(passed=True)
-    splits = attribute(ledger, old_gaps, new_gaps, {})
-    if not splits:
+    try:
+        splits = attribute(ledger, old_gaps, new_gaps, {})
+    except UserError:  # a premium is missing, or a table behind it has been pruned
         return None
     moves = [
-        f"The {split.gap.group} premium has moved from {split.before:+.3f} (snapshot {before.snapshot}) to "
-        f"{split.after:+.3f}, beyond its noise of ±{split.noise:.3f}."
+        f"The {split.gap.group} premium has moved since snapshot {before.snapshot}: "
+        f"{percent_move(split.before, split.after)}, beyond its noise of "
+        f"±{split.noise * points_per_log(split.before, split.after):.1f} points."
         for split in splits
         if split.gap and split.beyond_noise
     ]

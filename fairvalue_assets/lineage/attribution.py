@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.contrasts import Estimate, code_groups
 from fairvalue_assets.fairness.gaps import MEASURES, POOLED, WITHIN, regression_data
 from fairvalue_assets.fairness.valuations import VALUATION
@@ -29,7 +30,7 @@ class Measure:
     gap: Gap | None
     key: list[str]  # the columns that pair a row with the other version's
     facts: tuple[str, ...]  # the columns that it reads, besides the prediction
-    estimate: Callable[[pl.DataFrame], Estimate]
+    estimate: Callable[[pl.DataFrame], Estimate | None]  # None if these rows cannot give it
     # Given the rows, their estimate and both ends of the move, each row's term. From one version to the
     # other, the sum of the terms changes by exactly the move.
     terms: Callable[[pl.DataFrame, Estimate, float, float], np.ndarray]
@@ -38,7 +39,9 @@ class Measure:
 def rmse_measure(model: str) -> Measure:
     """Return a model's held-out log RMSE as a measure."""
 
-    def estimate(rows: pl.DataFrame) -> Estimate:
+    def estimate(rows: pl.DataFrame) -> Estimate | None:
+        if rows.is_empty():
+            return None
         squares = rows.select(RESIDUAL**2).to_series().to_numpy()
         rmse = np.sqrt(squares.mean())
         influence = (squares - rmse**2) / len(squares) / (2 * rmse)
@@ -54,14 +57,15 @@ def rmse_measure(model: str) -> Measure:
 def gap_measure(metric: str, model: str, gap: Gap) -> Measure:
     """Return a gap as a measure, over rows that have a `group` and, for the premium, `proxies`."""
 
-    def estimate(rows: pl.DataFrame) -> Estimate:
-        no_gap = Estimate(0.0, np.zeros(rows.height))
+    def estimate(rows: pl.DataFrame) -> Estimate | None:
         groups, codes = code_groups(rows["group"])
         if gap.group not in groups or gap.reference not in groups:
-            return no_gap
+            return None
         proxies = [rows["proxies"].to_numpy().T] if "proxies" in rows else []
         data = regression_data(rows, gap.scope, gap.within).with_groups(codes, *proxies)
-        return MEASURES[metric](data, groups.index(gap.group), groups.index(gap.reference)) or no_gap
+        group, reference = groups.index(gap.group), groups.index(gap.reference)
+        groups_meet = data.sizes(group, reference, min_group_size=1)["players"] > 0
+        return MEASURES[metric](data, group, reference) if groups_meet else None
 
     def terms(rows: pl.DataFrame, found: Estimate, *_: float) -> np.ndarray:
         # Influences sum to zero, so the gap itself is shared out equally over the group's rows.
@@ -82,11 +86,14 @@ def split_move(measure: Measure, before: pl.DataFrame, after: pl.DataFrame) -> A
     repredicted = after.join(before, on=measure.key, how="semi").sort(measure.key)
     revalued = repredicted.with_columns(stayed.select(_PREDICTED))
     first, last = measure.estimate(before), measure.estimate(after)
+    if first is None or last is None:
+        raise UserError("It cannot be estimated again from the stored rows.")
     start, end = float(first.value), float(last.value)
-    between = [
-        measure.estimate(rows).value if rows.height else 0.0 for rows in (stayed, revalued, repredicted)
+    stages = [first, *map(measure.estimate, [stayed, revalued, repredicted]), last]
+    steps = [
+        float(later.value - earlier.value) if earlier and later else None
+        for earlier, later in pairwise(stages)
     ]
-    steps = [float(later - earlier) for earlier, later in pairwise([start, *between, end])]
     players_in_steps = [
         before.height - stayed.height,
         stayed.join(revalued, on=[*measure.key, *measure.facts], how="anti", nulls_equal=True).height,

@@ -1,7 +1,7 @@
 """From two versions of an asset back to where they parted: data, settings, code, libraries or the date."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import Any, get_args
@@ -14,6 +14,7 @@ from fairvalue_assets.orchestration.records import Ledger, Link, Record
 from fairvalue_assets.settings import MODEL_NAMES
 
 _MAIN_ROAD = {"population", "oof_predictions"}
+_OWN_ASSETS = ("training_rows", "fold_features", "cv_models")  # each model has one of each
 _DATE_COLUMNS = ("date", "transfer_date")
 
 
@@ -47,12 +48,18 @@ def _path_preference(path: list[str]) -> tuple[int, int, int]:
     return len(_MAIN_ROAD.intersection(path)), -through_other_models, -len(path)
 
 
-def root_causes(ledger: Ledger, before: Record, after: Record) -> list[Cause]:
-    """Return what changed at the roots of the difference between two versions, sorted by kind."""
+def root_causes(ledger: Ledger, before: Record, after: Record, models: Collection[str]) -> list[Cause]:
+    """Return what changed at the roots of the difference between two versions, sorted by kind.
+
+    What reaches it only through the fits of a model that is not among `models` is no cause.
+    """
+    bystanders = {f"{kind}_{model}" for kind in _OWN_ASSETS for model in MODEL_NAMES if model not in models}
     earlier_version = {after.event: before}  # of each record that the walk reaches, by its event
 
     def differing_inputs(new: Record) -> Iterator[Record]:
         for old_link, new_link in _differing_links(earlier_version[new.event], new, is_start=new is after):
+            if new_link.asset in bystanders:
+                continue
             old_input, new_input = ledger.follow(old_link), ledger.follow(new_link)
             if old_input and new_input:
                 earlier_version.setdefault(new_input.event, old_input)
@@ -61,7 +68,8 @@ def root_causes(ledger: Ledger, before: Record, after: Record) -> list[Cause]:
     last_date = max((record.snapshot for record in (before, after) if record.snapshot), default=None)
     causes: dict[tuple[str, str], Cause] = {}
     for new, path in walk_back(after, differing_inputs):
-        for cause in _causes_at(ledger, earlier_version[new.event], new, last_date):
+        old = earlier_version[new.event]
+        for cause in [*_causes_at(ledger, old, new, last_date), *_changed_models(old, new, bystanders)]:
             # A cause that is met again, further back, keeps the path from where it first takes effect.
             causes[cause.kind, cause.name] = replace(cause, path=path)
     kinds = get_args(CauseKind)
@@ -103,13 +111,25 @@ def _causes_at(ledger: Ledger, old: Record, new: Record, last_date: date | None)
     else:
         yield from changed_values("code", old.code.sources, new.code.sources)
     yield from changed_values("library", old.code.libraries, new.code.libraries)
-    # A model that is left out is no input at all, so no settings table leads to that choice.
-    if "models" in new.choices and _assets_read(old) != _assets_read(new):
-        yield from changed_values("setting", old.choices, {"models": new.choices["models"]})
     if new.reads_snapshot and old.snapshot != new.snapshot:
         yield ChangedValue("snapshot", "snapshot", str(old.snapshot), str(new.snapshot))
     if new.snapshot is None and _dates_read(old) != _dates_read(new):
         yield ChangedValue("snapshot", "set of snapshots", _dates_read(old), _dates_read(new))
+
+
+def _changed_models(old: Record, new: Record, bystanders: set[str]) -> Iterator[Cause]:
+    """Yield the `models` setting, if an input has come or gone with a model that was added or left out.
+
+    Such a model is no input at all on one side, so no settings table leads to that choice.
+    """
+    if old.version == new.version or "models" not in old.choices.keys() & new.choices.keys():
+        return
+    models = set(old.choices["models"]) ^ set(new.choices["models"])
+    inputs = (_assets_read(old) ^ _assets_read(new)) - bystanders
+    if old.code != new.code:  # which may have changed the inputs too, so only a model's own are evidence
+        inputs = {asset for asset in inputs if any(model in asset for model in models)}
+    if models and inputs:
+        yield ChangedValue("setting", "models", old.choices["models"], new.choices["models"])
 
 
 def changed_values(

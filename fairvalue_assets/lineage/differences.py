@@ -7,9 +7,20 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.lineage.explanation import CellChange, RowCounts
+from fairvalue_assets.lineage.picking import headline_rank
 
 _EXAMPLES = 3
 _BEFORE = "_before"
+_ROUNDING = 1e-12  # a sum taken in another order may differ by this share
+# A table's other columns, such as an interval's ends, only follow these.
+_LEADING_COLUMNS = (
+    "estimate_eur",
+    "estimate",
+    "predicted_log_value",
+    "log_rmse",
+    "premium_non_uefa",
+    "premium_uefa_foreign",
+)
 
 
 @dataclass(frozen=True)
@@ -39,27 +50,44 @@ class Difference:
             *(f"removed {name(row)}" for row in self.removed.head(_EXAMPLES).to_dicts()),
         ]
 
-    def cells(self, most: int, leading_columns: Sequence[str] = ()) -> list[CellChange]:
-        """Return the cells that moved furthest for the size of their column, those of leading ones first."""
-        found = [cell for column in self.compared for cell in self._largest_changes(column, most)]
-        found.sort(key=lambda cell: (cell["name"] not in leading_columns, -cell["size"]))
+    def cells(self, most: int) -> list[CellChange]:
+        """Return the changed cells: leading columns and the headline's rows first, then the clearest."""
+        rows = self.changed.with_columns(_rank=headline_rank(self.changed), _precision=self._precision())
+        found = [cell for column in self.compared for cell in self._clearest_changes(rows, column, most)]
+        found.sort(key=lambda cell: (cell["name"] not in _LEADING_COLUMNS, cell["rank"], -cell["size"]))
         return [
             CellChange(cell["name"], cell["before"], cell["after"], cell["change"], cell["row"])
             for cell in found[:most]
         ]
 
-    def _largest_changes(self, column: str, most: int) -> list[dict[str, Any]]:
+    def _precision(self) -> pl.Expr:
+        """Return each row's weight, or the smallest groups would lead: they move most by chance."""
+        numeric = self.changed.select(pl.selectors.numeric()).columns
+        if "standard_error" in numeric:
+            return 1 / pl.col("standard_error")
+        return pl.col("players").sqrt() if "players" in numeric else pl.lit(1)
+
+    def _clearest_changes(self, rows: pl.DataFrame, column: str, most: int) -> list[dict[str, Any]]:
         after, before = pl.col(column), pl.col(column + _BEFORE)
-        if self.changed[column].dtype.is_numeric():
+        has_moved = after.ne_missing(before)
+        if rows[column].dtype.is_numeric():
             change = after - before
-            size = (change.abs() / (after.abs() + before.abs()).mean()).fill_null(0)
+            has_moved &= ~(change.abs() <= _ROUNDING * before.abs()).fill_null(False)
+            relative = change.abs() / (after.abs() + before.abs()).mean()
+            size = (relative * pl.col("_precision")).fill_nan(0).fill_null(0)
         else:
             change, size = pl.lit(None), pl.lit(0)
-        cells = self.changed.select(
-            row=pl.struct(self.key), name=pl.lit(column), before=before, after=after, change=change, size=size
-        )
-        moved = cells.filter(pl.col("after").ne_missing(pl.col("before")))
-        return moved.sort("size", descending=True, maintain_order=True).head(most).to_dicts()
+        moved = rows.select(
+            row=pl.struct(self.key),
+            name=pl.lit(column),
+            before=before,
+            after=after,
+            change=change,
+            rank="_rank",
+            size=size,
+            has_moved=has_moved,
+        ).filter("has_moved")
+        return moved.sort("rank", -pl.col("size"), maintain_order=True).head(most).to_dicts()
 
 
 def compare(before: pl.DataFrame, after: pl.DataFrame, key: Sequence[str]) -> Difference:

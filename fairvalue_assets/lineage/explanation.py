@@ -89,7 +89,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Part:
-    change: float
+    change: float | None  # None if the number cannot be estimated just before or after this step
     players: int
 
 
@@ -116,7 +116,7 @@ class Attribution:
     algorithms: tuple[str, str]  # the one selected before, and after
     before: float
     after: float
-    parts: dict[str, Part]  # by the names in `attribution.PARTS`; their changes add up to the move
+    parts: dict[str, Part]  # by the names in `attribution.PARTS`; with `unsplit`, they add up to the move
     changed_fold: int  # how many of the players who stayed
     players: list[PlayerMove]  # the few that moved it most
     leagues: list[LeagueMove]
@@ -125,6 +125,12 @@ class Attribution:
     @property
     def change(self) -> float:
         return self.after - self.before
+
+    @property
+    def unsplit(self) -> float | None:
+        """What the parts that cannot be estimated come to together, if there are any."""
+        known = [part.change for part in self.parts.values() if part.change is not None]
+        return None if len(known) == len(self.parts) else self.change - sum(known)
 
     @property
     def beyond_noise(self) -> bool:
@@ -160,11 +166,17 @@ class Explanation:
     before: str  # each version's label
     after: str
     identical: bool
-    rows: RowCounts | None  # None for a document, or if a version has been pruned
+    where: dict[str, str]  # the values that picked the rows
+    rows: RowCounts | None  # of those picked; None for a document, or if a version has been pruned
     key_numbers: list[NumberChange]
     cells: list[CellChange]
-    causes: list[Cause]
-    attribution: list[Attribution]  # one for each model or gap, the leading one first
     notes: list[str]
+    causes: list[Cause] = field(default_factory=list)
+    attribution: list[Attribution] = field(default_factory=list)  # one for each model or gap
     player: EstimateChange | None = None  # if one was asked about
     shares: list[Share] | None = None  # if the causes were isolated
+
+    @property
+    def moved(self) -> bool:
+        """Whether what was asked about differs: the rows that were picked, or else the whole output."""
+        return self.rows != RowCounts(0, 0, 0) if self.where else not self.identical

@@ -1,6 +1,7 @@
 """Why one player's estimate moved: his own inputs, or the refitted model."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,21 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.explanation import EstimateChange, InputChange
+from fairvalue_assets.lineage.picking import rows_where
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.fitted import Fitted
 from fairvalue_assets.models.registry import MODELS, by_preference
 
 
-def split_estimate(player_id: int, before: Results, after: Results) -> EstimateChange:
+def split_estimate(where: Mapping[str, str], before: Results, after: Results) -> EstimateChange:
     """Return the move in a player's held-out estimate, split between his inputs and the refit.
 
-    The old fit, given his new inputs, stands between the two estimates.
+    `where` has his `player_id`, and may choose a `model` and an `algorithm`. The old fit, given his new
+    inputs, stands between the two estimates.
     """
-    old_predictions = _his_predictions(before, player_id, "earlier")
-    new_predictions = _his_predictions(after, player_id, "later")
+    player_id = int(where["player_id"])
+    old_predictions = _his_predictions(before, where, "earlier")
+    new_predictions = _his_predictions(after, where, "later")
     shared = by_preference(set(old_predictions["model"]) & set(new_predictions["model"]), "known players")
     if not shared:
         raise UserError("The two versions have no model in common.")
@@ -56,12 +60,13 @@ def split_estimate(player_id: int, before: Results, after: Results) -> EstimateC
     )
 
 
-def _his_predictions(version: Results, player_id: int, which: str) -> pl.DataFrame:
-    """Return his selected held-out prediction by each model."""
-    rows = version.table("oof_predictions").filter("selected", player_id=player_id)
+def _his_predictions(version: Results, where: Mapping[str, str], which: str) -> pl.DataFrame:
+    """Return his held-out prediction by each model asked for, and by default its selected algorithm."""
+    asked = {name: where[name] for name in ("player_id", "model", "algorithm") if name in where}
+    rows = rows_where(version.table("oof_predictions"), asked)
     if rows.is_empty():
-        raise UserError(f"He has no estimate in the {which} version. `fairvalue show eligibility` says why.")
-    return rows
+        raise UserError(f"He has no such estimate in the {which} version; see `fairvalue show eligibility`.")
+    return rows if "algorithm" in where else rows.filter("selected")
 
 
 def _differ(before: Any, after: Any) -> bool:

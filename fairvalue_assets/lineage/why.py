@@ -7,82 +7,96 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.league_names import spellings
 from fairvalue_assets.lineage.causes import root_causes
-from fairvalue_assets.lineage.differences import Difference, compare
+from fairvalue_assets.lineage.differences import compare
 from fairvalue_assets.lineage.explanation import Attribution, EstimateChange, Explanation, NumberChange
-from fairvalue_assets.lineage.lookup import format_settings, label
+from fairvalue_assets.lineage.lookup import label
 from fairvalue_assets.lineage.names import with_names
+from fairvalue_assets.lineage.picking import pick_in_both
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.orchestration.objects import TABLE
 from fairvalue_assets.orchestration.records import Ledger, Record
+from fairvalue_assets.settings import MODEL_NAMES
 
 _MOST_CELLS = 100
-_LEADING_COLUMNS = ("estimate_eur", "estimate", "predicted_log_value")  # their intervals only follow them
 
 
 def explain(
     ledger: Ledger, before: Record, after: Record, where: Mapping[str, str] | None = None
 ) -> Explanation:
     """Return what differs between two versions, and why. `where` narrows it to rows with those values."""
-    where = where or {}
+    where = dict(where or {})
     old_lineage, new_lineage = ledger.ancestors(before), ledger.ancestors(after)
-    difference = _table_difference(ledger, before, after, where)
-    cells = difference.cells(_MOST_CELLS, _LEADING_COLUMNS) if difference else []
-    identical = before.version == after.version
-    causes = root_causes(ledger, before, after)
-    notes = _not_like_for_like(ledger, old_lineage, new_lineage)
-    if not identical and not causes:
-        notes.append(
-            "No cause is on record: an earlier run was deleted, or a step does not repeat itself exactly."
-        )
-    return Explanation(
+    tables = _picked_tables(ledger, before, after, where)
+    difference = compare(*tables, after.key_columns) if tables else None
+    explanation = Explanation(
         asset=after.asset,
         before=label(before),
         after=label(after),
-        identical=identical,
+        identical=before.version == after.version,
+        where=where,
         rows=difference.counts() if difference else None,
         key_numbers=[] if where else _changed_key_numbers(before, after),
-        cells=with_names(ledger, new_lineage, cells),
-        player=_one_player(ledger, before, after, where),
-        causes=causes,
-        attribution=[] if identical else attribute(ledger, before, after, where),
-        notes=notes,
+        cells=with_names(ledger, new_lineage, difference.cells(_MOST_CELLS) if difference else []),
+        notes=_not_like_for_like(ledger, old_lineage, new_lineage),
     )
+    if not explanation.moved:
+        return explanation
+
+    explanation.causes = root_causes(ledger, before, after, _models_behind(after, tables or ()))
+    if not explanation.causes:
+        explanation.notes.append(
+            "No cause is on record: an earlier run was deleted, or a step does not repeat itself exactly."
+        )
+    try:
+        if "player_id" in where:
+            explanation.player = _one_player(ledger, before, after, where)
+        else:
+            explanation.attribution = attribute(ledger, before, after, where)
+    except UserError as error:
+        explanation.notes.append(f"The move is not split into parts. {error}")
+    return explanation
 
 
 def baseline(ledger: Ledger, record: Record) -> Record | None:
     """Return what a fresh version is compared with: its snapshot's last one, else the snapshot before."""
-    if last_version := next(ledger.before(record), None):
-        return last_version
-    if record.snapshot is None:
-        return None
-    oldest_first = ledger.latest_by_snapshot(record.asset, simulated=record.simulated)
-    earlier = [other for other in oldest_first if other.snapshot and other.snapshot < record.snapshot]
-    return earlier[-1] if earlier else None
+    return next(ledger.before(record), None) or of_the_snapshot_before(ledger, record)
 
 
-def rows_where(table: pl.DataFrame, where: Mapping[str, str]) -> pl.DataFrame:
-    """Return the rows that have these values, as a user typed them."""
-    if unknown := where.keys() - set(table.columns):
-        raise UserError(f"There is no column {min(unknown)!r}, only {', '.join(table.columns)}.")
-    for name, value in where.items():
-        table = table.filter(pl.col(name).cast(pl.String).is_in(spellings(name, value)))
-    return table
+def of_the_snapshot_before(ledger: Ledger, record: Record) -> Record | None:
+    """Return the asset's latest version at the nearest earlier date that still has one."""
+    earlier_dates = [day for day in ledger.snapshots() if record.snapshot and day < record.snapshot]
+    for day in reversed(earlier_dates):
+        alike = (old for old in ledger.records(record.asset, day) if old.simulated == record.simulated)
+        if (latest := next(alike, None)) and ledger.kept(latest):
+            return latest
+    return None
 
 
-def _table_difference(
+def _picked_tables(
     ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]
-) -> Difference | None:
-    """Return how the chosen rows differ, or None for a document or a version that has been pruned."""
-    difference, has_rows = None, False
+) -> tuple[pl.DataFrame, pl.DataFrame] | None:
+    """Return each version's chosen rows, or None for a document or a version that has been pruned."""
     if after.suffix == TABLE and ledger.kept(before) and ledger.kept(after):
-        old_rows, new_rows = rows_where(ledger.table(before), where), rows_where(ledger.table(after), where)
-        has_rows = old_rows.height > 0 or new_rows.height > 0
-        difference = compare(old_rows, new_rows, after.key_columns)
-    if where and not has_rows:
-        raise UserError(f"{after.asset} has no row with {format_settings(dict(where))}.")
-    return difference
+        fits_as_hashes = pl.selectors.binary().hash().cast(pl.String)  # so that a refit counts as a change
+        old, new = (ledger.table(record).with_columns(fits_as_hashes) for record in (before, after))
+        return pick_in_both(old, new, after.key_columns, where)
+    if where:
+        reason = "one of the two versions has been pruned" if after.suffix == TABLE else "it is no table"
+        raise UserError(f"Rows of {after.asset} cannot be picked, as {reason}.")
+    return None
+
+
+def _models_behind(record: Record, tables: tuple[pl.DataFrame, ...]) -> set[str]:
+    """Return the models whose fits can have moved these rows."""
+    is_by_model = "model" in record.key_columns or record.asset == "player_estimates"
+    if not (tables and is_by_model and all("model" in table for table in tables)):
+        return set(MODEL_NAMES)
+    named = {model for table in tables for model in table["model"].unique()}
+    sets_two_against_each_other = any(
+        "signed_gap_a_minus_b" in table.get_column("metric", default=()) for table in tables
+    )
+    return named if named <= set(MODEL_NAMES) and not sets_two_against_each_other else set(MODEL_NAMES)
 
 
 def _changed_key_numbers(before: Record, after: Record) -> list[NumberChange]:
@@ -99,26 +113,26 @@ def _subtract(new: Any, old: Any) -> float | None:
 
 
 def attribute(ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]) -> list[Attribution]:
-    """Return the move in each of the asset's errors or gaps, split among players. Most assets have none."""
+    """Return the move in each of the asset's errors or gaps, split among players. Most assets have none.
+
+    It raises a UserError if the rows picked cannot be split, or a table behind them is gone.
+    """
     from fairvalue_assets.lineage.movers import split_moves  # most commands never need the audit's code
 
     if not _descend_from_predictions(ledger, before, after):
         return []
-    try:
-        return list(split_moves(after.asset, _results(ledger, before), _results(ledger, after), where))
-    except UserError:  # a table behind it has been pruned, or an earlier FairValue did not build it
-        return []
+    return list(split_moves(after.asset, _results(ledger, before), _results(ledger, after), where))
 
 
 def _one_player(
     ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]
 ) -> EstimateChange | None:
-    """Return why one player's estimate moved, if `where` names a player."""
-    if "player_id" not in where or not _descend_from_predictions(ledger, before, after):
-        return None
+    """Return why the held-out estimate of the player whom `where` names has moved."""
     from fairvalue_assets.lineage.one_player import split_estimate
 
-    return split_estimate(int(where["player_id"]), _results(ledger, before), _results(ledger, after))
+    if not _descend_from_predictions(ledger, before, after):
+        return None
+    return split_estimate(where, _results(ledger, before), _results(ledger, after))
 
 
 def _descend_from_predictions(ledger: Ledger, *records: Record) -> bool:

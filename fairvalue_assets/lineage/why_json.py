@@ -49,6 +49,7 @@ def _attribution(split: Attribution) -> dict[str, Any]:
         "after": split.after,
         "change": split.change,
         "parts": {name: part.change for name, part in split.parts.items()},
+        "unsplit": split.unsplit,
         "players_in_parts": {name: part.players for name, part in split.parts.items()},
         "changed_fold": split.changed_fold,
         "players": [asdict(player) for player in split.players],

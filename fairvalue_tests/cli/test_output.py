@@ -7,7 +7,7 @@ import pytest
 from fairvalue_assets.cli.main import main
 from fairvalue_assets.cli.output import note, print_json, print_table, say
 from fairvalue_assets.errors import UserError
-from fairvalue_assets.lineage.why import rows_where
+from fairvalue_assets.lineage.picking import rows_where
 
 BREAKS = ["\n", "\r\n", "\x0b", "\x1b", "\x85", "\x9b", "\u2028", "\u202e"]
 

@@ -167,7 +167,7 @@ def test_groups_given_to_a_run_are_archived_and_traced_and_refit_nothing(built, 
         stored = ledger.table(ledger.latest("group_gaps")).filter(measure="adjusted_premium", **row)
         assert split["after"] == pytest.approx(stored["estimate"].item())
         assert sum(split["parts"].values()) == pytest.approx(split["change"])
-    assert len(why["attribution"]) == 4
+    assert why["attribution"][0]["stratum"] == "all"
 
     path.unlink()
     fairvalue(home, "prune", "--keep", "1")

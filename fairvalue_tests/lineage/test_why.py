@@ -1,13 +1,22 @@
+import math
+import re
 import shutil
 from pathlib import Path
 
 import dagster as dg
+import numpy as np
 import polars as pl
 import pytest
 
 import fairvalue_assets
+from fairvalue_assets.lineage.attribution import gap_measure, split_move
+from fairvalue_assets.lineage.causes import root_causes
+from fairvalue_assets.lineage.explanation import Explanation, Gap
+from fairvalue_assets.lineage.wording import as_text
 from fairvalue_assets.orchestration import code
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.settings import MODEL_NAMES
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.processes import fairvalue_process
 from fairvalue_tests.tables import edited_release
@@ -124,3 +133,143 @@ def test_the_first_models_change_is_not_traced_through_anothers_assets(audited_a
     fairvalue(audited, "run", "--select", "model_metrics", *both, "--set", "seed=1")
     (cause,) = as_json(audited, "why", "model_metrics")["causes"]
     assert not [asset for asset in cause["path"] if "performance" in asset]
+
+
+def test_a_new_snapshot_is_set_against_the_one_before(audited_after):
+    audited = audited_after("--snapshot", "2025-06-30")
+    monthly = as_json(audited, "why", "model_metrics", "--snapshot", "2026-06-12")
+    assert "snapshot 2025-06-30" in monthly["before"]
+    assert causes(monthly) == [("snapshot", "snapshot")]
+    the_first = fairvalue(audited, "why", "model_metrics", "--snapshot", "2025-06-30").stdout
+    assert "nothing to compare it with" in the_first
+    assert "Nothing moved" not in the_first
+
+
+@pytest.fixture(scope="module")
+def two_models(audited_once, made_once):
+    """Models A and B with two algorithms, and their audit, before and after a change of `min_minutes`."""
+
+    def make(folder):
+        home = Home.open(shutil.copytree(audited_once.folder, folder))
+        run = ["run", "--select", "model_metrics,fairness_metrics,group_gaps"]
+        run += ["--set", "models=context,performance", "--set", "algorithms=ridge,xgboost"]
+        fairvalue(home, *run)
+        fairvalue(home, *run, "--set", "min_minutes=900")
+
+    return Home.open(made_once("two-models", make))
+
+
+def where(*pairs):
+    return [word for pair in pairs for word in ("--where", pair)]
+
+
+@pytest.mark.parametrize("model", ["context", "performance"])
+@pytest.mark.parametrize(
+    ("asset", "column", "row"),
+    [
+        ("model_metrics", "log_rmse", {"algorithm": "ridge"}),
+        ("model_metrics", "log_rmse", {"algorithm": "xgboost"}),
+        ("fairness_metrics", "estimate", {"algorithm": "ridge", "metric": "signed_gap", "stratum": "all"}),
+        ("fairness_metrics", "estimate", {"algorithm": "xgboost", "metric": "signed_gap", "stratum": "all"}),
+    ],
+)
+def test_the_split_is_of_the_very_row_that_was_picked(two_models, asset, column, row, model):
+    why = as_json(two_models, "why", asset, *where(f"model={model}", *map("=".join, row.items())))
+    (split,), cell = why["attribution"], why["changes"][0]
+    assert (split["model"], cell["name"]) == (model, column)
+    assert (split["before"], split["after"]) == pytest.approx((cell["before"], cell["after"]))
+    assert f"training_rows_{model}" in why["causes"][0]["path"]
+
+
+def test_every_models_error_is_split_and_counts_say_which_rows_they_are_of(two_models):
+    text = fairvalue(two_models, "why", "model_metrics").stdout
+    assert re.findall(r"^(.*)'s log RMSE", text, re.MULTILINE) == ["Model A", "Model B"]
+    assert "In the whole table: rows added 0, removed 0, changed 4." in text
+    text = fairvalue(two_models, "why", "model_metrics", *where("model=performance")).stdout
+    assert re.findall(r"^(.*)'s log RMSE", text, re.MULTILINE) == ["Model B"]
+    assert "Among the rows with model=performance: rows added 0, removed 0, changed 2." in text
+
+
+def test_gaps_lead_with_the_headline_in_percent_and_their_parts_add_up(two_models):
+    asked = ["why", "group_gaps", *where("model=performance")]
+    why, text = as_json(two_models, *asked), fairvalue(two_models, *asked).stdout
+    headline = {"grouping": "origin", "reference": "domestic", "stratum": "all", "within": "league"}
+    assert headline.items() <= why["changes"][0]["row"].items()
+    assert [headline.items() <= split.items() for split in why["attribution"]] == [True, True]
+
+    split, block = why["attribution"][0], text.split("\n\n")[-2]
+    before, after, points = map(float, re.search(r": (\S+)% → (\S+)% \((\S+) points", block).groups())
+    expected = 100 * math.expm1(split["before"]), 100 * math.expm1(split["after"])
+    assert (before, after) == pytest.approx(expected, abs=0.05)
+    parts = map(float, re.findall(r"(\S+) points from", block))
+    assert sum(parts) == pytest.approx(points, abs=0.15)
+
+
+def test_a_row_is_picked_by_a_number_that_it_has_in_either_version(two_models):
+    why = as_json(two_models, "why", "model_metrics", *where("selected=True"))
+    players = next(cell for cell in why["changes"] if cell["name"] == "players")
+    for count in (players["before"], players["after"]):
+        why = as_json(two_models, "why", "model_metrics", *where(f"players={count}"))
+        assert why["rows"] == {"added": 0, "removed": 0, "changed": 4}
+    ledger = Ledger(two_models)
+    count = ledger.table(ledger.latest("group_gaps")).drop_nulls("estimate")["players"].max()
+    assert as_json(two_models, "why", "group_gaps", *where(f"players={count}"))["attribution"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (where("players=many"), "holds whole numbers, and 'many' is not one"),
+        (where(f"players={10**40}"), "holds whole numbers"),
+        (where("players=1"), "no row whose players is '1'"),
+        (where("model=perfomance"), "Try: performance."),
+        (where("modle=context"), "no column 'modle'. Try: model."),
+        (where("model=context", "model=performance"), "one value for each column"),
+        (where("algorithm=ridge", "selected=maybe"), "Try: false, true."),
+        (["--player", "1"], "has no row for a player"),
+    ],
+)
+def test_a_filter_that_picks_nothing_says_what_would(two_models, arguments, message):
+    assert message in fairvalue(two_models, "why", "model_metrics", *arguments, fails=True).stderr
+
+
+def test_rows_that_did_not_move_are_given_no_cause(audited_after):
+    audited = audited_after("--set", "models=context,performance")
+    text = fairvalue(audited, "why", "model_metrics", *where("model=context")).stdout
+    assert text.endswith("No row with model=context moved; others did.\n")
+
+
+@pytest.mark.parametrize(("added", "is_blamed"), [("tracker", False), ("performance", True)])
+def test_after_an_upgrade_a_new_model_is_a_cause_only_where_it_is_read(audited_after, added, is_blamed):
+    ledger = Ledger(audited_after("--set", "models=context,performance"))
+    new = ledger.latest("oof_predictions")
+    old = ledger.previous(new)
+    upgraded = {
+        "code": new.code.model_copy(update={"fairvalue": "99"}),
+        "choices": new.choices | {"models": ["context", added]},
+    }
+    names = {cause.name for cause in root_causes(ledger, old, new.model_copy(update=upgraded), MODEL_NAMES)}
+    assert names == ({"FairValue", "models"} if is_blamed else {"FairValue"})
+
+
+@pytest.mark.parametrize("metric", ["signed_gap", "adjusted_premium"])
+def test_steps_between_which_a_gap_cannot_be_estimated_are_given_together(metric):
+    def rows(first_foreigner, premium):
+        """The same 40 domestic players, and 40 foreigners."""
+        predicted = np.tile(np.linspace(13, 17, 40), 2)
+        return pl.DataFrame(
+            {
+                "player_id": [*range(1, 41), *range(first_foreigner, first_foreigner + 40)],
+                "club_id": list(range(8)) * 10,
+                "group": ["domestic"] * 40 + ["foreign"] * 40,
+                "predicted_log_value": predicted,
+                "log_value": predicted + np.repeat([0, premium], 40),
+            }
+        ).with_columns(name=pl.lit("A"), league=pl.lit("GB1"), algorithm=pl.lit("ridge"), fold=0)
+
+    measure = gap_measure(metric, "context", Gap("foreign", "domestic", "snapshot", "league"))
+    split = split_move(measure, rows(100, math.log(1.1)), rows(200, math.log(1.3)))
+    assert {part.change for part in split.parts.values()} == {None}
+    explanation = Explanation("group_gaps", "May", "June", False, {}, None, [], [], [], attribution=[split])
+    together = "+20.0 points from 40 players who left the population and 40 players who entered it, together"
+    assert together in as_text(explanation)

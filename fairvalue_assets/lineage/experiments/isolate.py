@@ -11,7 +11,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.defaults import default_choices
 from fairvalue_assets.lineage.experiments.variations import Variation, build_all
 from fairvalue_assets.lineage.explanation import Cause, ChangedTable, ChangedValue, Share
-from fairvalue_assets.lineage.why import rows_where
+from fairvalue_assets.lineage.picking import rows_where
 from fairvalue_assets.orchestration.records import Ledger, Record
 
 MOST_CAUSES = 5

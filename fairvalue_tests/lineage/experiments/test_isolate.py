@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets.lineage.experiments.isolate import shapley
-from fairvalue_assets.lineage.wording import _move
+from fairvalue_assets.lineage.figures import move
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.tables import edited_release
@@ -62,7 +62,7 @@ def test_two_tables_and_a_setting_each_get_their_share_and_a_player_his_own_stor
     move = math.log(story["after_eur"] / story["before_eur"])
     assert story["from_inputs"] + story["from_refit"] == pytest.approx(move, abs=1e-5)
     name = ledger.table(ledger.latest("raw_players")).filter(player_id=star["player_id"])["name"].item()
-    assert f"{name} (" in fairvalue(audited, *asked).stdout
+    assert name in fairvalue(audited, *asked).stdout
 
 
 @pytest.mark.parametrize(
@@ -75,4 +75,4 @@ def test_two_tables_and_a_setting_each_get_their_share_and_a_player_his_own_stor
     ],
 )
 def test_a_move_has_digits_enough_to_show(ends, text):
-    assert _move(*ends) == text
+    assert move(*ends) == text
