@@ -16,6 +16,7 @@ Plot = Callable[[pl.DataFrame, "Axes"], None]
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
 GREY = "#6B7280"
 WIDTH = 4.6  # inches, so that on a phone a point of text is still a pixel
+SHOWN = ("shown", "shown_low", "shown_high")  # an estimate and its interval, in the units of their chart
 _LABEL_LETTERS, _ROW_LETTERS = 30, 25
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": f"cycler('color', {[BLUE, ORANGE, GREEN, RED, PURPLE, SKY]})",
@@ -62,14 +63,38 @@ def as_png(plot: Plot, table: pl.DataFrame, *, simulated: bool) -> str:
     return base64.b64encode(image.getvalue()).decode()
 
 
+def as_shown(rows: pl.DataFrame, interval: pl.Expr, unit: str) -> pl.DataFrame:
+    """Return the rows with SHOWN and `unit`. `interval` gives an estimate and its two ends in that unit."""
+    shown = rows.select(interval)
+    shown.columns = list(SHOWN)
+    return rows.hstack(shown).with_columns(unit=pl.lit(unit))
+
+
 def forest(axes: "Axes", table: pl.DataFrame, label: str, *, zero: float = 0.0) -> None:
-    """One row a `label`: its `estimate` as a dot, on a line from `ci_low` to `ci_high`."""
-    rows = range(table.height)
-    axes.hlines(rows, table["ci_low"].to_numpy(), table["ci_high"].to_numpy(), color=BLUE)
-    axes.plot(table["estimate"].to_numpy(), rows, "o", color=BLUE)
+    """Draw a dot on a line for each row of `as_shown`, named by its `label`."""
+    middle, low, high = table.select(SHOWN).to_numpy().T
+    axes.hlines(range(table.height), low, high, color=BLUE)
+    dots(axes, middle, range(table.height), table, BLUE)
     axes.axvline(zero, color=GREY, linewidth=1)
     name_rows(axes, table[label].to_list())
     axes.invert_yaxis()
+
+
+def dots(axes: "Axes", x: Any, y: Any, rows: pl.DataFrame, colour: str) -> None:
+    """Draw a dot for each row. It is hollow if the row was tested, and is not `clear`."""
+    fills = [colour if row.get("clear", True) else "white" for row in rows.to_dicts()]
+    axes.scatter(x, y, facecolors=fills, edgecolors=colour, linewidths=1.3, zorder=3)
+
+
+def clear_legend(figure: Any, marker: str = "o") -> None:
+    """Say, below the figure, what filled and hollow marks mean."""
+    from matplotlib.lines import Line2D
+
+    marks = [
+        Line2D([], [], linestyle="", marker=marker, color=GREY, markerfacecolor=fill, label=label)
+        for label, fill in [("Clear", GREY), ("Not clear", "white")]
+    ]
+    figure.legend(handles=marks, loc="outside lower center", ncols=2, fontsize=10, borderpad=0)
 
 
 def name_rows(axes: "Axes", names: list[str]) -> None:
@@ -78,4 +103,4 @@ def name_rows(axes: "Axes", names: list[str]) -> None:
     axes.set_yticks(range(len(names)), wrapped)
     if hasattr(axes.figure, "set_figheight") and len(axes.figure.axes) == 1:
         lines = max((name.count("\n") + 1 for name in wrapped), default=1)
-        axes.figure.set_figheight(1.2 + len(names) * (0.1 + 0.17 * lines))
+        axes.figure.set_figheight(1.4 + len(names) * (0.1 + 0.17 * lines))

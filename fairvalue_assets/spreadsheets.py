@@ -22,6 +22,11 @@ def as_csv(table: pl.DataFrame) -> str:
     ).write_csv()
 
 
+def as_csv_file(table: pl.DataFrame) -> bytes:
+    """The same as a file to download. Without its byte order mark, Excel would garble accented names."""
+    return as_csv(table).encode("utf-8-sig")
+
+
 def _as_json(column: pl.Series) -> pl.Series:
     cells = [
         None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)

@@ -5,9 +5,10 @@ from dataclasses import astuple, dataclass
 
 import polars as pl
 
+from fairvalue_assets.clear import direction, with_z_test
 from fairvalue_assets.fairness.audit import headline
 from fairvalue_assets.fairness.use import USE
-from fairvalue_assets.formatting import millions, percent
+from fairvalue_assets.formatting import millions, percent, signed_percent
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.metrics import LOG_RMSE, RESIDUAL
 from fairvalue_assets.population.people import NON_UEFA, UEFA, UNKNOWN
@@ -61,7 +62,7 @@ def _of_population(players: pl.DataFrame, funnel: pl.DataFrame) -> Iterator[Limi
         yield Limit(
             "selection",
             medians[NON_UEFA] / medians[UEFA],
-            f"The groups reach these leagues by different routes. The median value is "
+            f"The groups may reach these leagues by different routes. The median value is "
             f"{millions(medians[NON_UEFA])} for non-UEFA players "
             f"and {millions(medians[UEFA])} for UEFA players.",
         )
@@ -92,15 +93,7 @@ def _of_model(study: Study) -> Iterator[Limit]:
             f"The data hold no tackles or saves. {label}'s error is {percent(back)} for goalkeepers and "
             f"defenders, and {percent(front)} for the rest.",
         )
-    residuals_by_value = predictions.sort("log_value", "player_id").select(RESIDUAL).to_series().to_numpy()
-    tenth = len(residuals_by_value) // 10
-    low, high = residuals_by_value[:tenth].mean(), residuals_by_value[-tenth:].mean()
-    yield Limit(
-        "pull_to_the_middle",
-        high,
-        f"Estimates are pulled towards the middle. Against {label}'s, values are {percent(high, '+.0%')} in "
-        f"the most valued tenth and {percent(low, '+.0%')} in the least.",
-    )
+    yield pull_to_the_middle(predictions, label)
     for auc in audited.filter(metric="proxy_auc")["estimate"].drop_nulls():
         yield Limit(
             "proxies",
@@ -114,3 +107,25 @@ def _of_model(study: Study) -> Iterator[Limit]:
             rise,
             f"Errors describe known clubs. On unseen ones {label}'s moves by {rise:+.1%}.",
         )
+
+
+def pull_to_the_middle(predictions: pl.DataFrame, label: str) -> Limit:
+    """Return how far the values lie from their estimates, in the most and the least valued tenths."""
+    by_value, tenth = predictions.sort("log_value", "player_id"), predictions.height // 10
+    means = pl.concat(
+        end.select(estimate=RESIDUAL.mean(), standard_error=RESIDUAL.std() / pl.len().sqrt())
+        for end in (by_value.tail(tenth), by_value.head(tenth))
+    )
+    top, bottom = with_z_test(means).to_dicts()
+    if (direction(top), direction(bottom)) == ("higher", "lower"):
+        verdict = "lean towards the middle"
+    elif (direction(top), direction(bottom)) == ("lower", "higher"):
+        verdict = "are more extreme than the values"
+    else:
+        verdict = "do not clearly lean towards the middle at both ends"
+    return Limit(
+        "pull_to_the_middle",
+        top["estimate"],
+        f"{label}'s estimates {verdict}. Against them, values are {signed_percent(top['estimate'], 0)} in "
+        f"the most valued tenth and {signed_percent(bottom['estimate'], 0)} in the least.",
+    )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.clear import holm
 from fairvalue_assets.contract import Table
 from fairvalue_assets.fairness.contrasts import Row
 
@@ -42,13 +43,6 @@ def with_significance(contract: type[Table], rows: list[Row], adjust_within: lis
             p_value=p_value,
         )
         .fill_nan(None)
-        .sort("p_value", nulls_last=True)
-        .with_columns(p_adjusted=_holm(pl.col("p_value")).over("family", *adjust_within))
+        .with_columns(p_adjusted=holm(pl.col("p_value")).over("family", *adjust_within))
         .drop("dof", "family")
     )
-
-
-def _holm(p_values: pl.Expr) -> pl.Expr:
-    """Return Holm's adjustment of p-values that are in ascending order."""
-    tests_left = p_values.count() - pl.int_range(pl.len())
-    return (p_values * tests_left).cum_max().clip(upper_bound=1)

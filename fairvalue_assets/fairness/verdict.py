@@ -6,10 +6,10 @@ high predicts falling values, fewer minutes and lower fees.
 
 import polars as pl
 
+from fairvalue_assets.clear import with_clear
 from fairvalue_assets.fairness.groupings import ORIGIN, ORIGIN_WORDS
 from fairvalue_assets.formatting import listed
 
-IS_CLEAR = (pl.col("ci_low") > 0) | (pl.col("ci_high") < 0)
 # What is said of each outcome, when the gap is above zero and when it is below.
 _WORDS = {
     "next_value": ("gain on them in value", "fall back in value"),
@@ -20,21 +20,26 @@ _WORDS = {
 
 def outcome_verdict(tests: pl.DataFrame) -> str:
     """Return, for each kind of foreigner, what became of them and what that says of their values."""
-    rows = tests.filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
+    rows = with_clear(tests).filter(grouping=ORIGIN.name, reference=ORIGIN.reference).drop_nulls("estimate")
     who_by_verdict: dict[str, list[str]] = {}
     for group, players in ORIGIN_WORDS.items():
         judged = rows.filter(pl.col("outcome").is_in(list(_WORDS)), group=group)
         if judged.height:
-            who_by_verdict.setdefault(_verdict(judged.filter(IS_CLEAR)), []).append(players)
+            who_by_verdict.setdefault(_verdict(judged.filter("clear")), []).append(players)
     if not who_by_verdict:
         return "No year has ended that could be followed."
     sentences = [f"{listed(who)} {words}" for words, who in who_by_verdict.items()]
     verdict = f"Against domestic players of equal value, {'; '.join(sentences)}."
-    leavers = rows.filter(IS_CLEAR, outcome="leaves")
-    if leavers.height:
-        who = listed([ORIGIN_WORDS[group] for group in leavers["group"]])
-        return f"{verdict} But {who} leave the data at another rate, so those who stay may not be typical."
-    return verdict
+    leavers = rows.filter("clear", outcome="leaves").sort("group", descending=True)
+    clauses = [
+        f"{listed([ORIGIN_WORDS[group] for group in some['group']])} leave the data {how} often"
+        for how, some in [
+            ("more", leavers.filter(pl.col("estimate") > 0)),
+            ("less", leavers.filter(pl.col("estimate") < 0)),
+        ]
+        if some.height
+    ]
+    return f"{verdict} But {listed(clauses)}, so those who stay may not be typical." if clauses else verdict
 
 
 def _verdict(clear: pl.DataFrame) -> str:

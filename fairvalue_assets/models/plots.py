@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from fairvalue_assets.clear import with_z_test
+from fairvalue_assets.formatting import INTERVAL_COLUMNS
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import MODELS, by_preference
-from fairvalue_assets.plots import BLUE, GREY, SKY, forest, name_rows
+from fairvalue_assets.plots import BLUE, GREY, SKY, as_shown, clear_legend, forest, name_rows
 from fairvalue_assets.population.football import TIERS
 
 if TYPE_CHECKING:
@@ -18,8 +20,13 @@ _ERROR = (pl.col("log_rmse").exp() - 1) * 100
 
 
 def headline_model(table: pl.DataFrame) -> str:
-    """Return the model to draw: Model A, unless the run left it out."""
+    """Return the published study's model: Model A, unless the run left it out."""
     return next(model for model in MODELS if model in table["model"])
+
+
+def default_model(table: pl.DataFrame) -> str:
+    """Return the best-informed model that was built, which the report and the charts lead with."""
+    return by_preference(table["model"].unique(), "known players")[0]
 
 
 def best_method(table: pl.DataFrame) -> pl.DataFrame:
@@ -46,7 +53,7 @@ def model_comparison(metrics: pl.DataFrame, axes: "Axes") -> None:
 
 def predicted_against_actual(predictions: pl.DataFrame, axes: "Axes") -> None:
     """Draw each player's held-out estimate against his market value."""
-    model = headline_model(predictions)
+    model = default_model(predictions)
     shown = predictions.filter("selected", model=model)
     actual, predicted = (
         np.exp(shown[name].to_numpy()) / 1e6 for name in ("log_value", "predicted_log_value")
@@ -61,15 +68,19 @@ def predicted_against_actual(predictions: pl.DataFrame, axes: "Axes") -> None:
         axis.set_minor_formatter("")
 
 
+def segment_rows(errors: pl.DataFrame) -> pl.DataFrame:
+    """Return the default model's error in each minutes band, position and tier, with a `label`."""
+    rows = errors.filter(pl.col("segment") != "league", model=default_model(errors))
+    unit = pl.col("segment").replace_strict({"minutes_band": " minutes"}, default="")
+    return rows.sort("segment", "log_rmse").with_columns(label=pl.col("value") + unit, error_percent=_ERROR)
+
+
 def segment_comparison(errors: pl.DataFrame, axes: "Axes") -> None:
-    """Draw a bar for the error in each minutes band, position and tier."""
-    model = headline_model(errors)
-    shown = errors.filter(pl.col("segment") != "league", model=model).sort("segment", "log_rmse")
-    for (segment,), part in shown.group_by("segment", maintain_order=True):
-        axes.barh(
-            part["value"] + (" minutes" if segment == "minutes_band" else ""), part.select(_ERROR).to_series()
-        )
-    axes.set(xlabel=f"{MODEL_LABELS[model]}'s error, %")
+    rows = segment_rows(errors)
+    for part in rows.partition_by("segment", maintain_order=True):
+        axes.bar_label(axes.barh(part["label"], part["error_percent"]), fmt="%.0f%%", padding=3)
+    axes.margins(x=0.2)
+    axes.set(xlabel=f"{MODEL_LABELS[rows['model'][0]]}'s error, %")
 
 
 def search_progress(trials: pl.DataFrame, axes: "Axes") -> None:
@@ -83,7 +94,7 @@ def search_progress(trials: pl.DataFrame, axes: "Axes") -> None:
 
 def confusion_matrix(confusions: pl.DataFrame, axes: "Axes") -> None:
     """Draw the counts of players by actual and predicted tier."""
-    model = headline_model(confusions)
+    model = default_model(confusions)
     shown = best_method(confusions.filter(model=model))
     counts = np.array(
         [[shown.filter(tier=a, predicted_tier=b)["players"].item() for b in TIERS] for a in TIERS]
@@ -110,23 +121,23 @@ def calibration_curves(bins: pl.DataFrame, axes: "Axes") -> None:
     axes.legend()
 
 
-def coverage_by_segment(coverage: pl.DataFrame, axes: "Axes") -> None:
-    """Draw the share of values inside the 90% interval in each segment, with its 95% interval."""
-    model = by_preference(coverage["model"], "known players")[0]
+def coverage_rows(coverage: pl.DataFrame) -> pl.DataFrame:
+    """Return the share of values inside the default model's 90% intervals by segment, tested against 90%."""
     prefixes = {"predicted_tier": "Estimated as ", "actual_tier": "Valued as ", "minutes_band": "Minutes: "}
-    share, margin = pl.col("coverage") * 100, 1.96 * pl.col("standard_error") * 100
     # Everyone first, then the tiers and the minutes bands, each from low to high.
     rank = pl.col("value").replace_strict([*TIERS, "under 900", "900 to 1,799"], range(6), default=6)
-    rows = coverage.filter(model=model, level=0.9).sort(
+    rows = coverage.filter(model=default_model(coverage), level=0.9).sort(
         pl.col("segment") != "all", ~pl.col("segment").str.ends_with("tier"), "segment", rank, "value"
     )
     label = pl.col("segment").replace_strict(prefixes, default="") + pl.col("value").replace(
         LEAGUE_NAMES | {"all": "Everyone"}
     )
-    forest(
-        axes,
-        rows.select(label=label, estimate=share, ci_low=share - margin, ci_high=share + margin),
-        "label",
-        zero=90,
-    )
-    axes.set_xlabel(f"Inside the 90% interval, %, by {MODEL_LABELS[model]}")
+    tested = with_z_test(rows.with_columns(label=label, estimate="coverage"), expected=0.9)
+    return as_shown(tested, pl.col(INTERVAL_COLUMNS) * 100, "%")
+
+
+def coverage_by_segment(coverage: pl.DataFrame, axes: "Axes") -> None:
+    rows = coverage_rows(coverage)
+    forest(axes, rows, "label", zero=90)
+    axes.set_xlabel(f"Inside the 90% interval, %, by {MODEL_LABELS[rows['model'][0]]}")
+    clear_legend(axes.figure)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from fairvalue_assets.clear import with_clear
 from fairvalue_assets.pricing.features import KEY
 from fairvalue_assets.pricing.regression import FEWEST_ROWS, Row, regress
 from fairvalue_assets.pricing.scale import euros
@@ -94,14 +95,15 @@ def gaps_against_fees(player_gaps: pl.DataFrame, transfers: pl.DataFrame) -> lis
                 row["note"] = f"Not run: it needs {FEWEST_ROWS} sales in the window, and has {sales.height}."
             else:
                 row |= fit.coefficient("gap") | fit.summary()
-                row["note"] = _finding(row)
             results.append(row)
+    if tested := [row for row in results if "estimate" in row]:
+        for row, judged in zip(tested, with_clear(pl.DataFrame(tested)).to_dicts(), strict=True):
+            row["note"] = _finding(judged)
     return results
 
 
 def _finding(row: Row) -> str:
-    if row["ci_low"] > 0:
-        return "Players whom the model put above the market sold for more, relative to their market value."
-    if row["ci_high"] < 0:
-        return "Players whom the model put above the market sold for less, relative to their market value."
-    return "No evidence that the gap predicts the fee."
+    if not row["clear"]:
+        return "No clear evidence that the gap predicts the fee."
+    price = "more" if row["estimate"] > 0 else "less"
+    return f"Players whom the model put above the market sold for {price}, relative to their market value."

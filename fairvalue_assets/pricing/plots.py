@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from fairvalue_assets.clear import with_clear
 from fairvalue_assets.formatting import INTERVAL_COLUMNS
-from fairvalue_assets.plots import BLUE, GREY, forest
+from fairvalue_assets.plots import BLUE, GREY, as_shown, clear_legend, forest
 from fairvalue_assets.pricing.statistics import SEASON, season_label
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _EFFECTS = {
     ("explanatory", "defensive output"): "A tackle or interception per 90",
     ("explanatory", "creative output"): "A shot created per 90",
     ("explanatory", "carrying output"): "A progressive carry per 90",
-    ("injuries", "days injured"): "30 days injured, same minutes (no cause)",
+    ("injuries", "days injured"): "30 more days injured",
 }
 _HYPOTHESES = {
     "H2": "Forward, against defender",
@@ -29,23 +30,27 @@ _HYPOTHESES = {
 _CHANGE = "Difference in market value, %"
 
 
-def _percentages(axes: "Axes", table: pl.DataFrame, labels: list[str | None]) -> None:
-    shown = table.select(
-        label=pl.Series(labels, dtype=pl.String),
-        estimate="percent",
-        ci_low="percent_low",
-        ci_high="percent_high",
-    )
-    forest(axes, shown.drop_nulls().sort("estimate", descending=True), "label")
-    axes.set_xlabel(_CHANGE)
+def _percentages(table: pl.DataFrame, labels: list[str | None]) -> pl.DataFrame:
+    """Return the rows that have a label and an effect, from the largest down."""
+    rows = table.with_columns(label=pl.Series(labels, dtype=pl.String)).drop_nulls(["label", "percent"])
+    interval = pl.col("percent", "percent_low", "percent_high")
+    return as_shown(rows.sort("percent", descending=True), interval, "%")
+
+
+def effect_rows(table: pl.DataFrame) -> pl.DataFrame:
+    labels = [_EFFECTS.get(key) for key in zip(table["model"], table["term"], strict=True)]
+    return with_clear(_percentages(table, labels))
 
 
 def effects(table: pl.DataFrame, axes: "Axes") -> None:
-    _percentages(axes, table, [_EFFECTS.get(key) for key in zip(table["model"], table["term"], strict=True)])
+    forest(axes, effect_rows(table), "label")
+    axes.set_xlabel(_CHANGE)
+    clear_legend(axes.figure)
 
 
 def hypotheses(table: pl.DataFrame, axes: "Axes") -> None:
-    _percentages(axes, table, [_HYPOTHESES.get(name) for name in table["hypothesis"]])
+    forest(axes, _percentages(table, [_HYPOTHESES.get(name) for name in table["hypothesis"]]), "label")
+    axes.set_xlabel(_CHANGE)
 
 
 def rolling(table: pl.DataFrame, axes: "Axes") -> None:
@@ -70,13 +75,12 @@ def accuracy(table: pl.DataFrame, axes: "Axes") -> None:
     axes.set_xlabel("R² on the test season (blue: chosen on the training seasons)")
 
 
+def fee_rows(table: pl.DataFrame) -> pl.DataFrame:
+    return as_shown(with_clear(table.drop_nulls("estimate")), pl.col(INTERVAL_COLUMNS) * 100, "%")
+
+
 def fees(table: pl.DataFrame, axes: "Axes") -> None:
-    forest(
-        axes,
-        table.drop_nulls("estimate").with_columns(
-            pl.col(INTERVAL_COLUMNS) * 100,
-            label=pl.format("{}\nheld equal: {}", "algorithm", "controls"),
-        ),
-        "label",
-    )
+    label = pl.format("{}\nheld equal: {}", "algorithm", "controls")
+    forest(axes, fee_rows(table).with_columns(label=label), "label")
     axes.set_xlabel("Share that shows in the fee, %")
+    clear_legend(axes.figure)

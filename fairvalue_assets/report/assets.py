@@ -34,7 +34,7 @@ def _page(name: str, description: str, shown: list[Asset], **options: Any) -> As
         **options,
     )
     def page(run: Run, records: Mapping[str, Record]) -> str:
-        return write_page(name, PageInputs(run, assets, records))
+        return write_page(PageInputs(name, run, assets, records))
 
     return page
 
@@ -45,11 +45,11 @@ report = _page(
     [
         population.population,
         population.population_funnel,
+        features.earlier_populations,
         models.oof_predictions,
         models.model_metrics,
         models.segment_errors,
         models.tier_metrics,
-        models.tier_confusion,
         models.interval_coverage,
         fairness.group_gaps,
         fairness.gap_decomposition,
@@ -62,6 +62,7 @@ report = _page(
         drift.model_decay,
         drift.retraining_decision,
         drift.published_comparison,
+        pricing.season_predictions,
         pricing.season_model_metrics,
         pricing.hypothesis_tests,
         pricing.market_effects,
@@ -90,11 +91,24 @@ model_card = _page(
 tracker_card = _page(
     "tracker_card",
     "One HTML page on the tracker: its use, inputs, errors forward in time, and limits.",
-    [tracker.tracker_features, tracker.tracker_models, tracker.tracker_backtest, tracker.tracker_shap],
+    [
+        tracker.current_players,
+        tracker.tracker_features,
+        tracker.tracker_models,
+        tracker.tracker_estimates,
+        tracker.tracker_backtest,
+        tracker.tracker_shap,
+    ],
     model="tracker",
 )
 data_card = _page(
     "data_card",
     "One HTML page on the data: where it is from, who is in it and who is not, and what each column means.",
-    [*sources.raw_tables, sources.snapshot_window, population.population, population.population_funnel],
+    [
+        *sources.raw_tables,
+        sources.snapshot_window,
+        population.population,
+        population.population_funnel,
+        features.earlier_populations,
+    ],
 )

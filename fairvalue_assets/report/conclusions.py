@@ -1,58 +1,18 @@
-"""What to conclude from each chart, written from its table so that it stays true.
-
-Each function returns the words that a page prints under one chart.
-"""
+"""What to conclude from each chart or table, written from the very rows that it shows."""
 
 import polars as pl
 
-from fairvalue_assets.fairness.audit import headline
+from fairvalue_assets.clear import direction, with_doubt, with_z_test
 from fairvalue_assets.fairness.decomposition import RAW, UNEXPLAINED
-from fairvalue_assets.fairness.groupings import GROUPING_IN_WORDS, ORIGIN, ORIGIN_WORDS
-from fairvalue_assets.fairness.headline import leading
-from fairvalue_assets.fairness.plots import waterfall_rows
-from fairvalue_assets.fairness.verdict import IS_CLEAR
-from fairvalue_assets.formatting import listed, percent, signed_percent, with_interval
-from fairvalue_assets.league_names import LEAGUE_NAMES
+from fairvalue_assets.fairness.groupings import GROUPING_IN_WORDS, ORIGIN_WORDS
+from fairvalue_assets.formatting import listed, percent, signed_percent, whole_percent
 from fairvalue_assets.lineage.explanation import Attribution, Explanation
 from fairvalue_assets.lineage.wording import cause_in_words
 from fairvalue_assets.models.labels import MODEL_LABELS
-from fairvalue_assets.models.metrics import RESIDUAL
-from fairvalue_assets.models.plots import best_method, headline_model
-from fairvalue_assets.models.registry import by_preference
 
 
-def leagues(population: pl.DataFrame) -> str:
-    return listed(sorted(LEAGUE_NAMES.get(code, code) for code in population["league"].unique()))
-
-
-def default_model(table: pl.DataFrame) -> str:
-    return by_preference(table["model"].unique(), "known players")[0]
-
-
-def typical_miss(predictions: pl.DataFrame, model: str) -> str:
-    miss = predictions.filter("selected", model=model).select(RESIDUAL.abs().median()).item()
-    return percent(miss)
-
-
-def best_fit(metrics: pl.DataFrame) -> str:
-    best = metrics.sort("log_rmse").row(0, named=True)
-    return f"{MODEL_LABELS[best['model']]} errs least, at {percent(best['log_rmse'])}."
-
-
-def tiers(confusions: pl.DataFrame) -> str:
-    model = headline_model(confusions)
-    shown = best_method(confusions.filter(model=model))
-    right = shown.select(
-        pl.col("players").filter(pl.col("tier") == pl.col("predicted_tier")).sum() / pl.sum("players")
-    ).item()
-    return f"{MODEL_LABELS[model]} puts {right:.0%} of players in the right tier."
-
-
-def drift(shifts: pl.DataFrame) -> str:
-    moved = shifts.filter("beyond_noise").sort("psi", "feature", descending=[True, False])
-    if moved.is_empty():
-        return "Nothing moved more than chance would give."
-    return f"{moved.height} of {shifts.height} moved more than chance would give, led by {_inputs(moved)}."
+def _model(rows: pl.DataFrame) -> str:
+    return MODEL_LABELS[rows["model"][0]]
 
 
 def _inputs(ranked: pl.DataFrame) -> str:
@@ -60,97 +20,172 @@ def _inputs(ranked: pl.DataFrame) -> str:
     return listed(ranked["feature"].head(3).str.replace_all("_", " ").to_list())
 
 
-def segments(errors: pl.DataFrame) -> str:
-    shown = errors.filter(pl.col("segment") != "league", model=headline_model(errors)).sort("log_rmse")
-    labels = [
-        f"{value} minutes" if segment == "minutes_band" else value
-        for segment, value in shown.select("segment", "value").iter_rows()
-    ]
-    best, worst = labels[0], labels[-1]
-    return f"The estimates are best for “{best}”, and worst for “{worst}”."
-
-
-def premiums(gaps: pl.DataFrame) -> str:
-    rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
-    clear = rows.filter(pl.col("p_adjusted") < 0.05).select(GROUPING_IN_WORDS).to_series().unique().sort()
-    return f"There are clear gaps by {listed([*clear])}." if len(clear) else "No gap is clear."
-
-
-def newcomers(gaps: pl.DataFrame) -> str:
-    chosen = leading(gaps) | {"scope": "pooled", "grouping": ORIGIN.name, "measure": "adjusted_premium"}
-    rows = gaps.filter(**chosen).drop_nulls("estimate")
-    found = {(row["group"], row["stratum"].removeprefix("years_covered=")): row for row in rows.to_dicts()}
-    return " ".join(
-        f"Pooled over the years, for {words} it is {with_interval(found[group, '0-1.5'])} in their first "
-        f"18 months here, and {with_interval(found[group, '4+'])} after four years."
-        for group, words in ORIGIN_WORDS.items()
-        if {(group, "0-1.5"), (group, "4+")} <= found.keys()
+def premiums(rows: pl.DataFrame) -> str:
+    basis, clear = f"By {_model(rows)}, at this snapshot,", rows["clear"].sum()
+    if not clear:
+        return f"{basis} none of these gaps is clear."
+    groupings = rows.group_by(GROUPING_IN_WORDS, maintain_order=True).agg(pl.any("clear"))
+    with_one = listed(groupings.filter("clear")["grouping"].to_list())
+    sentence = (
+        f"{basis} {clear} of these {rows.height} gaps {'is' if clear == 1 else 'are'} clear, by {with_one}."
     )
+    if without := groupings.remove("clear")["grouping"].to_list():
+        return f"{sentence} There is no clear gap by {' or by '.join(without)}."
+    return sentence
 
 
-def decomposition(parts: pl.DataFrame) -> str:
-    """Return what is left of each kind of foreigner's gap, from the rows that the waterfall draws."""
-    rows = waterfall_rows(parts)
+def years(rows: pl.DataFrame) -> str:
+    """Return whether each premium differs between the first year and the last.
+
+    The two years share players, so their errors go together, and a test that ignores this is cautious.
+    """
+    year, estimate, error = pl.col("year"), pl.col("estimate"), pl.col("standard_error")
+    ends = rows.group_by("group").agg(
+        first_year=year.first(),
+        last_year=year.last(),
+        first=estimate.first(),
+        last=estimate.last(),
+        estimate=estimate.last() - estimate.first(),
+        standard_error=(error.first() ** 2 + error.last() ** 2).sqrt(),
+    )
+    ends = ends.filter(pl.col("first_year") < pl.col("last_year")).sort("group", descending=True)
+    if ends.is_empty():
+        return "One year cannot show a change."
+    verdicts = {"higher": "has clearly risen", "lower": "has clearly fallen", None: "has not clearly changed"}
+    clauses = [
+        f"for {ORIGIN_WORDS[row['group']]} {verdicts[direction(row)]}, from "
+        f"{signed_percent(row['first'], 0)} in {row['first_year']} to "
+        f"{signed_percent(row['last'], 0)} in {row['last_year']}"
+        for row in with_z_test(ends).to_dicts()
+    ]
+    return f"By {_model(rows)}, the premium {'; that '.join(clauses)}."
+
+
+def newcomers(rows: pl.DataFrame, pooled_years: str) -> str:
+    """Return the premiums of newcomers and of settled players, over the years and then at the snapshot."""
+    stays = {"0-1.5": "in their first 18 months here", "4+": "after four years"}
+    sentences = []
+    for scope, basis in [("pooled", f"Pooled over {pooled_years}"), ("snapshot", "At this snapshot alone")]:
+        clauses = []
+        for group, players in ORIGIN_WORDS.items():
+            found = rows.filter(pl.col("years_here").is_in(stays), scope=scope, group=group).to_dicts()
+            figures = [
+                f"{signed_percent(row['estimate'], 0)}{'' if row['clear'] else ' (not clear)'} "
+                + stays[row["years_here"]]
+                for row in found
+            ]
+            if figures:
+                clauses.append(f"{players} are at {listed(figures)}")
+        if clauses:
+            sentences.append(f"{basis}, by {_model(rows)}, {'; '.join(clauses)}.")
+    return " ".join(sentences)
+
+
+def decomposition(rows: pl.DataFrame) -> str:
     clauses = []
     for group, players in ORIGIN_WORDS.items():
-        by_part = {row["part"]: row for row in rows.filter(group=group).to_dicts()}
-        if by_part:
-            raw, left = signed_percent(by_part[RAW]["estimate"], 0), with_interval(by_part[UNEXPLAINED])
-            clauses.append(f"for {players}, a raw gap of {raw} leaves {left} unexplained")
-    if not clauses:
-        return "No gap could be decomposed."
-    model = MODEL_LABELS[rows["model"][0]]
-    return f"By {model}, at this snapshot: {'; '.join(clauses)}. A part names no cause."
+        if by_part := {row["part"]: row for row in rows.filter(group=group).to_dicts()}:
+            raw, left = by_part[RAW], by_part[UNEXPLAINED]
+            clauses.append(
+                f"for {players}, a raw gap of {raw['estimate']:+z.3f} in logs leaves "
+                f"{left['estimate']:+z.3f} unexplained, which is {'a' if left['clear'] else 'no'} clear gap, "
+                + with_doubt(left)
+            )
+    return f"By {_model(rows)}, at this snapshot: {'; '.join(clauses)}. A part names no cause."
 
 
-def by_league(fairness: pl.DataFrame) -> str:
-    rows = headline(fairness).filter(
-        pl.col("stratum").str.starts_with("league="), pl.col("p_adjusted") < 0.05, metric="signed_gap"
-    )
-    names = listed(rows["stratum"].str.strip_prefix("league=").replace(LEAGUE_NAMES).to_list())
+def by_league(rows: pl.DataFrame) -> str:
+    overall = "clear" if rows.filter(stratum="all")["clear"].item() else "not clear"
+    clear = rows.filter("clear", pl.col("stratum") != "all").to_dicts()
+    leagues = listed([f"{row['league']} ({signed_percent(row['estimate'], 0)})" for row in clear])
     return (
-        f"Once the number of comparisons is allowed for, the gap is clear in {names or 'no single league'}."
+        f"By {_model(rows)}, at this snapshot, the gap is {overall} over all leagues. "
+        f"Taken one at a time, it is clear in {leagues or 'none of them'}."
     )
 
 
-def coverage(table: pl.DataFrame) -> str:
-    rows = table.filter(model=default_model(table), level=0.9)
-    worst = rows.filter(segment="actual_tier").sort("coverage").row(0, named=True)
+def segments(rows: pl.DataFrame) -> str:
+    ranked = rows.sort("log_rmse").to_dicts()
+    best, worst = (f"“{row['label']}”, at {percent(row['log_rmse'])}" for row in (ranked[0], ranked[-1]))
+    return f"At this snapshot, {_model(rows)} errs least for {best}, and most for {worst}."
+
+
+def coverage(rows: pl.DataFrame) -> str:
+    overall, parts = rows.filter(segment="all")["coverage"].item(), rows.sort("coverage", "label")
+    lowest = parts.row(0, named=True)
+    short = parts.filter("clear", pl.col("coverage") < pl.col("level"))["label"]
+    names = listed([f"“{label}”" for label in short])
     return (
-        f"{rows.filter(segment='all')['coverage'].item():.0%} of all values lie inside. The promise is for a "
-        "given estimate, not for a given value. It holds least for players who are really valued as "
-        f"{worst['value']}: {worst['coverage']:.0%} of them lie inside."
+        f"At this snapshot, {_model(rows)}'s intervals hold {overall:.0%} of all values. The lowest share is "
+        f"{lowest['coverage']:.0%}, for “{lowest['label']}”. "
+        + (f"It is clearly under 90% for {names}." if names else "No share is clearly under 90%.")
     )
 
 
-def importance(table: pl.DataFrame) -> str:
-    top = table.filter(model=headline_model(table), group="all").sort("mean_abs_shap", descending=True)
-    return f"{MODEL_LABELS[headline_model(table)]} leans most on {_inputs(top)}."
+def importance(rows: pl.DataFrame) -> str:
+    ranked = rows.unique("feature", maintain_order=True)
+    return f"At this snapshot, {_model(rows)} leans most on {_inputs(ranked)}."
 
 
-def leading_inputs(shap_values: pl.DataFrame, model: str) -> str:
-    sizes = shap_values.filter(model=model).group_by("feature").agg(size=pl.col("contribution").abs().mean())
-    ranked = sizes.sort(-pl.col("size").round(9), "feature")
-    return f"{MODEL_LABELS[model]} leans most on {_inputs(ranked)}."
+def drift(rows: pl.DataFrame) -> str:
+    moved = rows.filter("beyond_noise").sort("psi", "feature", descending=[True, False])
+    if moved.is_empty():
+        return f"None of these {rows.height} moved more than chance would give."
+    monitored = moved.filter("monitored")["feature"].str.replace_all("_", " ").to_list()
+    return (
+        f"{moved.height} of these {rows.height} moved more than chance would give, led by {_inputs(moved)}. "
+        f"Of those that the retraining policy monitors, {listed(monitored) or 'none'} did."
+    )
 
 
-def routes(comparison: pl.DataFrame) -> str:
-    clear = comparison.filter(IS_CLEAR, metric="found_rate").height
-    return f"The groups clearly differ in {clear} of these." if clear else "The groups do not clearly differ."
+def effects(rows: pl.DataFrame) -> str:
+    """Return how many of the effects are clear, and what goes with an injury."""
+    sentence = f"Clear: {rows['clear'].sum()} of these {rows.height} differences. None is a cause."
+    for injury in rows.filter(model="injuries").to_dicts():
+        figure, subject = whole_percent(injury["percent"]), f"At equal minutes, {injury['label']} go with"
+        if direction(injury) == "higher":
+            return (
+                f"{sentence} {subject} a value that is higher ({figure}). One who plays as much despite an "
+                "injury may be picked more often when fit."
+            )
+        if direction(injury) == "lower":
+            return f"{sentence} {subject} a value that is lower ({figure})."
+        return f"{sentence} {subject} no clear difference ({figure})."
+    return sentence
 
 
-def fees(tests: pl.DataFrame) -> str:
-    tested = tests.drop_nulls("estimate")
-    if tested.filter(pl.col("ci_low") <= 0).is_empty():
-        return "Clubs paid more, against market value, for the players whom the model rated above the market."
-    if tested.filter(pl.col("ci_low") > 0).is_empty():
+def fees(rows: pl.DataFrame) -> str:
+    answers = [direction(row) for row in rows.to_dicts()]
+    if not any(answers):
         return "Fees give no clear sign that the model knows better than the market."
-    return "Fees side with the model in some of these tests and not in others, so its leads are unproven."
+    return " ".join(
+        f"In {answers.count(answer)} of these {len(answers)} tests, clubs clearly paid {price}, against "
+        "market value, for the players whom the model rated above the market."
+        for answer, price in [("higher", "more"), ("lower", "less")]
+        if answer in answers
+    )
 
 
 def tracking(backtest: pl.DataFrame) -> str:
     better = backtest.filter(pl.col("rmse_ratio") < 1).height
     return f"It erred less than repeating the last value in {better} of {backtest.height} half-years."
+
+
+def worst_coverage(backtest: pl.DataFrame, months: pl.DataFrame) -> str:
+    """Return the least that the tracker's 90% intervals have held, in a half-year and in a month."""
+    kinds = {"coverage_90": "on the day of a valuation", "waiting_coverage_90": "while waiting for one"}
+    clauses = [
+        f"{row[column]:.0%} of values {when} (after {row['cut']})"
+        for column, when in kinds.items()
+        for row in backtest.drop_nulls(column).sort(column, "cut").head(1).to_dicts()
+    ]
+    if not clauses:
+        return "Its intervals have not been tested yet."
+    sentence = f"In their worst half-years, its 90% intervals held {listed(clauses)}."
+    for row in months.head(1).to_dicts():
+        held = f"{row['coverage_90']:.0%} of {row['estimates']:,}"
+        sentence += f" In their worst month, {row['month']}, they held {held}."
+    return sentence
 
 
 def changes(explanations: list[Explanation]) -> list[str]:

@@ -12,15 +12,16 @@ import polars as pl
 from markupsafe import Markup, escape
 
 from fairvalue_assets import __version__
+from fairvalue_assets.clear import with_clear
 from fairvalue_assets.explanations.shap_objects import beeswarm
 from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
-from fairvalue_assets.fairness.verdict import outcome_verdict
-from fairvalue_assets.formatting import signed_percent, with_interval
+from fairvalue_assets.formatting import signed_percent
 from fairvalue_assets.lineage.explanation import Explanation
 from fairvalue_assets.lineage.lookup import format_value, non_default_settings
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.models.labels import MODEL_LABELS
+from fairvalue_assets.models.plots import default_model
 from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.orchestration.calculation import empty_table
 from fairvalue_assets.orchestration.commentary import as_commentary
@@ -28,12 +29,14 @@ from fairvalue_assets.orchestration.decorators import Asset
 from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.orchestration.run import Run
-from fairvalue_assets.plots import render
+from fairvalue_assets.plots import Plot, render
 from fairvalue_assets.population.plots import STEP_LABELS
+from fairvalue_assets.pricing.plots import fee_rows
 from fairvalue_assets.report import conclusions, findings
+from fairvalue_assets.report.charts import CHARTS
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import Release, load_release
-from fairvalue_assets.spreadsheets import as_csv
+from fairvalue_assets.spreadsheets import as_csv_file
 
 _PUBLISHED_GAPS = {
     "signed_gap": "As published",
@@ -45,7 +48,7 @@ _WORDS = {
     **STEP_LABELS,
     **_PUBLISHED_GAPS,
     "snapshot": "this snapshot",
-    "pooled": "all years",
+    "pooled": "pooled",
     "H1": "–",
     "H2": "a forward, against a defender",
     "H3": "a year's age × a goal per 90",
@@ -54,9 +57,23 @@ _WORDS = {
 
 
 @dataclass(frozen=True)
+class Figure:
+    image: str  # a data URL
+    rows: pl.DataFrame  # its numbers
+    conclusion: str
+
+
+@dataclass(frozen=True)
+class Download:
+    file_name: str
+    url: str
+
+
+@dataclass(frozen=True)
 class PageInputs:
     """What a page may ask for, by asset name."""
 
+    page: str
     run: Run
     assets: Mapping[str, Asset]
     records: Mapping[str, Record]
@@ -65,18 +82,30 @@ class PageInputs:
         record = self.records.get(asset)
         return self.run.ledger.table(record) if record else empty_table(asset)
 
-    def chart(self, asset: str) -> str | None:
-        """Return the plot that the UI shows for an asset, as a data URL."""
-        plot, table = self.assets[asset].calculation.plot, self[asset]
-        if plot is None or table.is_empty():
+    def chart(self, name: str) -> Figure | None:
+        """Return one of CHARTS, or None if it has nothing to draw."""
+        chart = CHARTS[name]
+        table = self[chart.asset]
+        if table.is_empty() or (rows := chart.rows(table)).is_empty():
             return None
+        return Figure(self._image(chart.plot, table), rows, chart.conclusion(rows))
+
+    def beeswarm(self, model: str) -> Figure:
+        """Return shap's beeswarm of a served model."""
+        plot = partial(beeswarm, features=self[MODELS[model].source.asset])
+        shap_values = self["shap_values"].filter(model=model)
+        rows = findings.spread_of_effects(shap_values)
+        return Figure(self._image(plot, shap_values), rows, conclusions.importance(rows))
+
+    def _image(self, plot: Plot, table: pl.DataFrame) -> str:
         return _data_url("image/svg+xml", render(plot, table, "svg", self.run.simulated))
 
-    def beeswarm(self, model: str) -> str:
-        """Return shap's beeswarm of a served model, as a data URL."""
-        plot = partial(beeswarm, features=self[MODELS[model].source.asset])
-        drawn = render(plot, self["shap_values"].filter(model=model), "svg", self.run.simulated)
-        return _data_url("image/svg+xml", drawn)
+    def download(self, name: str, rows: pl.DataFrame) -> Download:
+        """Return the rows as a CSV file. Its name and its rows both give the date and the simulated mark."""
+        snapshot, simulated = self.run.snapshot, self.run.simulated
+        stem = f"fairvalue-{self.page}-{name}-{snapshot}{'-simulated' if simulated else ''}"
+        marked = rows.with_columns(snapshot=snapshot, simulated=simulated)
+        return Download(f"{stem.replace('_', '-')}.csv", _data_url("text/csv", as_csv_file(marked)))
 
     def dictionary(self, asset: str) -> list[dict[str, str]]:
         contract = self.assets[asset].calculation.contract
@@ -126,8 +155,8 @@ class PageInputs:
         }
 
 
-def write_page(name: str, results: PageInputs) -> str:
-    """Return the HTML of the template of that name."""
+def write_page(results: PageInputs) -> str:
+    """Return the HTML of the page's template."""
     import jinja2
 
     pages = jinja2.Environment(
@@ -137,21 +166,21 @@ def write_page(name: str, results: PageInputs) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"cell": _cell, "prose": _prose, "csv": _csv}
+    pages.filters |= {"cell": _cell, "prose": _prose, "as_table": _as_table, "with_clear": with_clear}
     pages.globals |= {
         "results": results,
         "findings": findings,
-        "outcome_verdict": outcome_verdict,
+        "fee_rows": fee_rows,
+        "default_model": default_model,
         "conclude": conclusions,
         "preferred": by_preference,
         "is_published_gap": pl.col("metric").is_in([*_PUBLISHED_GAPS]),
         "labels": MODEL_LABELS,
         "audit": audit,
-        "with_interval": with_interval,
         "use": USE,
         "no_cause": NO_CAUSE,
     }
-    return pages.get_template(f"pages.{name}.html").render()
+    return pages.get_template(f"pages.{results.page}.html").render()
 
 
 def _cell(value: Any, style: str = "") -> str:
@@ -177,8 +206,8 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _csv(rows: list[Any], columns: list[tuple[Any, ...]]) -> str:
-    """Return a data URL of the columns that a table shows, unrounded and under their own names."""
+def _as_table(rows: list[Any], columns: list[tuple[Any, ...]]) -> pl.DataFrame:
+    """Return the columns that a table shows, unrounded and under their own names."""
     shown = []
     for heading, name, *style in columns:
         column = pl.Series(
@@ -188,7 +217,7 @@ def _csv(rows: list[Any], columns: list[tuple[Any, ...]]) -> str:
         shown.append(
             ((column.cast(pl.Float64).exp() - 1) * 100).alias(f"{name}_percent") if in_percent else column
         )
-    return _data_url("text/csv", as_csv(pl.DataFrame(shown)).encode())
+    return pl.DataFrame(shown)
 
 
 def _data_url(kind: str, content: bytes) -> str:

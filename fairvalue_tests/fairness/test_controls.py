@@ -169,20 +169,23 @@ def test_a_sweep_reports_the_users_own_question(audited, files, tmp_path):
 @pytest.mark.parametrize(
     ("estimates", "words"),
     [
-        ((0, 0, 0), "fare no differently, as far as can be told, which is what a right premium predicts"),
+        ((0, 0, 0.6), "fare no differently, as far as can be told, which is what a right premium predicts"),
         ((-1, -1, 0), "fall back in value and play less, as if their values were too high"),
         ((0, 0, 1), "sell for more, as if their values were too low"),
         ((-1, 1, 0), "fall back in value and play more, which points both ways"),
     ],
 )
 def test_the_verdict_follows_the_outcomes(estimates, words):
-    tests = pl.DataFrame({"outcome": ["next_value", "next_minutes", "next_fee"], "estimate": estimates})
+    tests = pl.DataFrame(
+        {"outcome": ["next_value", "next_minutes", "next_fee"], "estimate": estimates}, strict=False
+    )
     tests = tests.with_columns(
         grouping=pl.lit("origin"),
         group=pl.lit(NON_UEFA),
         reference=pl.lit(DOMESTIC),
         ci_low=pl.col("estimate") - 0.5,
         ci_high=pl.col("estimate") + 0.5,
+        p_adjusted=pl.when(pl.col("estimate").abs() == 1).then(0.01).otherwise(0.4),
     )
     assert f"players from outside Europe {words}" in outcome_verdict(tests)
 

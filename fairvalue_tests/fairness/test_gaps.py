@@ -1,5 +1,7 @@
 """The general audit's arithmetic, against statsmodels and against planted premiums."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -127,6 +129,7 @@ def test_a_grouping_that_cannot_be_judged_gets_a_reason_and_no_number(panel, lab
 
 def moved(gaps, estimate, **chosen):
     ends = {"estimate": estimate, "ci_low": estimate - 0.05, "ci_high": estimate + 0.05}
+    ends["p_adjusted"] = 0.001 if abs(estimate) > 0.05 else 0.5
     return gaps.with_columns(
         pl.when(**chosen).then(end).otherwise(name).alias(name) for name, end in ends.items()
     )
@@ -141,10 +144,24 @@ def test_the_finding_follows_the_sign_and_the_interval(gaps, estimate, words):
 
 def test_the_evidence_says_whether_scopes_agree(gaps):
     alike = moved(gaps, 0.2, reference=DOMESTIC)
-    assert [*evidence(alike)][-1].endswith("is the same within clubs, and pooled over the years.")
-    told = [*evidence(moved(alike, 0.0, scope=POOLED, within="club", group=NON_UEFA))][-1]
-    assert "pooled over the years, within clubs, gives players from outside Europe no clear gap" in told
+    assert re.search(r"is the same within clubs, and pooled over \d{4} to \d{4}\.", " ".join(evidence(alike)))
+    told = " ".join(evidence(moved(alike, 0.0, scope=POOLED, within="club", group=NON_UEFA)))
+    assert "is the same" not in told
+    assert ", within clubs, gives players from outside Europe no clear gap" in told
     assert "cannot be compared" in finding(gaps.with_columns(estimate=None))
+
+
+def test_a_model_that_disagrees_on_the_two_kinds_of_foreigner_is_named(gaps):
+    alike = moved(moved(gaps, 0.2, reference=DOMESTIC), 0.0, reference=UEFA_FOREIGN).filter(scope=SNAPSHOT)
+    other = moved(alike, -0.1, reference=UEFA_FOREIGN, within="league").with_columns(
+        model=pl.lit("performance")
+    )
+    *_, agreement, foreigners, disagreement = evidence(pl.concat([alike, other]))
+    assert agreement.endswith(
+        "against domestic players, though not its size, is the same under Model B, and within clubs."
+    )
+    assert "do not clearly differ" in foreigners
+    assert "Model B, within leagues, gives players from outside Europe a clear gap, -10%" in disagreement
 
 
 def test_the_finding_adds_the_pooled_premium_and_the_early_debutants(gaps):
@@ -153,9 +170,10 @@ def test_the_finding_adds_the_pooled_premium_and_the_early_debutants(gaps):
     assert finding(overall).endswith("higher. Pooled over the years, the gaps are +11% and +11%.")
     debutants = moved(overall, 0.0, stratum="all").with_columns(stratum=pl.lit("debut_age=under 20"))
     assert finding(pl.concat([overall, debutants])).endswith(
-        "before 20, over the years, neither shows a clear gap."
+        "before 20, over those years, neither shows a clear gap."
     )
     one = pl.concat([overall, moved(debutants, -0.2, group=NON_UEFA).filter(scope=SNAPSHOT)])
-    assert "before 20, players from outside Europe are at -18%, and European foreigners show no" in finding(
-        one
+    assert (
+        "before 20, at this snapshot, players from outside Europe are at -18%, and European foreigners show"
+        in finding(one)
     )

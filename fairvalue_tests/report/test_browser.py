@@ -9,6 +9,7 @@ from fairvalue_assets.fairness.headline import finding, headline_rows
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.browser import chromium, expect
+from fairvalue_tests.report.reading import PAGES
 
 pytestmark = pytest.mark.browser
 PHONE = {"width": 375, "height": 740}
@@ -39,11 +40,11 @@ def test_a_phones_first_screen_has_the_finding_its_uncertainty_and_its_limits(vi
     expect(page.get_by_role("listitem").filter(has_text="95% interval").nth(1)).to_be_in_viewport(ratio=1)
     expect(page.get_by_text("no evidence of discrimination").first).to_be_in_viewport(ratio=0.5)
     assert not re.findall(
-        "UEFA|Model [AB]", page.inner_text("main").partition("Checks that")[0].partition("The words used")[0]
+        "UEFA", page.inner_text("main").partition("Checks that")[0].partition("The words used")[0]
     )
 
 
-@pytest.mark.parametrize("name", ["report", "model_card", "tracker_card", "data_card"])
+@pytest.mark.parametrize("name", PAGES)
 def test_a_page_fits_a_phone_and_reads_as_prose(visit, name):
     page = visit(name)
     assert page.evaluate("() => document.documentElement.scrollWidth") <= PHONE["width"]
@@ -67,7 +68,8 @@ def test_chart_text_is_legible_on_a_phone(visit):
 def test_a_downloaded_table_holds_what_is_shown_unrounded(visit, table):
     page = visit("report")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download as CSV").first.click()
+        page.locator(".scroll + .download").first.click()
+    assert download.value.suggested_filename == "fairvalue-report-premiums-2026-06-12-simulated.csv"
     saved, leading = pl.read_csv(download.value.path()), headline_rows(table("group_gaps"))["estimate"]
     assert saved.height == page.locator("table").first.locator("tr").count() - 1
     assert saved["estimate"].head(2).to_list() == pytest.approx(leading.to_list())

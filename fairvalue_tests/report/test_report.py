@@ -1,4 +1,5 @@
 import base64
+import codecs
 import re
 from datetime import date
 from functools import partial
@@ -11,20 +12,17 @@ from matplotlib.figure import Figure
 
 from fairvalue_assets.explanations.shap_objects import beeswarm
 from fairvalue_assets.fairness.headline import finding
-from fairvalue_assets.formatting import signed_percent, with_interval
+from fairvalue_assets.formatting import signed_percent
 from fairvalue_assets.lineage.timeline import across_snapshots
 from fairvalue_assets.lineage.why import explain
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.plots import render
-from fairvalue_assets.report.conclusions import changes, newcomers
+from fairvalue_assets.report.charts import CHARTS
+from fairvalue_assets.report.conclusions import changes
+from fairvalue_tests.report.reading import PAGES, charts, downloads, page, words
 
 
-def page(home, name):
-    ledger = Ledger(home)
-    return ledger.path(ledger.latest(name)).read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("name", ["report", "model_card", "tracker_card", "data_card"])
+@pytest.mark.parametrize("name", PAGES)
 def test_a_page_is_self_contained_and_marked_as_simulated(built, name):
     html = page(built, name)
     assert '<div class="simulated">' in html
@@ -38,30 +36,7 @@ def test_the_report_quotes_the_tables_and_draws_every_chart(built, table):
     assert signed_percent(gap["estimate"].item()) in html
     assert f"<h1>{finding(table('group_gaps'))}</h1>" in html
     assert f"{table('model_metrics').filter('selected', model='enriched')['log_rmse'].item():.3f}" in html
-    assert html.count("<img") == 14 + bool(table("fee_test")["estimate"].count())
-
-
-def test_the_newcomers_sentence_quotes_pooled_rows_and_says_so():
-    gaps = pl.DataFrame(
-        {
-            "scope": ["snapshot", "snapshot", "pooled", "pooled"],
-            "stratum": ["years_covered=0-1.5", "years_covered=4+"] * 2,
-            "estimate": [0.12, 0.12, 0.14, 0.04],
-        }
-    ).with_columns(
-        ci_low=pl.col("estimate") - 0.03,
-        ci_high=pl.col("estimate") + 0.03,
-        model=pl.lit("enriched"),
-        within=pl.lit("league"),
-        grouping=pl.lit("origin"),
-        group=pl.lit("non-UEFA"),
-        measure=pl.lit("adjusted_premium"),
-    )
-    new, settled = map(with_interval, gaps.filter(scope="pooled").to_dicts())
-    assert newcomers(gaps) == (
-        f"Pooled over the years, for players from outside Europe it is {new} in their first 18 months here, "
-        f"and {settled} after four years."
-    )
+    assert charts(html).keys() == CHARTS.keys()
 
 
 def test_the_history_holds_each_snapshots_headlines(table):
@@ -96,19 +71,31 @@ def test_the_first_screen_and_the_model_card_say_what_they_rest_on(built, table)
     assert "<strong>Enriched</strong> answers" in card
 
 
-def test_every_table_can_be_downloaded_and_every_chart_draws_a_conclusion(built, table):
-    html = page(built, "report")
-    files = [
-        pl.read_csv(base64.b64decode(found))
-        for found in re.findall(r'href="data:text/csv;base64,([^"]*)', html)
-    ]
-    assert len(files) == html.count("<table")
-    assert any(
-        file.columns[:2] == ["step", "players"]
-        and file["players"].equals(table("population_funnel")["players"])
-        for file in files
-    )
-    assert len(re.findall(r"<strong>\w[^<]*</strong></figcaption>", html)) == html.count("<img")
+def test_every_table_and_chart_has_a_download_of_its_own_that_is_dated_and_marked(built, table):
+    html = "".join(page(built, name) for name in PAGES)
+    files = dict(downloads(html))
+    assert len(files) == html.count("<table") + html.count("<img")
+    assert len(charts(html)) == html.count("<img")
+    for name, content in files.items():
+        assert name.endswith("-2026-06-12-simulated.csv")
+        assert content.startswith(codecs.BOM_UTF8)
+        assert pl.read_csv(content)["snapshot", "simulated"].unique().rows() == [("2026-06-12", True)]
+    funnel = pl.read_csv(files["fairvalue-report-funnel-2026-06-12-simulated.csv"])
+    assert funnel["players"].equals(table("population_funnel")["players"])
+
+
+def test_the_tracker_card_and_the_data_card_say_what_they_rest_on(built, table):
+    card, valued = words(page(built, "tracker_card")), table("tracker_features").filter("on_the_day")
+    assert f"built on {valued.height:,} valuations" in card
+    assert f"from {valued['valued_on'].min()} to {valued['valued_on'].max()}" in card
+    assert f"{table('tracker_backtest')['waiting_coverage_90'].min():.0%} of values while waiting" in card
+    assert "Bundesliga" in card
+
+    files = dict(downloads(page(built, "data_card")))
+    leagues = pl.read_csv(files["fairvalue-data-card-leagues-2026-06-12-simulated.csv"], try_parse_dates=True)
+    assert leagues["players"].sum() == table("population").height
+    days = table("raw_appearances").filter(pl.col("date") <= date(2026, 6, 12), competition_id="L1")["date"]
+    assert leagues.filter(league="Bundesliga")["first_game", "last_game"].row(0) == (days.min(), days.max())
 
 
 def test_what_changed_is_told_in_sentences(audited_after):
