@@ -73,7 +73,7 @@ def _further_cuts(gaps: pl.DataFrame) -> Iterator[tuple[str, list[Row]]]:
         yield f"Pooled over {pooled_years(gaps)}", pooled
     debutants = premiums.filter(stratum=f"debut_age={EARLY_DEBUT}")
     if rows := debutants.filter(scope="pooled").to_dicts():
-        yield "Among those first seen before 20, over those years", rows
+        yield "Among those first seen before 20, over the same years", rows
     elif rows := debutants.filter(scope="snapshot").to_dicts():
         yield "Among those first seen before 20, at this snapshot", rows
 

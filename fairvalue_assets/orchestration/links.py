@@ -10,7 +10,7 @@ import polars as pl
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.orchestration.objects import TABLE, Objects
-from fairvalue_assets.spreadsheets import as_csv
+from fairvalue_assets.spreadsheets import as_csv_file
 
 _HOST = "127.0.0.1"
 FILES_PORT = 3917
@@ -43,7 +43,7 @@ def serve_files(objects: Objects, port: int) -> ThreadingHTTPServer:
                 self.send_error(HTTPStatus.NOT_FOUND, explain=str(error))
                 return
             if (asked["suffix"], asked["kind"]) == (TABLE, "csv"):
-                content = as_csv(pl.read_parquet(content)).encode()
+                content = as_csv_file(pl.read_parquet(content))
             is_page = asked["kind"] == "html" and asked["suffix"].endswith(".html")
             self.send_response(HTTPStatus.OK)
             self.send_header("Content-Type", _TYPES.get(asked["kind"], "application/octet-stream"))

@@ -63,16 +63,20 @@ def years(rows: pl.DataFrame) -> str:
 
 def newcomers(rows: pl.DataFrame, pooled_years: str) -> str:
     """Return the premiums of newcomers and of settled players, over the years and then at the snapshot."""
-    stays = {"0-1.5": "in their first 18 months here", "4+": "after four years"}
+    stays = {
+        "0-1.5": "in their first 18 months here",
+        "1.5-4": "from 18 months to four years",
+        "4+": "after four years",
+    }
     sentences = []
     for scope, basis in [("pooled", f"Pooled over {pooled_years}"), ("snapshot", "At this snapshot alone")]:
         clauses = []
         for group, players in ORIGIN_WORDS.items():
-            found = rows.filter(pl.col("years_here").is_in(stays), scope=scope, group=group).to_dicts()
+            found = rows.filter(scope=scope, group=group).to_dicts()
             figures = [
                 f"{signed_percent(row['estimate'], 0)}{'' if row['clear'] else ' (not clear)'} "
                 + stays[row["years_here"]]
-                for row in found
+                for row in found[:1] + found[1:][-1:]  # the shortest stay, and the longest
             ]
             if figures:
                 clauses.append(f"{players} are at {listed(figures)}")

@@ -170,7 +170,7 @@ def test_the_finding_adds_the_pooled_premium_and_the_early_debutants(gaps):
     assert finding(overall).endswith("higher. Pooled over the years, the gaps are +11% and +11%.")
     debutants = moved(overall, 0.0, stratum="all").with_columns(stratum=pl.lit("debut_age=under 20"))
     assert finding(pl.concat([overall, debutants])).endswith(
-        "before 20, over those years, neither shows a clear gap."
+        "before 20, over the same years, neither shows a clear gap."
     )
     one = pl.concat([overall, moved(debutants, -0.2, group=NON_UEFA).filter(scope=SNAPSHOT)])
     assert (

@@ -48,7 +48,7 @@ def test_a_table_downloads(page, copied):
     with page.expect_download() as download:
         page.get_by_role("link", name="model_metrics.csv").click()
     shown = fairvalue(copied, "show", "model_metrics", "--format", "csv").stdout
-    assert download.value.path().read_text(encoding="utf-8") == shown
+    assert download.value.path().read_text(encoding="utf-8-sig") == shown
 
 
 def test_the_launchpad_opens_filled_in_and_leads_a_refusal_with_its_reason(page, copied):

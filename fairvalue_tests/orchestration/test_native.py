@@ -127,5 +127,5 @@ def test_the_uis_links_give_the_stored_table_to_this_machine_alone(audited):
             httpx.get(link, headers=headers, trust_env=False) for headers in ({}, {"Host": "example.org"})
         ]
         server.shutdown()
-    assert answers[0].text == fairvalue(audited, "show", "model_metrics", "--format", "csv").stdout
+    assert answers[0].text == "\ufeff" + fairvalue(audited, "show", "model_metrics", "--format", "csv").stdout
     assert answers[1].status_code == 404

@@ -17,7 +17,7 @@ from fairvalue_tests.report.reading import charts, page, words
 # What each real release shows, and must not be said to.
 KNOWN = {
     "release-2024": (["no clear gap by birth half", "go with a value that is higher"], ["sell for more"]),
-    "release-2025": (["before 20, over those years, neither shows a clear gap"], ["has clearly risen"]),
+    "release-2025": (["before 20, over the same years, neither shows a clear gap"], ["has clearly risen"]),
 }
 REAL = [pytest.param(name, marks=[pytest.mark.real_data, pytest.mark.slow]) for name in KNOWN]
 
