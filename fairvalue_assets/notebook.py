@@ -28,11 +28,9 @@ from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import TABLE
 from fairvalue_assets.pandas_frames import as_polars
 from fairvalue_assets.serving.answers import Player, Value
-from fairvalue_assets.serving.history import moments_of
 from fairvalue_assets.serving.profile_file import predict_file
 from fairvalue_assets.serving.profiles import parse_changes
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.serving.squads import list_players
 
 if TYPE_CHECKING:
     import optuna
@@ -153,6 +151,7 @@ def players(
     league: str | None = None,
     *,
     movers: bool = False,
+    model: str | None = None,
     snapshot: Day = None,
     experiment: str | None = None,
     home: Folder = None,
@@ -161,20 +160,25 @@ def players(
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     _warn_if_old(served)
     return served.with_caveats(
-        list_players(served.directory, None if club is None else str(club), league, movers=movers)
+        served.players(None if club is None else str(club), league, model, movers=movers)
     )
 
 
 @explaining_machine_faults()
 def player_history(
-    name: str | int, snapshot: Day = None, *, experiment: str | None = None, home: Folder = None
+    name: str | int,
+    snapshot: Day = None,
+    *,
+    model: str | None = None,
+    experiment: str | None = None,
+    home: Folder = None,
 ) -> pl.DataFrame:
     """Return the table of `fairvalue player --history`."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     player_id, _ = served.directory.identify(str(name))
-    if note := served.history(player_id).note:
+    if note := served.history(player_id, model).note:
         _warn(note)
-    return served.with_caveats(moments_of(served.directory, player_id))
+    return served.with_caveats(served.moments(player_id, model))
 
 
 @explaining_machine_faults()

@@ -10,7 +10,6 @@ from fairvalue_assets.cli.player_text import describe, describe_history
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.serving.directory import listing
-from fairvalue_assets.serving.history import moments_of
 from fairvalue_assets.serving.profiles import Inputs, parse_changes
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 from fairvalue_assets.settings import MODEL_NAMES
@@ -35,9 +34,9 @@ def command(
     history: bool,
     format_: str,
 ) -> None:
-    """Print a player's estimates, why they are what they are, and his route to the next tier."""
-    if history and (pairs or model):
-        raise UserError("--history shows stored estimates, so it takes no --what-if or --model.")
+    """Print a player's market value, our guess at the next, and what his record alone is worth, and why."""
+    if history and pairs:
+        raise UserError("--history shows what was, so it takes no --what-if.")
     if format_ == "csv" and not history:
         raise UserError("Only --history is a table. `--format json` gives everything about a player.")
     changes = _changes(pairs)
@@ -47,17 +46,15 @@ def command(
     if others.height:
         note("Others of that name, to ask for by id:", *listing(others, most=5))
     if history:
-        _print_history(served, player_id, format_)
-        return
-    player = served.player(player_id, model, changes)
-    if format_ == "json":
-        print_json(player.model_dump(mode="json"))
+        _print_history(served, player_id, model, format_)
+    elif format_ == "json":
+        print_json(served.player(player_id, model, changes).model_dump(mode="json"))
     else:
-        say(*describe(player))
+        say(*describe(served.overview(player_id, model, changes)))
 
 
-def _print_history(served: ServedSnapshot, player_id: int, format_: str) -> None:
-    history = served.history(player_id)
+def _print_history(served: ServedSnapshot, player_id: int, model: str | None, format_: str) -> None:
+    history = served.history(player_id, model)
     if not history.moments:
         raise UserError(f"{history.player.name} ({player_id}): {history.note}")
     if history.note:
@@ -65,7 +62,7 @@ def _print_history(served: ServedSnapshot, player_id: int, format_: str) -> None
     if format_ == "table":
         say(*describe_history(history))
     else:
-        print_table(served.with_caveats(moments_of(served.directory, player_id)), format_)
+        print_table(served.with_caveats(served.moments(player_id, model)), format_)
 
 
 def _changes(pairs: tuple[str, ...]) -> Inputs:

@@ -2,78 +2,78 @@
 
 from collections.abc import Container, Iterator, Sequence
 from math import exp, expm1
+from typing import NamedTuple
 
 from fairvalue_assets.features.own import OWN
 from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.serving.answers import (
+    Comparable,
     CurrentEstimate,
-    Estimate,
     Explanation,
     History,
     Interval,
     ListedPlayer,
     Origin,
-    Player,
+    Overview,
     Value,
 )
 from fairvalue_assets.serving.waterfall import value_in_words
 from fairvalue_assets.serving.words import label_of
 
-BLIND = "Blind: what his record is worth, by a model that saw no market value of his."
-TRACKER = "Tracker: what Transfermarkt may say next, given what it said last and what he has done since."
+NEXT = "Next value: our best guess at Transfermarkt's next, from its last value and his play since."
+RECORD = "Record alone: what his record is worth, by a fit that never saw him, nor any value of his."
 
 _OWN_SHOWN = 5
+_COMPARABLE_HEADINGS = ("  Valued on", "Value", "Record alone", "Age", "Player")
 
 
-def describe(player: Player) -> Iterator[str]:
+class _Figure(NamedTuple):
+    name: str
+    value: str = "none"
+    day: str = ""
+    detail: str = ""
+
+
+def describe(player: Overview) -> Iterator[str]:
     """Yield the lines of `fairvalue player`."""
-    served = player.served
-    yield from _heading(player, served.inputs["sub_position"], player.origin)
-    if player.market_value_eur is None:
-        yield "Market value       none yet"
+    blind = player.blind
+    league = player.today.league_name if player.today else None
+    yield from _heading(player, blind.inputs["sub_position"], league, player.origin)
+    yield from columns([_market_value(player), _next_value(player.today), _record_alone(blind)], right=[1])
+    yield ""
+    yield from player.caveats
+    if player.origin.release_age:
+        yield player.origin.release_age
+    yield from (NEXT, RECORD, f"{MODEL_LABELS[blind.model]}. {MODELS[blind.model].meaning}")
+    if changed := player.blind_what_if:
+        yield from _what_if(blind, changed)
+        yield from _explanation(changed, "would be")
     else:
-        market = euros(player.market_value_eur)
-        yield f"Market value       {market}, {player.tier}, on {player.valuation_date}"
-    if player.held_out:
-        yield f"Held-out estimate  {_estimate(player.held_out)}"
-    yield f"Served estimate    {_estimate(served)}"
-    yield f"{MODEL_LABELS[served.model]}. {MODELS[served.model].meaning}"
-    if player.held_out:
-        yield "The held-out estimate never saw him, and is as of that valuation: compare it with the market."
-    yield "The served model was refitted on everyone, and gives the explanations below."
-    if player.note:
-        yield player.note
-    if player.today:
-        yield from _today(player.today, player.origin)
-    if player.what_if:
-        yield from _what_if(served, player.what_if)
-    yield from _explanation(player.what_if or served, "what-if" if player.what_if else "served")
-    yield ""
-    yield "Comparable players, with market value and held-out estimate"
-    for other in player.comparables:
-        who = f"{other.name} ({other.player_id}), {int(other.age)}, {other.club or other.league_name}"
-        held_out = euros(other.held_out.value_eur) + _ranges(other.held_out.intervals[:1])
-        yield f"  {euros(other.market_value_eur or 0):>8} on {other.valuation_date}  {held_out:<36}{who}"
-    yield ""
-    yield player.origin.use
+        yield from _explanation(blind, "is")
+    yield from ("", "Comparable players, each at his last valuation")
+    yield from columns([_COMPARABLE_HEADINGS, *map(_comparable, player.comparables)], right=[1, 2, 3])
+    yield from ("", player.origin.use)
 
 
 def describe_history(history: History) -> Iterator[str]:
     """Yield the lines of `fairvalue player --history`."""
-    yield from _heading(history.player, None, history.origin)
+    yield from _heading(history.player, None, None, history.origin)
     rows = [
         (
             str(one.date),
-            *map(euros, (one.market_value_eur, one.blind_eur, one.tracker_eur)),
+            *map(euros, (one.market_value_eur, one.tracker_eur, one.blind_eur)),
             one.club or "",
             one.league_name,
         )
         for one in history.moments
     ]
-    yield from columns([("Date", "Market", "Blind", "Tracker", "Club", "League"), *rows], right=range(1, 4))
-    yield from ("", BLIND, TRACKER, history.origin.use)
+    headings = ("Date", "Market value", "Our guess", "Record alone", "Club", "League")
+    yield from columns([headings, *rows], right=range(1, 4))
+    yield ""
+    yield "Our guess: at that valuation, from before it was known. As of the snapshot, at his next one."
+    yield from (RECORD, history.origin.use)
 
 
 def columns(rows: Sequence[Sequence[str]], right: Container[int]) -> Iterator[str]:
@@ -86,58 +86,67 @@ def columns(rows: Sequence[Sequence[str]], right: Container[int]) -> Iterator[st
         yield "  ".join(cells).rstrip()
 
 
-def _heading(player: ListedPlayer, role: Value, origin: Origin) -> Iterator[str]:
-    facts = [role or player.position, player.club, player.league_name]
+def _heading(player: ListedPlayer, role: Value, league: str | None, origin: Origin) -> Iterator[str]:
+    facts = [role or player.position, league, player.whereabouts]
     yield f"{player.name} ({player.player_id}): {', '.join(map(str, filter(None, facts)))}"
     if origin.simulated:
         yield "SIMULATED DATA: this player and his values are invented."
     yield ""
 
 
-def _today(today: CurrentEstimate, origin: Origin) -> Iterator[str]:
-    yield ""
-    yield f"As of {today.as_of}, at {today.club or 'a club'} ({today.league_name})"
-    if origin.release_age:
-        yield origin.release_age
-    yield f"Blind estimate     {_with_ranges(today, 'blind')}"
-    if today.tracker_eur:
-        move = f"{whole_percent(today.move_percent)} on his last value"
-        yield f"Tracker            {_with_ranges(today, 'tracker')}; {move}"
-    yield BLIND
-    if today.tracker_eur:
-        yield TRACKER
+def _market_value(player: Overview) -> _Figure:
+    if player.market_value_eur is None:
+        return _Figure("Market value")
+    on = f"on {player.valuation_date}"
+    return _Figure("Market value", euros(player.market_value_eur), on, f"{player.tier}, by Transfermarkt")
 
 
-def _with_ranges(today: CurrentEstimate, kind: str) -> str:
-    """Return the "blind" or the "tracker" estimate, with its intervals."""
-    figures = today.model_dump()
+def _next_value(today: CurrentEstimate | None) -> _Figure:
+    if today is None or today.tracker_eur is None:
+        return _Figure("Next value")
+    ends = {
+        0.8: (today.tracker_low_80_eur, today.tracker_high_80_eur),
+        0.9: (today.tracker_low_90_eur, today.tracker_high_90_eur),
+    }
     intervals = [
-        Interval(level=level / 100, low_eur=low, high_eur=figures[f"{kind}_high_{level}_eur"])
-        for level in (80, 90)
-        if (low := figures[f"{kind}_low_{level}_eur"]) is not None
+        Interval(level=level, low_eur=low, high_eur=high)
+        for level, (low, high) in ends.items()
+        if low and high
     ]
-    return euros(figures[f"{kind}_eur"]) + _ranges(intervals)
+    move = f"{whole_percent(today.move_percent)}, our best guess{_ranges(intervals)}"
+    return _Figure("Next value", euros(today.tracker_eur), f"as of {today.as_of}", move)
 
 
-def _what_if(served: Explanation, changed: Explanation) -> Iterator[str]:
+def _record_alone(blind: Explanation) -> _Figure:
+    detail = blind.tier + _ranges(blind.intervals)
+    return _Figure("Record alone", euros(blind.value_eur), f"as of {blind.as_of}", detail)
+
+
+def _comparable(other: Comparable) -> tuple[str, ...]:
+    who = f"{other.name} ({other.player_id}), {other.whereabouts or other.league_name}"
+    values = euros(other.market_value_eur), euros(other.held_out.value_eur)
+    return (f"  {other.valuation_date}", *values, str(int(other.age)), who)
+
+
+def _what_if(blind: Explanation, changed: Explanation) -> Iterator[str]:
     yield ""
-    yield "What if (served model)"
+    yield "What if"
     for name, value in changed.inputs.items():
-        if value_in_words(value) != value_in_words(served.inputs[name]):
-            yield f"  {label_of(name):<32}{value_in_words(served.inputs[name])} → {value_in_words(value)}"
-    move = whole_percent(100 * expm1(changed.log_value - served.log_value))
-    yield f"What-if estimate   {_estimate(changed)}; {move}"
-    yield from changed.notes
+        if value_in_words(value) != value_in_words(blind.inputs[name]):
+            yield f"  {label_of(name):<32}{value_in_words(blind.inputs[name])} → {value_in_words(value)}"
+    move = whole_percent(100 * expm1(changed.log_value - blind.log_value))
+    yield f"Record alone  {euros(changed.value_eur)}, {move}, {changed.tier}{_ranges(changed.intervals)}"
 
 
-def _explanation(explanation: Explanation, kind: str) -> Iterator[str]:
+def _explanation(explanation: Explanation, verb: str) -> Iterator[str]:
+    yield from explanation.notes
     yield ""
-    yield f"Why the {kind} estimate (SHAP, in logs and as a factor)"
+    yield f"Why his record {verb} worth {euros(explanation.value_eur)} (SHAP, in logs and as a factor)"
     base = explanation.base_log_value
     yield f"  {'An average player':<48}{base:7.3f}  {euros(exp(base))}"
     for step in explanation.waterfall:
         yield f"  {step.label:<48}{step.contribution:+7.3f}  ×{exp(step.contribution):.2f}"
-    yield f"  {'The estimate':<48}{explanation.log_value:7.3f}  {euros(explanation.value_eur)}"
+    yield f"  {'Record alone':<48}{explanation.log_value:7.3f}  {euros(explanation.value_eur)}"
     if own := [one for one in explanation.contributions if one.feature.startswith(OWN)]:
         yield ""
         yield "Your own features, the largest first"
@@ -149,10 +158,6 @@ def _explanation(explanation: Explanation, kind: str) -> Iterator[str]:
     yield f"Tier probabilities: {chances}"
     if explanation.route:
         yield f"Route to the next tier: {explanation.route.summary}"
-
-
-def _estimate(estimate: Estimate) -> str:
-    return f"{euros(estimate.value_eur)}, {estimate.tier}{_ranges(estimate.intervals)}"
 
 
 def _ranges(intervals: list[Interval]) -> str:

@@ -8,25 +8,26 @@ import polars as pl
 
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results, print_table, say
-from fairvalue_assets.cli.player_text import BLIND, TRACKER, columns
+from fairvalue_assets.cli.player_text import NEXT, RECORD, columns
 from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.lineage.ledgers import open_ledger
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.serving.answers import Origin
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.serving.squads import list_players
+from fairvalue_assets.settings import MODEL_NAMES
 
 _SHOWN = 50
 _HEADINGS = (
     "Player",
-    "Club",
-    "League",
     "Valued on",
     "Value",
-    "Blind",
-    "80% range",
-    "Tracker",
+    "Next value",
     "80% range",
     "Move",
+    "Record alone",
+    "80% range",
+    "League",
+    "Club",
 )
 
 
@@ -37,6 +38,7 @@ _HEADINGS = (
 @click.option(
     "--top", type=click.IntRange(1, 10**6), help=f"Default: {_SHOWN} in a table, all in CSV and JSON."
 )
+@click.option("--model", type=click.Choice(MODEL_NAMES), help="Default: enriched, if it was built.")
 @snapshot_option
 @format_option("table", "csv", "json")
 @experiment_option
@@ -46,13 +48,14 @@ def command(
     league: str | None,
     movers: bool,
     top: int | None,
+    model: str | None,
     snapshot: date | None,
     format_: str,
 ) -> None:
     """List everyone now playing, the dearest first, with both estimates as of the snapshot."""
     served = ServedSnapshot.open(open_ledger(experiment), snapshot)
     note_results(served.results, served.origin.stale)
-    found = list_players(served.directory, club, league, movers=movers)
+    found = served.players(club, league, model, movers=movers)
     listed = found.slice(0, top or (_SHOWN if format_ == "table" else None))
     if format_ != "table":
         print_table(served.with_caveats(listed), format_)
@@ -70,15 +73,15 @@ def _at_a_glance(players: pl.DataFrame, origin: Origin) -> Iterator[str]:
     rows = [
         (
             one["name"] or str(one["player_id"]),
-            one["club"] or "",
-            one["league_name"],
             str(one["last_valued_on"] or "never"),
             euros(one["last_value_eur"]),
-            euros(one["blind_eur"]),
-            _range(one["blind_low_80_eur"], one["blind_high_80_eur"]),
             euros(one["tracker_eur"]),
             _range(one["tracker_low_80_eur"], one["tracker_high_80_eur"]),
             whole_percent(one["move_percent"]),
+            euros(one["blind_eur"]),
+            _range(one["blind_low_80_eur"], one["blind_high_80_eur"]),
+            one["league_name"],
+            one["whereabouts"] or "",
         )
         for one in players.to_dicts()
     ]
@@ -86,8 +89,9 @@ def _at_a_glance(players: pl.DataFrame, origin: Origin) -> Iterator[str]:
     yield f"As of {origin.snapshot}{simulated}"
     if origin.release_age:
         yield origin.release_age
-    yield from columns([_HEADINGS, *rows], right=range(4, len(_HEADINGS)))
-    yield from ("", BLIND, TRACKER, "Move: from his last value to the tracker's estimate.", origin.use)
+    yield from columns([_HEADINGS, *rows], right=range(2, 8))
+    model = MODEL_LABELS[players["blind_model"][0]]
+    yield from ("", NEXT, "Move: from his last value to that guess.", f"{RECORD} ({model})", origin.use)
 
 
 def _range(low: int | None, high: int | None) -> str:

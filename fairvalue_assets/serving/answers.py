@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field
 from fairvalue_assets.fairness.use import USE
 
 Value = int | float | str | None
+_LAST_PLAYED_ON = Field(description="His last club game on record, by the snapshot.")
+_WHEREABOUTS = Field(description="His club at the snapshot, in words that tell of a move or a long absence.")
 
 
 class Origin(BaseModel):
@@ -58,7 +60,7 @@ class WaterfallStep(BaseModel):
 
 
 class Route(BaseModel):
-    """The smallest rise in match output found that lifts the served estimate a tier."""
+    """The smallest rise in match output found that lifts the estimate a tier."""
 
     found: bool
     summary: str
@@ -70,7 +72,7 @@ class Route(BaseModel):
 
 
 class Explanation(Estimate):
-    """A served estimate: from the model that was refitted on everyone."""
+    """An estimate with its reasons, all from one fit."""
 
     tier_probabilities: dict[str, float]
     base_log_value: float = Field(description="With the contributions, it adds up to log_value.")
@@ -90,13 +92,16 @@ class ListedPlayer(BaseModel):
     name: str | None
     born: int | None
     position: str | None
-    club: str | None
+    club: str | None = Field(description="At that valuation; or today's, if he plays outside the population.")
     league: str | None
     market_value_eur: int | None
     valuation_date: date | None = Field(description="When that market value was set.")
     excluded_at: str | None = Field(description="The funnel step that excludes him, if any.")
     league_name: str | None
     no_estimate_because: str | None = Field(description="Null if he is in the population, or playing now.")
+    club_today: str | None = Field(description="At the snapshot. Null unless he is playing now.")
+    last_played_on: date | None = _LAST_PLAYED_ON
+    whereabouts: str | None = _WHEREABOUTS
 
 
 class Club(BaseModel):
@@ -132,6 +137,9 @@ class CurrentEstimate(BaseModel):
     tracker_high_90_eur: int | None
     move_eur: int | None = Field(description="From his last value to the tracker's estimate.")
     move_percent: float | None
+    blind_model: str
+    last_played_on: date | None = _LAST_PLAYED_ON
+    whereabouts: str | None = _WHEREABOUTS
 
 
 class CurrentEstimates(BaseModel):
@@ -146,7 +154,9 @@ class Moment(BaseModel):
     league: str
     league_name: str
     market_value_eur: int | None = Field(description="Null on the row for the snapshot's own day.")
-    blind_eur: int = Field(description="By a fit that saw no value of his.")
+    blind_eur: int | None = Field(
+        description="By a fit that saw no value of his. Null only if the chosen model has none for that day."
+    )
     tracker_eur: int | None = Field(description="By a tracker that was fitted before that valuation.")
 
 
@@ -154,7 +164,7 @@ class History(BaseModel):
     origin: Origin
     player: ListedPlayer
     moments: list[Moment] = Field(description="Oldest first.")
-    note: str | None = Field(description="Why there are no valuations among them.")
+    note: str | None = Field(description="Why they hold no valuations, or no blind estimate of some.")
 
 
 class Comparable(ListedPlayer):
@@ -167,18 +177,31 @@ class Prediction(Explanation):
     comparables: list[Comparable] = Field(default=[], description="For a profile, if they were asked for.")
 
 
-class Player(ListedPlayer):
+class Overview(ListedPlayer):
+    """What `fairvalue player` prints."""
+
     origin: Origin
     tier: str | None = Field(description="The tier of his market value.")
     today: CurrentEstimate | None = Field(description="Null unless he is playing now.")
+    blind: Explanation = Field(
+        description="What his record alone is worth, by the fit that never saw him. "
+        "It is as of the snapshot, or if he is not playing, as of his valuation."
+    )
+    blind_what_if: Explanation | None = Field(description="The blind estimate with the changed inputs.")
+    comparables: list[Comparable]
+    note: str | None = Field(description="Why `today` or `held_out` is null.")
+    caveats: list[str] = Field(description="That note, and what else to know before trusting the figures.")
+
+
+class Player(Overview):
+    """His three figures are `market_value_eur`, `today.tracker_eur` and `blind`."""
+
     held_out: Estimate | None = Field(
-        description="From a model that never saw him: the one to set against the market. "
+        description="From a model that never saw him, as of his valuation: the one that the audit uses. "
         "Null outside the population, where the served estimate is as of the snapshot."
     )
     served: Explanation = Field(description="From the model refitted on everyone, him included.")
     what_if: Explanation | None = Field(description="The served estimate with the changed inputs.")
-    comparables: list[Comparable]
-    note: str | None = Field(description="Why `today` or `held_out` is null.")
 
 
 class Matches(BaseModel):

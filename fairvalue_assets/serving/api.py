@@ -11,12 +11,10 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.serving import answers
 from fairvalue_assets.serving.batch import END_COLUMNS, score
 from fairvalue_assets.serving.directory import LISTED
-from fairvalue_assets.serving.history import moments_of
 from fairvalue_assets.serving.micro_batching import answer_in_batch
 from fairvalue_assets.serving.names import LONGEST_QUERY
 from fairvalue_assets.serving.profiles import BatchProfile, Changes, Profile
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.serving.squads import list_players
 from fairvalue_assets.settings import ModelName
 from fairvalue_assets.spreadsheets import as_csv
 
@@ -126,10 +124,11 @@ def current_estimates(
         bool, Query(description="Rank by the move that the tracker expects, in euros.")
     ] = False,
     limit: Annotated[int | None, Query(ge=1, le=10**6, description="By default, everyone.")] = None,
+    model: Chosen = None,
     format: Format = "json",
 ) -> answers.CurrentEstimates | Response:
     """Everyone now playing, or a club's or a league's players, as of the snapshot. The dearest come first."""
-    found = list_players(served.directory, club, league, movers=movers)
+    found = served.players(club, league, model, movers=movers)
     players = found.slice(0, limit)
     if format == "csv":
         return _csv(served.with_caveats(players), served.origin)
@@ -139,16 +138,18 @@ def current_estimates(
 
 @router.get("/players/{player_id}")
 def player(served: Served, player_id: PlayerId, model: Chosen = None) -> answers.Player:
-    """A player's market value, his held-out and served estimates, comparable players and his route."""
+    """A player's market value, our guess at his next, and what his record alone is worth, and why."""
     return served.player(player_id, model)
 
 
 @router.get("/players/{player_id}/history", response_model=answers.History)
-def history(served: Served, player_id: PlayerId, format: Format = "json") -> answers.History | Response:
+def history(
+    served: Served, player_id: PlayerId, model: Chosen = None, format: Format = "json"
+) -> answers.History | Response:
     """Any player's market values over the years, beside the blind estimate and the tracker's."""
-    found = served.history(player_id)
+    found = served.history(player_id, model)
     if format == "csv":
-        return _csv(served.with_caveats(moments_of(served.directory, player_id)), served.origin)
+        return _csv(served.with_caveats(served.moments(player_id, model)), served.origin)
     return found
 
 
@@ -159,10 +160,14 @@ async def what_if(
     changes: Annotated[Changes, Body(examples=[{"age": 30}])],
     model: Chosen = None,
     route: WithRoute = False,
+    estimate: Annotated[
+        Literal["served", "blind"], Query(description="Which to change. The studio changes the blind one.")
+    ] = "served",
 ) -> answers.Prediction:
-    """A player's served estimate with some inputs changed, and those that depend on them recomputed."""
+    """A player's estimate with some inputs changed, and those that depend on them recomputed."""
     served.directory.estimated(player_id)
-    explained = await _explained(served.estimator(model).what_ifs, (player_id, changes.given()), route)
+    estimator = served.blind(model).for_player(player_id) if estimate == "blind" else served.estimator(model)
+    explained = await _explained(estimator.what_ifs, (player_id, changes.given()), route)
     return answers.Prediction(**dict(explained), origin=served.origin)
 
 

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -12,13 +13,16 @@ from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.population.football import tier_of
 from fairvalue_assets.serving.answers import ListedPlayer
 from fairvalue_assets.serving.names import NameIndex, key_of
+from fairvalue_assets.serving.whereabouts import is_long_absent, whereabouts
 from fairvalue_assets.serving.words import LEAGUE_NAME, why_left_out
+from fairvalue_assets.tracker.sightings import find_last_sightings
 
 LISTED = list(ListedPlayer.model_fields)
 _IN_POPULATION = pl.col("excluded_at").is_null()
 _HAS_ESTIMATE = pl.col("no_estimate_because").is_null()
 _KIND_OF_CLUB = r"\b(a?fc|cf|ss?c|a[cs]|football|club)\b"
 _VALUE = pl.col("market_value_eur")
+_NO_TEXT = pl.lit(None, pl.String)
 # The columns of `eligibility` that `current_estimates` has too, for those outside the population.
 _TODAY = {
     "club_id": "club_id",
@@ -43,20 +47,27 @@ class PlayerDirectory:
             "player_id", "name", born=pl.col("date_of_birth").dt.year()
         )
         everyone = self._with_clubs_today()
-        reasons = {
-            one: why_left_out(one, self.results.record.snapshot) for one in everyone["reason"].unique() if one
-        }
+        reasons = {one: why_left_out(one, self.snapshot) for one in everyone["reason"].unique() if one}
+        left_out_because = pl.col("reason").replace(reasons)
         return (
             everyone.join(names, on="player_id")
             .join(self.results.table("player_profiles").select("player_id", "position"), on="player_id")
             .join(self.club_names, on="club_id", how="left")
+            .join(self._last_sightings(), on="player_id", how="left")
             .with_columns(
                 tier=_VALUE.map_batches(tier_of, pl.String),
                 league_name=LEAGUE_NAME,
-                no_estimate_because=pl.col("reason").replace(reasons),
+                left_out_because=left_out_because,
+                no_estimate_because=pl.when(pl.col("league_today").is_null()).then(left_out_because),
+                whereabouts=whereabouts(self.snapshot),
+                is_long_absent=is_long_absent(self.snapshot),
             )
             .sort(~_HAS_ESTIMATE, ~_IN_POPULATION, -_VALUE, "player_id", nulls_last=True)
         )
+
+    @property
+    def snapshot(self) -> date:
+        return cast(date, self.results.record.snapshot)
 
     @cached_property
     def clubs(self) -> NameIndex:
@@ -126,7 +137,8 @@ class PlayerDirectory:
         player = self.listed(player_id)
         if why := player["no_estimate_because"]:
             raise NotFound(
-                f"{player['name']} ({player_id}) has no estimate at {self.results.record.snapshot}: {why}.",
+                f"{player['name']} ({player_id}) has no estimate at {self.snapshot}: {why}.",
+                *([f"Whereabouts: {player['whereabouts']}."] if player["whereabouts"] else []),
                 f"In `population_funnel`, he leaves at the step `{player['excluded_at']}`.",
             )
         return player
@@ -140,13 +152,26 @@ class PlayerDirectory:
         return self.clubs.with_initials(key)
 
     def _with_clubs_today(self) -> pl.DataFrame:
-        """Return `eligibility`, with today's club and value for those playing outside the population."""
+        """Return `eligibility`, with today's club. Outside the population, it stands in `club_id` too."""
         everyone, today = self.results.table("eligibility"), self.results.optional("current_estimates")
         if today is None:
-            return everyone
+            return everyone.with_columns(club_today=_NO_TEXT, league_today=_NO_TEXT)
         outside = today.join(everyone.filter(_IN_POPULATION), on="player_id", how="anti")
-        now = outside.select("player_id", reason=pl.lit(None, pl.String), **_TODAY)
-        return everyone.update(now, on="player_id", include_nulls=True)
+        everyone = everyone.update(outside.select("player_id", **_TODAY), on="player_id", include_nulls=True)
+        clubs = today.select("player_id", club_today="club", league_today="league")
+        return everyone.join(clubs, on="player_id", how="left")
+
+    def _last_sightings(self) -> pl.DataFrame:
+        """Return `last_sightings` with the clubs' names. Results that lack it take it from their release."""
+        sightings = self.results.optional("last_sightings")
+        if sightings is None:
+            appearances, transfers = map(self.results.archived, ("appearances", "transfers"))
+            sightings = find_last_sightings(appearances, transfers, self.snapshot)
+        names = dict(self.club_names.iter_rows())
+        return sightings.with_columns(
+            last_club=pl.col("club_id").replace_strict(names, default=_NO_TEXT),
+            previous_club=pl.col("previous_club_id").replace_strict(names, default=_NO_TEXT),
+        ).drop("club_id")
 
     @cached_property
     def club_names(self) -> pl.DataFrame:
@@ -184,7 +209,7 @@ def listing(players: pl.DataFrame, most: int = 20) -> list[str]:
     """Return a line for each player, with his id and what tells him from a namesake."""
     born = pl.format("born {}", "born")
     no_estimate = pl.when(~_HAS_ESTIMATE).then(pl.lit("no estimate"))
-    return _lines(players, "player_id", ["name", born, "position", "club", no_estimate], most)
+    return _lines(players, "player_id", ["name", born, "position", "whereabouts", no_estimate], most)
 
 
 def _clubs(clubs: pl.DataFrame) -> list[str]:

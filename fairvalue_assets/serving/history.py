@@ -2,8 +2,10 @@
 
 import polars as pl
 
+from fairvalue_assets.lineage.results import Results
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.registry import by_preference
-from fairvalue_assets.serving.answers import History, ListedPlayer, Moment, Origin
+from fairvalue_assets.serving.answers import Moment
 from fairvalue_assets.serving.directory import PlayerDirectory
 from fairvalue_assets.serving.words import LEAGUE_NAME
 
@@ -17,39 +19,47 @@ _COLUMNS = {
 }
 
 
-def moments_of(directory: PlayerDirectory, player_id: int) -> pl.DataFrame:
-    """Return a row for each of his valuations, oldest first, and one for the snapshot if he is playing."""
-    parts = [pl.DataFrame(schema=_COLUMNS), _valuations(directory, player_id)]
-    if (current := directory.results.optional("current_estimates")) is not None:
-        parts.append(current.filter(player_id=player_id).rename({"as_of": "date"}))
+def moments_of(
+    directory: PlayerDirectory, player_id: int, model: str, today: pl.DataFrame | None
+) -> pl.DataFrame:
+    """Return a row for each of his valuations, oldest first, and then his row of `today`, if he has one."""
+    parts = [pl.DataFrame(schema=_COLUMNS), _valuations(directory, player_id, model)]
+    if today is not None:
+        parts.append(today.rename({"as_of": "date"}))
     moments = pl.concat([part for part in parts if part is not None], how="diagonal_relaxed")
     return moments.with_columns(league_name=LEAGUE_NAME).select(*Moment.model_fields)
 
 
-def history_of(directory: PlayerDirectory, player_id: int, origin: Origin) -> History:
-    """Return his moments as an answer, with a note if there are no valuations among them."""
-    listed = ListedPlayer(**directory.listed(player_id))
-    moments = moments_of(directory, player_id)
-    panel = directory.results.optional("panel_residuals")
-    note = None
+def note_on(moments: pl.DataFrame, results: Results, model: str) -> str | None:
+    """Return why his moments hold no valuations, or no blind estimate of some."""
+    panel = results.optional("panel_residuals")
     if panel is None:
-        note = "These results hold no history. `fairvalue run` adds it, with today's estimates."
-    elif panel.is_empty():
-        note = "History comes from the enriched model, and these results have none: see the `models` setting."
-    elif not moments["market_value_eur"].count():
-        note = "None of his valuations is among those that the models learn from."
-    return History(
-        origin=origin, player=listed, moments=[Moment(**row) for row in moments.to_dicts()], note=note
-    )
+        return "These results hold no history. `fairvalue run` adds it, with today's estimates."
+    if panel.is_empty():
+        return "History comes from the enriched model, and these results have none: see the `models` setting."
+    if not moments["market_value_eur"].count():
+        return "None of his valuations is among those that the models learn from."
+    if moments["blind_eur"].has_nulls():
+        return f"{MODEL_LABELS[model]} learns from this snapshot alone, so it estimates no earlier valuation."
+    return None
 
 
-def _valuations(directory: PlayerDirectory, player_id: int) -> pl.DataFrame | None:
+def _valuations(directory: PlayerDirectory, player_id: int, model: str) -> pl.DataFrame | None:
     """Return his past market values, each beside the blind estimate and the tracker's, if he has any."""
-    panel = directory.results.optional("panel_residuals")
-    tracked = directory.results.optional("tracker_estimates")
+    results = directory.results
+    panel, tracked = results.optional("panel_residuals"), results.optional("tracker_estimates")
     if panel is None or (his := panel.filter(player_id=player_id)).is_empty():
         return None
-    his = his.filter(model=by_preference(his["model"], "known players")[0])
+    if model in his["model"]:
+        his = his.filter(model=model)
+    else:
+        held_out = results.table("oof_predictions").filter("selected", player_id=player_id, model=model)
+        latest = held_out.join(results.table("population"), on="player_id")
+        his = (
+            his.filter(model=by_preference(his["model"], "known players")[0])
+            .drop("predicted_log_value")
+            .join(latest.select("valuation_date", "predicted_log_value"), on="valuation_date", how="left")
+        )
     if tracked is not None:
         forecasts = tracked.filter("on_the_day", player_id=player_id).select("valuation_date", "tracker_eur")
         his = his.join(forecasts, on="valuation_date", how="left")

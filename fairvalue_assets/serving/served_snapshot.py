@@ -20,6 +20,7 @@ from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.football import tier_of
+from fairvalue_assets.serving import squads
 from fairvalue_assets.serving.answers import (
     About,
     Comparable,
@@ -28,23 +29,23 @@ from fairvalue_assets.serving.answers import (
     History,
     Input,
     Interval,
+    ListedPlayer,
+    Moment,
     Origin,
+    Overview,
     Player,
 )
-from fairvalue_assets.serving.directory import PlayerDirectory
+from fairvalue_assets.serving.blind import BlindEstimators
+from fairvalue_assets.serving.caveats import caveats_of_today, why_not_both_dates
+from fairvalue_assets.serving.directory import NotFound, PlayerDirectory
 from fairvalue_assets.serving.estimator import Estimator
-from fairvalue_assets.serving.history import history_of
+from fairvalue_assets.serving.history import moments_of, note_on
 from fairvalue_assets.serving.input_builder import InputBuilder
 from fairvalue_assets.serving.known_players import KnownPlayers
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Changes, Given
-from fairvalue_assets.serving.squads import NOT_BUILT, today
 from fairvalue_assets.serving.words import label_of
 
 _COMPARABLES = 5
-_OUTSIDE = "He is playing now but is outside the study's population, so his inputs are as of the snapshot."
-_NOT_PLAYING = (
-    "At the snapshot he is no longer playing enough in a covered league to be estimated as of that day."
-)
 _EUROS = pl.col("^.*_eur$")
 
 
@@ -52,6 +53,7 @@ _EUROS = pl.col("^.*_eur$")
 class ServedSnapshot:
     results: Results
     _estimators: dict[str, Estimator] = field(default_factory=dict)
+    _blind: dict[str, BlindEstimators] = field(default_factory=dict)
 
     @classmethod
     def open(cls, ledger: Ledger, snapshot: date | None = None) -> Self:
@@ -85,10 +87,8 @@ class ServedSnapshot:
         )
 
     def estimator(self, model: str | None, use: Use = "known players") -> Estimator:
-        """Return that model's estimator, or without a name, that of the best model for the use."""
-        model = model or by_preference(self.models, use)[0]
-        if model not in self.models:
-            raise UserError(f"No model {model!r} is served here, only {', '.join(self.models)}.")
+        """Return the estimator of that model as refitted on everyone; by default, of the best for the use."""
+        model = self._chosen(model, use)
         if model not in self._estimators:
             stored = self.results.table("served_models").filter(model=model).row(0, named=True)
             features = self.results.table(MODELS[model].source.asset)
@@ -96,6 +96,12 @@ class ServedSnapshot:
             builder = InputBuilder(ServedModel.load(stored), features, self.directory.players, known)
             self._estimators[model] = Estimator(builder, self.results.record.choices["seed"])
         return self._estimators[model]
+
+    def blind(self, model: str | None) -> BlindEstimators:
+        model = self._chosen(model)
+        if model not in self._blind:
+            self._blind[model] = BlindEstimators.of(self.directory, model)
+        return self._blind[model]
 
     def about(self) -> About:
         """Return the served models, and the inputs with their observed ranges."""
@@ -111,40 +117,69 @@ class ServedSnapshot:
             totals={rate: inputs[total] for total, rate in TOTALS.items()},
         )
 
-    def player(self, player_id: int, model: str | None, given: Given | None = None) -> Player:
-        """Return everything about one player, and with `given`, a what-if."""
-        listed = self.directory.estimated(player_id)
-        estimator = self.estimator(model)
-        model = estimator.model.name
-        outside = bool(listed["excluded_at"])
-        now = [] if self._today is None else self._today.filter(player_id=player_id).to_dicts()
-        note = None
-        if self._today is None:
-            note = NOT_BUILT
-        elif outside:
-            note = _OUTSIDE
-        elif not now:
-            note = _NOT_PLAYING
-        return Player(
+    def overview(self, player_id: int, model: str | None, given: Given | None = None) -> Overview:
+        """Return a player's three figures, with the blind one explained, and with `given`, a what-if."""
+        listed, model = self.directory.estimated(player_id), self._chosen(model)
+        estimator = self.blind(model).for_player(player_id)
+        row = self._his_today(player_id, model)
+        today = None if row is None else CurrentEstimate(**row.row(0, named=True))
+        note = why_not_both_dates(self.directory, listed)
+        caveats = [note] if note else []
+        if today:
+            caveats += caveats_of_today(listed, today)
+        return Overview(
             **listed,
             origin=self.origin,
-            today=CurrentEstimate(**now[0]) if now else None,
-            held_out=None if outside else self._held_out(player_id, model),
-            served=estimator.what_ifs([(player_id, {})], route=True)[0],
-            what_if=estimator.what_ifs([(player_id, given)], route=True)[0] if given else None,
+            today=today,
+            blind=estimator.what_ifs([(player_id, {})], route=True)[0],
+            blind_what_if=estimator.what_ifs([(player_id, given)], route=True)[0] if given else None,
             comparables=self._as_comparables(
                 estimator.builder.nearest_to_player(player_id, _COMPARABLES), model
             ),
             note=note,
+            caveats=caveats,
         )
+
+    def player(self, player_id: int, model: str | None, given: Given | None = None) -> Player:
+        """Return his overview, with his held-out and served estimates, which are as of his valuation."""
+        overview, estimator = self.overview(player_id, model, given), self.estimator(model)
+        return Player(
+            **dict(overview),
+            held_out=None if overview.excluded_at else self._held_out(player_id, estimator.model.name),
+            served=estimator.what_ifs([(player_id, {})], route=True)[0],
+            what_if=estimator.what_ifs([(player_id, given)], route=True)[0] if given else None,
+        )
+
+    def players(
+        self, club: str | None, league: str | None, model: str | None, *, movers: bool
+    ) -> pl.DataFrame:
+        """Return those now playing in a club or a league, or all: the dearest first, or the `movers`."""
+        if self._today is None:
+            raise NotFound(squads.NOT_BUILT)
+        if movers and not self._today["move_eur"].count():
+            raise NotFound("Movers need the tracker, and these results have none: see the `models` setting.")
+        players = squads.of_club_or_league(self._today, self.directory, club, league)
+        players = self._with_blind_estimates(players, self._chosen(model))
+        return squads.largest_moves_first(players) if movers else squads.dearest_first(players)
 
     def comparables(self, profile: Given, model: str) -> list[Comparable]:
         return self._as_comparables(
             self.estimator(model).builder.nearest_to_profile(profile, _COMPARABLES), model
         )
 
-    def history(self, player_id: int) -> History:
-        return history_of(self.directory, player_id, self.origin)
+    def moments(self, player_id: int, model: str | None) -> pl.DataFrame:
+        """Return a row for each of his valuations, oldest first, and one for today if he is playing."""
+        model = self._chosen(model)
+        return moments_of(self.directory, player_id, model, self._his_today(player_id, model))
+
+    def history(self, player_id: int, model: str | None = None) -> History:
+        listed, moments = self.directory.listed(player_id), self.moments(player_id, model)
+        return History(
+            origin=self.origin,
+            player=ListedPlayer(**listed),
+            moments=[Moment(**row) for row in moments.to_dicts()],
+            note=note_on(moments, self.results, self._chosen(model)),
+        )
 
     def with_caveats(self, table: pl.DataFrame) -> pl.DataFrame:
         """Return the table with columns that say whether it is simulated, and what it may be used for."""
@@ -152,7 +187,27 @@ class ServedSnapshot:
 
     @cached_property
     def _today(self) -> pl.DataFrame | None:
-        return today(self.directory)
+        return squads.today(self.directory)
+
+    def _his_today(self, player_id: int, model: str) -> pl.DataFrame | None:
+        """Return his row as of the snapshot, with that model's blind estimate, or None if he has none."""
+        if self._today is None or player_id not in self._today["player_id"]:
+            return None
+        return self._with_blind_estimates(self._today.filter(player_id=player_id), model)
+
+    def _with_blind_estimates(self, players: pl.DataFrame, model: str) -> pl.DataFrame:
+        """Return some rows of `_today`, with that model's blind estimates. Only one model's are stored."""
+        if (players["blind_model"] == model).all():
+            return players
+        blind = self.blind(model)
+        features = blind.known.features.join(players, on="player_id", how="semi")
+        return players.update(blind.fits.estimate(features).drop("blind_fold"), on="player_id")
+
+    def _chosen(self, model: str | None, use: Use = "known players") -> str:
+        model = model or by_preference(self.models, use)[0]
+        if model not in self.models:
+            raise UserError(f"No model {model!r} is served here, only {', '.join(self.models)}.")
+        return model
 
     def _as_comparables(self, alike: pl.DataFrame, model: str) -> list[Comparable]:
         return [

@@ -12,6 +12,7 @@ from fairvalue_assets.features.schemas import EnrichedFeaturesSchema
 from fairvalue_assets.features.since import describe_since, valuations_above_zero, with_earlier_values
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.models.catalogue.tracker import TRACKER
+from fairvalue_assets.models.intervals import parts_of
 from fairvalue_assets.models.per_model import PerModel
 from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.orchestration.decorators import snapshot_table
@@ -21,8 +22,9 @@ from fairvalue_assets.settings import PopulationSettings, SeedSettings
 from fairvalue_assets.sources.tags import BLIND
 from fairvalue_assets.tracker import schemas, tracking
 from fairvalue_assets.tracker.backtest import score_cuts
-from fairvalue_assets.tracker.blind import estimate_blind
+from fairvalue_assets.tracker.blind import BlindFits
 from fairvalue_assets.tracker.rows import tracker_rows
+from fairvalue_assets.tracker.sightings import find_last_sightings
 
 _TODAY = pl.col("valuation_date").is_null()
 
@@ -40,6 +42,14 @@ def current_players(
     valuations = valuations_above_zero(tables.raw_player_valuations)
     valued = with_earlier_values(playing.with_columns(as_of=snapshot, known_on=snapshot), valuations)
     return valued.select(*schemas.CurrentPlayersSchema.dtypes())
+
+
+@snapshot_table(schemas.SightingsSchema, numbers=_players)
+def last_sightings(
+    raw_appearances: pl.DataFrame, raw_transfers: pl.DataFrame, snapshot: date, snapshot_window: pl.DataFrame
+) -> pl.DataFrame:
+    """One row per player with a club game or a transfer by the snapshot: where he was last seen."""
+    return find_last_sightings(raw_appearances, raw_transfers, snapshot)
 
 
 @snapshot_table(EnrichedFeaturesSchema)
@@ -70,12 +80,9 @@ def blind_estimates(
     if current_features.is_empty():
         return schemas.BlindSchema.no_rows()
     name = by_preference(served_models["model"], "known players")[0]
-    served = served_models.filter(model=name)
-    folds = cv_models[name].filter(algorithm=served["algorithm"].item())
-    rows = MODELS[name].rows(training_rows[name])
-    fits = pl.concat([folds, served], how="diagonal")
-    estimates = estimate_blind(current_features, rows, fits, error_models.filter(model=name))
-    return estimates.with_columns(blind_model=pl.lit(name))
+    parts = parts_of(MODELS[name].rows(training_rows[name]))
+    fits = BlindFits(served_models.filter(model=name), cv_models[name], error_models, parts)
+    return fits.estimate(current_features)
 
 
 @snapshot_table(schemas.TrackerFeaturesSchema, model="tracker")

@@ -18,6 +18,14 @@ class CurrentPlayersSchema(PlayerTable):
     last_value_eur: int = optional("That valuation.", gt=0)
 
 
+class SightingsSchema(PlayerTable):
+    club_id: int = column("The club of his last game or transfer.")
+    last_played_on: date = optional("The day of his last club game on record.")
+    previous_club_id: int = optional("The last other club that he was seen at; missing if there is none.")
+    joined_on: date = optional("When he was first seen at his club after that one.")
+    joined_by_transfer: bool = optional("Whether that is the day of a transfer, and not of his first game.")
+
+
 class BlindSchema(PlayerTable):
     blind_eur: int = column("What his record is worth, by a fit that saw no value of his.", gt=0)
     blind_low_80_eur: int = column("The lower end of its 80% interval.")

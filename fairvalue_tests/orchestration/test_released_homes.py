@@ -42,6 +42,10 @@ def test_everything_stored_is_read_and_a_run_goes_on_from_it(commit, small_relea
     } == records.keys() & NODES
     player = notebook.load("player_estimates", home=home.folder).row(0, named=True)
     assert player["name"] in fairvalue(home, "player", player["player_id"]).stdout
+    for model in ("enriched", "context"):
+        answer = as_json(home, "player", player["player_id"], "--model", model, "--what-if", "age=30")
+        latest = answer["today"]["blind_eur"] if answer["today"] else answer["held_out"]["value_eur"]
+        assert answer["blind"]["value_eur"] == latest
     assert as_json(home, "shortlist")
 
     again = fairvalue(home, *run)

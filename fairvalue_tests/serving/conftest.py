@@ -47,6 +47,7 @@ def ids(table):
 
 @pytest.fixture(scope="session")
 def climber(served, table):
-    """A forward who has a route to the next tier."""
+    """A forward who is playing, and has a route to the next tier."""
     forwards = table("player_features").filter(position="Attack")["player_id"][5:]
-    return next(player for id_ in forwards if (player := served.player(id_, None)).served.route.found)
+    players = (served.player(id_, None) for id_ in forwards)
+    return next(one for one in players if one.today and one.served.route.found and one.blind.route.found)

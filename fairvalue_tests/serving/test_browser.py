@@ -46,7 +46,7 @@ def test_a_player_is_found_and_changed_by_keyboard(page, climber):
     page.keyboard.press("Enter")
     expect(page.locator("#who")).to_be_focused()
     expect(page.locator("#who")).to_contain_text(climber.name)
-    expect(page.locator("#route")).to_have_text(climber.served.route.summary)
+    expect(page.locator("#route")).to_have_text(climber.blind.route.summary)
     estimate, waterfall = (page.locator(part).text_content() for part in ("#estimate", "#waterfall"))
 
     page.get_by_label("Age slider").press("End")
@@ -55,7 +55,7 @@ def test_a_player_is_found_and_changed_by_keyboard(page, climber):
     page.get_by_role("button", name="Reset").press("Enter")
     expect(page.locator("#estimate")).to_have_text(estimate)
     page.get_by_role("button", name="Apply it").press("Enter")
-    expect(page.locator("#tier")).to_contain_text(climber.served.route.to_tier)
+    expect(page.locator("#tier")).to_contain_text(climber.blind.route.to_tier)
 
 
 @pytest.mark.browser
@@ -87,7 +87,7 @@ def test_an_emptied_field_stays_empty_until_the_cursor_leaves(page, climber):
         goals.press_sequentially(then_typed)
         expect(goals).to_have_value(then_typed)
     goals.press("Tab")
-    expect(goals).to_have_value(str(climber.served.totals["goals"]))
+    expect(goals).to_have_value(str(climber.blind.totals["goals"]))
 
 
 @pytest.mark.browser
@@ -185,6 +185,84 @@ def test_a_squad_a_chart_and_the_movers_on_a_phone(page, client):
     page.get_by_role("link", name="Movers").click()
     mover = client.get("/estimates?movers=true&limit=1").json()["players"][0]
     expect(page.locator("#rows a").first).to_have_attribute("href", f"#player={mover['player_id']}")
+
+
+def shown(value_eur):
+    """As the studio writes an amount."""
+    size, unit = (1e6, "M") if value_eur >= 999_500 else (1e3, "K")
+    return f"€{value_eur / size:.3g}{unit}"
+
+
+@pytest.mark.browser
+def test_a_player_s_three_figures_lead_and_a_model_changes_only_his_record_s(page, served, climber):
+    today = climber.today
+    page.set_viewport_size({"width": 360, "height": 800})
+    page.goto(f"./#player={climber.player_id}")
+    for model in served.models:
+        page.get_by_label("Model").select_option(model)
+        record = shown(served.overview(climber.player_id, model).blind.value_eur)
+        figures = [
+            f"{shown(climber.market_value_eur)}on {climber.valuation_date}",
+            f"{shown(today.tracker_eur)}as of {today.as_of}",
+            f"{record} as of {today.as_of}",
+        ]
+        expect(page.locator("#answer dd")).to_contain_text(figures)
+        expect(page.locator("#waterfall tr").last).to_contain_text(record)
+        expect(page.locator("#moments td").nth(3)).to_have_text(record)
+    expect(page.locator("#answer")).to_be_in_viewport(ratio=1)
+    page.locator("#squad a").click()
+    expect(page.locator("#rows tr", has_text=climber.name).locator("td").last).to_contain_text(record)
+
+
+@pytest.mark.browser
+def test_a_transfer_names_its_club_and_a_refused_edit_leaves_no_estimate(page, served, climber):
+    league = next(code for code in served.about().leagues if code != climber.today.league)
+    moved = served.overview(climber.player_id, None, {"league": league}).blind_what_if
+    page.goto(f"./#player={climber.player_id}")
+    page.locator("#input-league").select_option(league)
+    expect(page.locator("[data-name=league]")).to_contain_text(f"Assumes a transfer to {moved.joins}.")
+    expect(page.locator("#estimate")).to_have_text(shown(moved.value_eur))
+
+    page.get_by_label("Goals", exact=True).fill("900")
+    expect(page.get_by_role("alert")).to_contain_text("outside what the model has seen")
+    expect(page.locator("#answer dd").last).not_to_contain_text("€")
+    for part in ("#waterfall", "#route", "#transfer", "#moved"):
+        expect(page.locator(part)).to_be_hidden()
+    expect(page.locator("#market")).to_contain_text(shown(climber.market_value_eur))
+    page.get_by_role("button", name="Reset").click()
+    expect(page.locator("#estimate")).to_have_text(shown(climber.blind.value_eur))
+
+
+@pytest.mark.browser
+def test_a_long_absence_shows_in_the_search_the_page_and_the_squad(page, served):
+    absent = served.directory.players.drop_nulls("club_today").filter("is_long_absent").row(0, named=True)
+    page.goto("./")
+    page.get_by_label("Find a player").fill(str(absent["player_id"]))
+    page.get_by_role("link", name=absent["whereabouts"]).click()
+    expect(page.locator("#detail")).to_contain_text(absent["whereabouts"])
+    expect(page.locator("#caveats")).to_contain_text(f"on record since {absent['last_played_on']}")
+    page.locator("#squad a").click()
+    expect(page.locator("#rows")).to_contain_text(absent["whereabouts"])
+
+
+@pytest.mark.browser
+def test_back_returns_to_the_place_in_a_list_and_a_link_to_its_top(page):
+    page.goto("./#movers=")
+    link = page.locator("#rows a").nth(45)
+    link.scroll_into_view_if_needed()
+    place = page.evaluate("() => scrollY")
+    assert place > 1000
+    link.click()
+    expect(page.locator("#estimate")).to_contain_text("€")
+    expect(page.get_by_role("heading", level=1)).to_be_in_viewport()
+    page.go_back()
+    expect(link).to_be_focused()
+    assert page.evaluate("() => scrollY") == place
+
+    link.click()
+    expect(page.locator("#estimate")).to_contain_text("€")
+    page.get_by_role("link", name="Movers").click()
+    expect(page.locator("#rows a").first).to_be_in_viewport()
 
 
 @pytest.mark.browser

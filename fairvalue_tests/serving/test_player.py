@@ -37,14 +37,15 @@ def test_the_notebook_answers_as_the_command_does(built, climber):
 
 def test_the_text_says_what_each_figure_is(built, climber):
     text = fairvalue(built, "player", climber.player_id, "--what-if", "Age=33").stdout
-    for words in ("SIMULATED", "Held-out estimate", "Served estimate", "→ 33", "not for scouting"):
+    for words in ("SIMULATED", "Record alone: what", "Next value: our", "→ 33", "not for scouting"):
         assert words in text
 
 
-def test_following_the_route_reaches_its_tier(built, climber):
-    route = climber.served.route
+@pytest.mark.parametrize(("estimate", "what_if"), [("served", "what_if"), ("blind", "blind_what_if")])
+def test_following_the_route_reaches_its_tier(built, climber, estimate, what_if):
+    route = getattr(climber, estimate).route
     pairs = [f"--what-if={name}={value}" for name, value in route.changes.items()]
-    changed = as_json(built, "player", climber.player_id, *pairs)["what_if"]
+    changed = as_json(built, "player", climber.player_id, *pairs)[what_if]
     assert (changed["tier"], changed["value_eur"]) == (route.to_tier, route.value_eur)
 
 

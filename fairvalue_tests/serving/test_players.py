@@ -140,14 +140,26 @@ def test_someone_playing_outside_the_population_is_answered(built, table):
         == table("current_features").filter(player_id=his["player_id"])["minutes"].item()
     )
     assert shown["what_if"]["inputs"]["age"] == 30
-    assert "Blind estimate" in fairvalue(built, "player", his["player_id"]).stdout
+    assert (shown["blind"]["value_eur"], shown["blind"]["as_of"]) == (his["blind_eur"], str(his["as_of"]))
+    assert "outside the study's population: " in fairvalue(built, "player", his["player_id"]).stdout
 
 
 def test_results_without_today_s_tables_serve_the_rest_and_say_what_a_run_adds(built, ids, star):
-    older = opened(built, ("current_estimates", "current_features", "panel_residuals", "tracker_estimates"))
+    lacking = (
+        "current_estimates",
+        "current_features",
+        "last_sightings",
+        "panel_residuals",
+        "tracker_estimates",
+    )
+    older = opened(built, lacking)
     client = TestClient(create_app(older), base_url="http://127.0.0.1")
     player = client.get(f"/players/{ids[0]}").json()
     assert player["served"] == opened(built).player(ids[0], None).served.model_dump(mode="json")
+    assert player["blind"]["value_eur"] == player["held_out"]["value_eur"]
+    assert (
+        older.directory.listed(ids[0])["whereabouts"] == opened(built).directory.listed(ids[0])["whereabouts"]
+    )
     assert client.get("/players", params={"q": star["club"]}).json()["clubs"][0]["name"] == star["club"]
     history, refusal = client.get(f"/players/{ids[0]}/history").json(), client.get("/estimates").json()
     for said in (player["note"], history["note"], refusal["detail"][0]["msg"]):

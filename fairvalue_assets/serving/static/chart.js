@@ -1,7 +1,7 @@
 // A player over time. It is drawn at its real width, so that its text is as large on a phone.
 import { $, euros, muted, row, unquoted } from "./text.js";
 
-const LINES = { market: "market_value_eur", blind: "blind_eur", tracker: "tracker_eur" };
+const LINES = { market: "market_value_eur", tracker: "tracker_eur", blind: "blind_eur" };
 const HEIGHT = 220, LEFT = 52, EDGE = 14, BOTTOM = 26;
 let shown = [];
 

@@ -2,20 +2,25 @@
 import { addressOf, read } from "./address.js";
 import { showHistory } from "./chart.js";
 import { $ } from "./text.js";
-import { fields, listPeople, showAnswer, showInputs, showList, showPage, showPlayer, showProblem, showRoute } from "./view.js";
+import {
+  clearEstimate, fields, listPeople, showAnswer, showInputs, showList, showMarketValue, showPage, showPlayer, showProblem, showRoute,
+} from "./view.js";
 
 const FIRST_PROFILE = { age: 24, position: "Midfield", minutes: 3000 };
 const LONGEST_LIST = 60, REST_MS = 200;
+const VISITED = "visited"; // the state of each entry in the history that has been shown, which tells Back from a link
 let state = read();
 let page = {}; // what is on screen: its address without the inputs, its player and its last answer
+const left = new Map(); // by that address, how far down each page was when the user left it, and the link that they took
 
 class Refusal extends Error {}
 
+const parameters = (query) => new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+
 async function ask(path, query, body) {
   const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const pairs = Object.entries(query).filter(([, value]) => value);
   // Relative to the page, which a proxy may serve under a prefix.
-  const response = await fetch(`.${path}?${new URLSearchParams(pairs)}`, options).catch(() => {
+  const response = await fetch(`.${path}?${parameters(query)}`, options).catch(() => {
     throw new Error("The server does not answer. Is fairvalue serve still running?");
   });
   const answer = await response.json().catch(() => ({}));
@@ -48,12 +53,12 @@ async function open({ player, club, movers, model }) {
   if (club || movers !== undefined) {
     $("movers-league").value = movers ?? "";
     $("movers-choice").hidden = Boolean(club);
-    const query = { club, league: movers, movers: !club };
+    const query = { club, league: movers, movers: !club, model };
     const { players, total, origin } = await ask("/estimates", { ...query, limit: LONGEST_LIST });
-    const [title, detail] = club ? [players[0].club, players[0].league_name] : ["Movers", "The largest rises and falls, in euros, that the tracker expects"];
+    const [title, detail] = club ? [players[0].club, players[0].league_name] : ["Movers", "The largest rises and falls, in euros, that we expect"];
     showPage("list", title, `${detail}, as of ${origin.snapshot}.`);
     showList(players, total, Boolean(club));
-    $("download").search = new URLSearchParams(club ? { club, format: "csv" } : { movers: true, ...(movers && { league: movers }), format: "csv" });
+    $("download").search = parameters({ ...query, format: "csv" });
     return {};
   }
   if (!player) {
@@ -61,10 +66,12 @@ async function open({ player, club, movers, model }) {
     return { editable: true };
   }
   const path = `/players/${encodeURIComponent(player)}`;
-  const history = await ask(`${path}/history`, {});
-  const { name, club: side, league_name, no_estimate_because: why } = history.player;
+  const history = await ask(`${path}/history`, { model });
+  const { name, position, whereabouts, no_estimate_because: why } = history.player;
   const found = why ? null : await ask(path, { model });
-  showPage(why ? "absent" : "player", name, why ? `There is no estimate for him, because ${why}.` : [side, league_name].filter(Boolean).join(", "));
+  const detail = [found?.blind.inputs.sub_position ?? position, found?.today?.league_name, whereabouts].filter(Boolean).join(", ");
+  showPage(why ? "absent" : "player", name, why ? `${detail && `${detail}. `}There is no estimate for him, because ${why}.` : detail);
+  showMarketValue(history.player);
   if (found) showPlayer(found);
   showHistory(history);
   return { player: found, editable: !why };
@@ -75,8 +82,8 @@ const complete = (given) => (page.player ? given : { ...FIRST_PROFILE, ...(given
 
 function estimate(model, given, route) {
   if (!page.player) return ask("/predict", { model, route, comparables: !route }, complete(given));
-  if (!Object.keys(given).length) return page.player.served;
-  return ask(`/players/${page.player.player_id}/what-if`, { model, route }, given);
+  if (!Object.keys(given).length) return page.player.blind;
+  return ask(`/players/${page.player.player_id}/what-if`, { model, route, estimate: "blind" }, given);
 }
 
 // The route takes far longer than the estimate, so it waits until the inputs have come to rest.
@@ -100,7 +107,7 @@ async function showEstimate(asked) {
   }
   if (asked !== state) return;
   Object.assign(page, { answer, given, route: answer.route });
-  showAnswer(answer, page.player?.served);
+  showAnswer(answer, page.player?.blind);
   showInputs(answer, complete(given));
   showRoute(answer.route);
   if (!answer.route) findRoute(asked, given).catch((error) => showProblem(error.message));
@@ -108,7 +115,7 @@ async function showEstimate(asked) {
 
 const render = newestOnly(async () => {
   const asked = state, place = addressOf({ ...asked, given: {}, route: [] });
-  history.replaceState(null, "", addressOf(asked));
+  history.replaceState(VISITED, "", addressOf(asked));
   if (place !== page.place) {
     page = {};
     showProblem("");
@@ -118,7 +125,9 @@ const render = newestOnly(async () => {
     if (page.editable) await showEstimate(asked);
   } catch (error) {
     if (asked !== state) return;
-    showInputs(page.answer ?? page.player?.served, complete(asked.given));
+    clearEstimate();
+    if (!page.player) listPeople($("comparables"), []);
+    showInputs(page.answer ?? page.player?.blind, complete(asked.given));
     throw error;
   }
   showProblem("");
@@ -126,9 +135,9 @@ const render = newestOnly(async () => {
 
 // A step that Back undoes. Moving an input is not one, or a slider would fill the history.
 function go(changes) {
-  history.replaceState(null, "", addressOf(state));
+  history.replaceState(VISITED, "", addressOf(state));
   state = { ...state, ...changes };
-  history.pushState(null, "", addressOf(state));
+  history.pushState(VISITED, "", addressOf(state));
   render();
 }
 
@@ -174,11 +183,16 @@ $("model").addEventListener("change", ({ target }) => go({ model: target.value |
 $("movers-league").addEventListener("change", ({ target }) => go({ movers: target.value }));
 $("reset").addEventListener("click", () => go({ given: {}, route: [] }));
 addEventListener("hashchange", async () => {
+  const before = page.place, isReturn = history.state === VISITED;
+  left.set(before, { top: scrollY, href: document.activeElement.getAttribute("href") });
   state = read();
   $("who").focus({ preventScroll: true });
-  const before = page.place;
   await render();
-  if (page.place !== before) scrollTo(0, 0);
+  if (page.place === before) return;
+  const { top = 0, href } = (isReturn && left.get(page.place)) || {};
+  [...document.links].find((link) => link.getAttribute("href") === href)?.focus({ preventScroll: true });
+  scrollTo(0, top);
 });
 
+history.scrollRestoration = "manual"; // the browser would do it before the page has been drawn
 render();

@@ -6,8 +6,7 @@ export const fields = [...document.querySelectorAll(".field")];
 
 const change = (log) => signed(Math.expm1(log));
 const plain = (value) => (typeof value === "number" ? Number(value.toFixed(2)) : value);
-const ranges = (intervals) =>
-  intervals.map((one) => `${percent(one.level)} range ${range(one.low_eur, one.high_eur)}`).join(" · ");
+const likely = ({ level, low_eur, high_eur }) => low_eur && `${percent(level)} range ${range(low_eur, high_eur)}`;
 const link = (place, ...children) =>
   element("a", { href: addressOf({ ...place, model: $("model").value || undefined }) }, ...children);
 const entry = (place, name, detail) => element("li", {}, link(place, element("strong", {}, name), " ", detail));
@@ -18,10 +17,10 @@ export function listPeople(list, people, clubs = []) {
     ...people.map((one) => entry({ player: one.player_id }, one.name ?? one.player_id, facts(
       one.born && `born ${one.born}`,
       one.position,
-      one.club,
+      one.whereabouts ?? one.club,
       one.market_value_eur && `${euros(one.market_value_eur)} on ${one.valuation_date}`,
       one.no_estimate_because && "no estimate",
-      one.held_out && `blind estimate ${euros(one.held_out.value_eur)}`,
+      one.held_out && `record alone then ${euros(one.held_out.value_eur)}`,
     ))),
   );
 }
@@ -30,36 +29,56 @@ export function listPeople(list, people, clubs = []) {
 export function showPage(kind, title, detail = "") {
   for (const card of document.querySelectorAll("[data-pages]")) card.hidden = !card.dataset.pages.split(" ").includes(kind);
   for (const part of document.querySelectorAll("[data-answer]")) part.replaceChildren();
-  $("apply-route").hidden = true;
+  clearEstimate();
+  $("estimate-name").textContent = kind === "player" ? "Record alone" : "Estimate";
   $("who").textContent = title;
   $("detail").textContent = detail;
   document.title = `${title} · FairValue`;
 }
 
-export function showPlayer({ market_value_eur, valuation_date, tier, held_out, today, note, comparables }) {
-  const figure = (name, day, value, ...more) =>
-    [element("dt", {}, name, " ", muted(day)), element("dd", {}, element("strong", {}, euros(value)), " ", facts(...more))];
-  const likely = (kind) => today[`${kind}_low_80_eur`] && `80% range ${range(today[`${kind}_low_80_eur`], today[`${kind}_high_80_eur`])}`;
-  $("figures").replaceChildren(...[
-    market_value_eur && figure("Transfermarkt's value", valuation_date, market_value_eur, tier),
-    held_out && figure("Blind estimate then", valuation_date, held_out.value_eur, ranges(held_out.intervals.slice(0, 1))),
-    today && !(held_out && today.as_of === valuation_date) && figure("Blind estimate now", today.as_of, today.blind_eur, likely("blind")),
-    today?.tracker_eur && figure("Tracker", today.as_of, today.tracker_eur, likely("tracker")),
-  ].filter(Boolean).flat());
-  $("player-note").replaceChildren(unquoted(note), " ", today ? link({ club: today.club_id }, `${today.club ?? "His club"}'s squad`) : "");
+// An estimate must not outlast the inputs that it was made from.
+export function clearEstimate() {
+  for (const part of document.querySelectorAll("[data-estimate]")) part.replaceChildren();
+  $("estimate").textContent = "–";
+  $("apply-route").hidden = true;
+}
+
+function showFigure(id, value, ...lines) {
+  const below = value ? lines.filter(Boolean).map((line) => element("span", {}, line)) : [];
+  $(id).replaceChildren(element("strong", {}, value ? euros(value) : "none"), ...below);
+}
+
+export function showMarketValue({ market_value_eur, valuation_date }) {
+  showFigure("market", market_value_eur, `on ${valuation_date}`, "by Transfermarkt");
+}
+
+export function showPlayer({ today, blind, caveats, comparables }) {
+  if (today) {
+    const interval = { level: 0.8, low_eur: today.tracker_low_80_eur, high_eur: today.tracker_high_80_eur };
+    showFigure("next", today.tracker_eur, `as of ${today.as_of}`, likely(interval), `our guess: ${signed(today.move_percent / 100)}`);
+    $("squad").append(link({ club: today.club_id }, `${today.club ?? "His club"}'s squad`));
+  } else {
+    showFigure("next", null);
+  }
+  $("as-of").textContent = `as of ${blind.as_of}`;
+  $("caveats").replaceChildren(...caveats.map((caveat) => element("li", {}, unquoted(caveat))));
   listPeople($("comparables"), comparables);
 }
 
+// `original` is a real player's estimate without changes. A profile has none.
 export function showAnswer(answer, original) {
-  const moved = original && answer.log_value - original.log_value;
+  const moved = original && answer.log_value - original.log_value, value = euros(answer.value_eur);
   const model = $("model").querySelector(`[value="${answer.model}"]`);
-  $("estimate").textContent = euros(answer.value_eur);
+  const [narrow, wide] = answer.intervals;
+  $("estimate").textContent = value;
   $("answered-by").textContent = model.textContent;
+  $("why").textContent = original ? `Why his record ${moved ? "would be" : "is"} worth ${value}` : `Why the estimate is ${value}`;
   $("meaning").textContent = `${model.textContent}. ${model.title}`;
   $("tier").textContent = answer.tier;
-  $("moved").textContent = moved ? `, ${change(moved)} with your changes` : "";
-  $("intervals").textContent = ranges(answer.intervals);
-  $("chances").textContent = `The chance that his market value is in each tier: ${
+  $("moved").textContent = moved ? `Record alone: ${change(moved)} with your changes, from ${euros(original.value_eur)}.` : "";
+  $("intervals").textContent = likely(narrow);
+  $("transfer").textContent = answer.joins ? `Assumes a transfer to ${answer.joins}.` : "";
+  $("chances").textContent = `A market value with such a record: ${likely(wide)}; ${
     Object.entries(answer.tier_probabilities).map(([tier, chance]) => `${tier} ${chance < 0.01 ? "under 1%" : chance > 0.99 ? "over 99%" : percent(chance)}`).join(", ")}.`;
   $("notes").replaceChildren(...answer.notes.map((note) => element("li", {}, note)));
   if (!original) listPeople($("comparables"), answer.comparables);
@@ -87,21 +106,19 @@ export function showInputs(answer, given) {
 export function showList(players, total, byClub) {
   $("list-count").textContent = total > players.length ? `The first ${players.length} of ${total}.` : `${total} players.`;
   $("rows").replaceChildren(...players.map((one) => row(
-    [link({ player: one.player_id }, one.name ?? one.player_id), byClub ? facts(one.position) : facts(one.club, one.league_name)],
+    [link({ player: one.player_id }, one.name ?? one.player_id), byClub ? facts(one.position, one.whereabouts !== one.club && one.whereabouts) : facts(one.league_name, one.whereabouts)],
     [euros(one.last_value_eur), muted(one.last_valued_on ?? "never")],
-    [euros(one.blind_eur), muted(range(one.blind_low_80_eur, one.blind_high_80_eur))],
     [
       euros(one.tracker_eur), " ",
       one.move_eur === null ? "" : element("b", { className: one.move_eur < 0 ? "fall" : "rise" }, signed(one.move_percent / 100)),
       muted(range(one.tracker_low_80_eur, one.tracker_high_80_eur)),
     ],
+    [euros(one.blind_eur), muted(range(one.blind_low_80_eur, one.blind_high_80_eur))],
   )));
 }
 
 export function showProblem(message) {
   $("problem").textContent = unquoted(message);
-  document.body.classList.toggle("outdated", Boolean(message));
-  if (message) $("apply-route").hidden = true;
 }
 
 function drawWaterfall({ base_log_value: base, log_value: end, waterfall }) {
@@ -118,6 +135,6 @@ function drawWaterfall({ base_log_value: base, log_value: end, waterfall }) {
   $("waterfall").replaceChildren(
     stair("An average player", base, base, "total", euros(Math.exp(base))),
     ...steps.map(([label, step], at) => stair(label, levels[at], levels[at + 1], step < 0 ? "down" : "up", change(step))),
-    stair("The estimate", end, end, "total", euros(Math.exp(end))),
+    stair($("estimate-name").textContent, end, end, "total", euros(Math.exp(end))),
   );
 }
