@@ -9,7 +9,8 @@ import polars as pl
 def updated(table: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """With some of its columns replaced."""
     names, replaced = table.columns, set(new.columns)
-    return table[[name for name in names if name not in replaced]].hstack(new)[names]
+    kept = [name for name in names if name not in replaced]
+    return (table[kept].hstack(new) if kept else new)[names]
 
 
 def from_matrix(matrix: np.ndarray, names: Sequence[str]) -> pl.DataFrame:

@@ -28,7 +28,7 @@ from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import TABLE
 from fairvalue_assets.pandas_frames import as_polars
 from fairvalue_assets.serving.answers import Player, Value
-from fairvalue_assets.serving.profile_file import predict_file
+from fairvalue_assets.serving.profile_file import SEASONS, predict_file
 from fairvalue_assets.serving.profiles import parse_changes
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 
@@ -187,6 +187,7 @@ def predict(
     snapshot: Day = None,
     *,
     model: str | None = None,
+    seasons: int = SEASONS,
     experiment: str | None = None,
     home: Folder = None,
 ) -> pl.DataFrame:
@@ -195,7 +196,7 @@ def predict(
     with _as_file(profiles, "profiles") as path:
         if path is None:
             raise UserError("Give the profiles as a frame, or as a file's path.")
-        table = predict_file(served, path, model)
+        table = predict_file(served, path, model, seasons)
     if refused := table["problem"].count():
         _warn(f"{refused} of {table.height} rows were not scored: see `problem`.")
     return table

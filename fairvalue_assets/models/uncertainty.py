@@ -6,7 +6,7 @@ distribution is his estimate, plus his own predicted size times the scores.
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -120,6 +120,10 @@ class Distribution:
     @property
     def centres(self) -> np.ndarray:
         return self.estimates["predicted_log_value"].to_numpy()
+
+    def widened(self, spreads: np.ndarray | float) -> Self:
+        """Return the distribution with a second, independent error, which has those standard deviations."""
+        return replace(self, sizes=np.hypot(self.sizes, spreads / self.errors.scores.std()))
 
     def interval(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         """Return the lower and upper ends. The interval is symmetric, so it always holds the estimate."""

@@ -78,9 +78,11 @@ class Explanation(Estimate):
     base_log_value: float = Field(description="With the contributions, it adds up to log_value.")
     contributions: list[Contribution] = Field(description="Largest first.")
     waterfall: list[WaterfallStep] = Field(description="The same in few steps: enriched inputs by family.")
-    inputs: dict[str, Value] = Field(description="The published inputs, as they were scored.")
+    inputs: dict[str, Value] = Field(
+        description="The published inputs. Those in `filled` have typical values."
+    )
     totals: dict[str, int] = Field(description="The goals, assists and starts that they come to.")
-    filled: list[str] = Field(description="Inputs that were taken from comparable players.")
+    filled: list[str] = Field(description="Inputs that were imputed from comparable players.")
     notes: list[str]
     route: Route | None
     as_of: date | None = Field(default=None, description="The day that a real player's inputs describe.")
@@ -213,7 +215,7 @@ class Matches(BaseModel):
 
 class BatchEstimate(Estimate):
     label: str | None
-    filled: list[str] = Field(description="Inputs that were taken from comparable players.")
+    filled: list[str] = Field(description="Inputs that were imputed from comparable players.")
 
 
 class Batch(BaseModel):

@@ -24,13 +24,19 @@ _AT_ONCE = 500  # profiles, so that memory does not grow with the batch
 
 def score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
     """Return one row for each profile, in order. An impossible one has a `problem` and no estimate."""
-    parts = (profiles[start : start + _AT_ONCE] for start in range(0, len(profiles), _AT_ONCE))
+    # Those that give the same fields are imputed together, so they go in the same part.
+    order = sorted(range(len(profiles)), key=lambda index: tuple(profiles[index]))
+    parts = (
+        [profiles[index] for index in order[start : start + _AT_ONCE]]
+        for start in range(0, len(order), _AT_ONCE)
+    )
     empty = pl.DataFrame(schema={**_ESTIMATES, "problem": pl.String})
-    return pl.concat([empty, *side_by_side(lambda part: _score(estimator, part), parts)])
+    table = pl.concat([empty, *side_by_side(lambda part: _score(estimator, part), parts)])
+    return table[np.argsort(order)]
 
 
 def _score(estimator: Estimator, profiles: Sequence[Given]) -> pl.DataFrame:
-    scored = estimator.builder.score_profiles(profiles)
+    scored = estimator.profile_scorer.score(profiles)
     values_eur, intervals = np.exp(scored.log_values), scored.intervals()
     filled = _filled_inputs(estimator, profiles)
     columns: dict[str, Any] = {

@@ -10,14 +10,16 @@ import polars as pl
 
 from fairvalue_assets.explanations.contributions import Shap
 from fairvalue_assets.explanations.questions import Questions
+from fairvalue_assets.league_names import in_words
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.population.football import TIERS, tier_ranks
 from fairvalue_assets.serving.answers import Contribution, Explanation, Interval, Route
 from fairvalue_assets.serving.input_builder import InputBuilder, WhatIf
-from fairvalue_assets.serving.next_tier import find_route
+from fairvalue_assets.serving.next_tier import ProfileQuestions, find_route
+from fairvalue_assets.serving.profile_scorer import ProfileScorer
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, Given, inputs_in, totals_of
-from fairvalue_assets.serving.scored_inputs import PEERS, ScoredInputs
+from fairvalue_assets.serving.scored_inputs import ScoredInputs
 from fairvalue_assets.serving.waterfall import steps_of, value_in_words
 from fairvalue_assets.serving.words import label_of
 
@@ -30,6 +32,10 @@ class Estimator:
     @property
     def model(self) -> ServedModel:
         return self.builder.model
+
+    @cached_property
+    def profile_scorer(self) -> ProfileScorer:
+        return ProfileScorer(self.builder)
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -54,10 +60,10 @@ class Estimator:
 
     def profiles(self, asked: Sequence[Given], *, route: bool = False) -> list[Explanation]:
         """Return an explained estimate for each typed profile."""
-        return self._explain(self.builder.score_possible_profiles(asked), route)
+        return self._explain(self.profile_scorer.score_possible(asked), route)
 
     def _explain(self, scored: ScoredInputs, route: bool) -> list[Explanation]:
-        shap, base = self._shap.values(scored.table, scored.log_values)
+        shap, base = self._contributions(scored)
         intervals = scored.intervals()
         probabilities = self._tier_probabilities(scored).tolist()
         explanations = []
@@ -92,13 +98,16 @@ class Estimator:
         return explanations
 
     def _tier_probabilities(self, scored: ScoredInputs) -> np.ndarray:
-        """Return each row's probability of each tier. A typed profile's is the mean over its imputations."""
+        """Return each row's probability of each tier. A profile's come from its intervals' distribution."""
+        if self.model.classifier and not scored.imputations:
+            return self.model.tier_probabilities(scored.table)
+        return scored.distribution.tier_probabilities()
+
+    def _contributions(self, scored: ScoredInputs) -> tuple[np.ndarray, float]:
+        """Return each row's SHAP values, and the base. A profile's are the means over its imputations."""
         rows = scored.imputations or scored
-        if self.model.classifier:
-            probabilities = self.model.tier_probabilities(rows.table)
-        else:
-            probabilities = rows.distribution.tier_probabilities()
-        return probabilities.reshape(scored.table.height, -1, len(TIERS)).mean(axis=1)
+        values, base = self._shap.values(rows.table, rows.log_values)
+        return values.reshape(scored.table.height, -1, values.shape[1]).mean(axis=1), base
 
     @cached_property
     def _shap(self) -> Shap:
@@ -107,10 +116,13 @@ class Estimator:
     def _route(self, scored: ScoredInputs, row: int) -> Route:
         def estimate(given: Given) -> np.ndarray:
             if scored.imputations:
-                return self.builder.score_possible_profiles([given]).log_values
+                return self.profile_scorer.score_possible([given]).log_values
             return self.builder.score_what_ifs([(scored.table["player_id"][row], given)]).log_values
 
-        questions = Questions(self.model, scored.table[row], self.builder.features)
+        start = (self.model, scored.table[row], self.builder.features)
+        questions = Questions(*start)
+        if scored.imputations:
+            questions = ProfileQuestions(*start, scored.given[row], self.profile_scorer.score)
         return find_route(questions, scored.given[row], estimate, self.seed)
 
     def _notes(self, scored: ScoredInputs, row: int, inputs: Given, filled: list[str]) -> Iterator[str]:
@@ -120,11 +132,14 @@ class Estimator:
             yield f"He joins {club}, the club nearest in points. His past games stay as they were."
         if filled:
             yield (
-                f"Inputs that were not given ({len(filled)}) come from one of the {PEERS} most comparable "
-                "players, and the intervals are wider for it."
+                f"The estimate is an average over what comparable players have for the {len(filled)} inputs "
+                "that were not given, and the intervals are wider for it. Their typical values are shown."
             )
         elif given and self.builder.has_derived_inputs:
             yield "Form, career and club ratings come from games, so they follow your changes only roughly."
+        if scored.imputations and "league" not in given:
+            league = in_words("league", inputs["league"])
+            yield f"No league was given, so a middling one is assumed: {league}."
         for name in given:
             if name in PUBLISHED and name not in self.model.encoder.features:
                 yield f"{MODEL_LABELS[self.model.name]} does not use this input: {label_of(name)}."

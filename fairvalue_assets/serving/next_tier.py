@@ -1,7 +1,9 @@
 """The route to the next tier, as changes that reach it when they are sent back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from math import exp
 
 import numpy as np
@@ -13,8 +15,9 @@ from fairvalue_assets.explanations.search import search
 from fairvalue_assets.population.football import TIERS, tier_of
 from fairvalue_assets.serving.answers import Route
 from fairvalue_assets.serving.profiles import COMPUTED, TOTALS, Given, Inputs
+from fairvalue_assets.serving.scored_inputs import ScoredInputs
 
-# The search holds all else still. Sent back, a profile's filled inputs move too, so it may take more:
+# The search holds all else still. Sent back, what depends on a lever moves too, so it may take more:
 # these shares of the room that each lever has left.
 _FURTHER = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6, 0.8, 1])[:, None]
 _SCORING = ("goals", "assists")
@@ -22,6 +25,25 @@ _NOT_FOUND = (
     "No rise in match output, in the same games and within the range seen in his position, "
     "was found to lift it a tier."
 )
+
+
+@dataclass(frozen=True)
+class ProfileQuestions(Questions):
+    """The same for one typed profile. Each change is scored as it would be sent, with new imputations."""
+
+    given: Given
+    score_profiles: Callable[[Sequence[Given]], ScoredInputs]
+
+    @cached_property
+    def estimates(self) -> np.ndarray:
+        return self.score_profiles([self.given]).log_values
+
+    def score(self, rows: np.ndarray, more: np.ndarray) -> np.ndarray:
+        if not len(rows):
+            return np.zeros(0)
+        scored = self.score_profiles([_kept(self.given) | _changes(self, one, self.given) for one in more])
+        is_refused = np.isin(np.arange(len(rows)), list(scored.refusals))
+        return np.where(is_refused, -np.inf, scored.log_values)
 
 
 def find_route(
@@ -34,11 +56,10 @@ def find_route(
     target = questions.targets[0]
     if not np.isfinite(target):
         return Route(found=False, summary=f"The estimate is in the top tier, {TIERS[-1]}, already.")
-    kept = {name: value for name, value in given.items() if name not in COMPUTED}
     for more in _candidates(questions, seed):
         changes = _changes(questions, more, given)
         with suppress(UserError):
-            log_values = estimate(kept | changes)
+            log_values = estimate(_kept(given) | changes)
             if log_values[0] >= target:
                 words = in_words(
                     {f"more_{lever}": int(count) for lever, count in zip(LEVERS, more, strict=True)}
@@ -69,6 +90,11 @@ def _candidates(questions: Questions, seed: int) -> Iterator[np.ndarray]:
     smallest_first = questions.size(players, larger).argsort(kind="stable")
     is_possible = questions.possible(players, larger)
     yield from (larger[index] for index in smallest_first if is_possible[index])
+
+
+def _kept(given: Given) -> Inputs:
+    """Return what was sent, less the inputs that are computed from a lever."""
+    return {name: value for name, value in given.items() if name not in COMPUTED}
 
 
 def _changes(questions: Questions, more: np.ndarray, given: Given) -> Inputs:

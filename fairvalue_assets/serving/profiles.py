@@ -20,8 +20,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.features.guard import reason_to_refuse
 from fairvalue_assets.features.schemas import PlayerFeaturesSchema
 from fairvalue_assets.formatting import no_such
-from fairvalue_assets.serving.words import league_code
-from fairvalue_assets.sources.vocabulary import POSITION_OF
+from fairvalue_assets.serving.spellings import league_code, read_age, read_position
 
 Inputs = dict[str, Any]  # a model's inputs, by name
 Given = Mapping[str, Any]  # those that a user gave, which may include totals
@@ -49,18 +48,8 @@ _CEILINGS = {
     "minutes_last_365": 45 * MOST_GAMES,
     **{name: MOST_PER90 for name in PUBLISHED if name.endswith("_per90")},
 }
-# What else people write for a position. A role says more, and is kept.
-_POSITION_WORDS = {
-    "Goalkeeper": ("goalkeeper", "gk", "keeper"),
-    "Defender": ("df", "defence"),
-    "Midfield": ("mf", "midfielder"),
-    "Attack": ("fw", "forward", "attacker", "striker"),
-}
-_POSITIONS = {
-    role.casefold(): {"position": position, "sub_position": role} for role, position in POSITION_OF.items()
-}
-_POSITIONS |= {word: {"position": position} for position, words in _POSITION_WORDS.items() for word in words}
-_LeagueCode = Annotated[str, StringConstraints(max_length=40), AfterValidator(league_code)]
+_LONGEST = 40  # letters in the name of a position or a league
+_LeagueCode = Annotated[str, StringConstraints(max_length=_LONGEST), AfterValidator(league_code)]
 
 
 class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True):
@@ -72,7 +61,9 @@ class TypedInputs(BaseModel, extra="forbid", allow_inf_nan=False, str_strip_whit
         known = cls.model_fields
         if unknown := [name for name in values if name not in known]:
             raise ValueError(why_unknown(unknown[0], known))
-        if meant := _POSITIONS.get(str(values.get("position")).casefold()):
+        if role := read_position(str(values.get("sub_position"))[:_LONGEST]).get("sub_position"):
+            values = values | {"sub_position": role}
+        if meant := read_position(str(values.get("position"))[:_LONGEST]):
             values = meant | values | {"position": meant["position"]}
         # Pydantic would take true for 1. Inside a list, it is refused with the field's usual message.
         if bool in map(type, values.values()):
@@ -110,6 +101,8 @@ def _fields(required: Iterable[str]) -> dict[str, Any]:
         else:
             limits = Field(**{"le": _CEILINGS.get(name), **bounds})
             kind = Annotated[spec.dtype.type.to_python(), limits]
+        if name == "age":
+            kind = Annotated[kind, BeforeValidator(read_age)]
         default = ... if name in required else None
         fields[name] = (kind | None if spec.nullable else kind, Field(default, description=spec.description))
     total = Annotated[int, Field(ge=0, le=10 * MOST_GAMES)]
@@ -123,7 +116,7 @@ Changes: Any = create_model("Changes", __base__=TypedInputs, __doc__="The inputs
 Profile: Any = create_model(
     "Profile",
     __base__=TypedInputs,
-    __doc__="Inputs that are left out come from the most comparable players. Null means unknown.",
+    __doc__="Inputs that are left out are imputed from comparable players. Null means unknown.",
     **_fields(REQUIRED),
 )
 BatchProfile: Any = create_model(
@@ -138,6 +131,15 @@ BatchProfile: Any = create_model(
 def inputs_in(names: tuple[str, ...]) -> frozenset[str]:
     """Return the model inputs that these fields settle. A total settles its rate."""
     return frozenset(TOTALS.get(name, name) for name in names)
+
+
+def with_rates(given: Given) -> Inputs:
+    """Return what was typed, with goals and assists as rates too."""
+    inputs = dict(given)
+    for total in ("assists", "goals"):
+        if total in given:
+            inputs[TOTALS[total]] = 90 * given[total] / given["minutes"]
+    return inputs
 
 
 def totals_of(inputs: Given) -> dict[str, int]:

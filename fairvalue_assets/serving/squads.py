@@ -5,7 +5,7 @@ import polars as pl
 from fairvalue_assets.league_names import LEAGUE_COUNTRIES
 from fairvalue_assets.serving.answers import CurrentEstimate
 from fairvalue_assets.serving.directory import NotFound, PlayerDirectory
-from fairvalue_assets.serving.words import league_code
+from fairvalue_assets.serving.spellings import league_code
 
 NOT_BUILT = (
     "These results hold no estimates as of the snapshot. `fairvalue run` adds them, "

@@ -2,8 +2,7 @@
 
 import re
 from datetime import date
-from functools import cache, lru_cache
-from unicodedata import normalize
+from functools import cache
 
 import polars as pl
 
@@ -42,16 +41,3 @@ def why_left_out(reason: str, snapshot: date | None) -> str:
         if found := re.fullmatch(pattern, reason):
             return found.expand(words).format(snapshot=snapshot)
     return reason
-
-
-@lru_cache
-def league_code(typed: str) -> str:
-    """Return a league's code from its code or its name, whatever the case, accents and spaces."""
-    return _CODES.get(_letters(typed), typed.strip().upper())
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", normalize("NFKD", text.casefold()))
-
-
-_CODES = {_letters(name): code for code, name in LEAGUE_NAMES.items()}

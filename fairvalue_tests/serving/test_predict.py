@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from fairvalue_assets import notebook
+from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_tests.commands import as_json, fairvalue
 
 NINE = {"age": 23.5, "position": "Attack", "league": "GB1", "minutes": 4200, "goals": 21}
@@ -65,7 +66,7 @@ def test_a_column_of_remarks_is_passed_over(built, tmp_path):
     )
     result = fairvalue(built, "predict", path, "--format", "csv")
     assert "2,Zé,context," in result.stdout
-    assert "column remarks is no input" in result.stderr
+    assert "are not read: remarks" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -90,3 +91,44 @@ def test_a_frame_of_more_rows_than_go_at_once_keeps_its_order(built):
         values = notebook.predict(frame.to_pandas(), home=built.folder)["value_eur"].to_list()
     assert values == values[:3] * 400
     assert len(set(values)) == 3
+
+
+def predicted(home, tmp_path, text, *options):
+    (path := tmp_path / "targets.csv").write_text(text)
+    return as_json(home, "predict", path, *options)
+
+
+def test_one_seasons_totals_are_scored_as_two_such_seasons(built, tmp_path):
+    header = "age,position,league,minutes,goals,appearances,minutes_last_365,seasons\n"
+    one, two = "25,MF,GB1,2400,4,30,,", "25,MF,GB1,4800,8,60,2400,"
+    by_column = predicted(built, tmp_path, f"{header}{one}1\n{two}\n{one}\n{one}3")
+    by_option = predicted(built, tmp_path, f"{header}{one}\n{two}2", "--seasons", "1")
+    assert len({row["value_eur"] for row in [*by_column[:2], *by_option]}) == 1
+    assert by_column[2]["value_eur"] < by_column[0]["value_eur"]
+    assert [row["seasons"] for row in by_column] == [1, 2, 2, 3]
+    assert "may cover 1 or 2" in by_column[3]["problem"]
+
+
+def test_the_output_names_the_period_and_the_league_that_were_assumed(built, tmp_path):
+    unnamed, named = predicted(built, tmp_path, "age,position,minutes,league\n25,MF,2400,\n25,MF,2400,es1")
+    said = fairvalue(built, "predict", tmp_path / "targets.csv").stderr
+    assert "read as two seasons'" in said
+    assert f"(1) are taken to be in a middling one: {LEAGUE_NAMES[unnamed['league']]}" in said
+    assert (unnamed["league_assumed"], named["league_assumed"], named["league"]) == (True, False, "ES1")
+    [there] = predicted(built, tmp_path, f"age,position,minutes,league\n25,MF,2400,{unnamed['league']}")
+    assert there["value_eur"] == unnamed["value_eur"]
+    assert there["high_eur_90"] < unnamed["high_eur_90"]
+
+
+def test_an_fbref_export_gives_what_its_clean_copy_does(built, tmp_path):
+    export = 'Rk,Player,Pos,Comp,Age,MP,Min,Goals per 90,CrdY,Position group\n1,A,"FW,MF",eng Premier League,'
+    [theirs] = predicted(built, tmp_path, export + '23-000,40,"2,700",0.5,6,Forward')
+    clean = "age,position,league,appearances,minutes,goals,yellow_cards_per90\n23,Attack,GB1,40,2700,15,0.2"
+    assert theirs["value_eur"] == predicted(built, tmp_path, clean)[0]["value_eur"] > 0
+
+
+def test_one_message_lists_every_column_that_must_change(built, tmp_path):
+    (path := tmp_path / "targets.csv").write_text("position,min,minutes,nationality,market_value,asists\n")
+    said = fairvalue(built, "predict", path, fails=True).stderr
+    faults = ["out nationality", "out market_value", "Try: assists", "min and minutes", "no column age"]
+    assert [fault for fault in faults if fault not in said] == []

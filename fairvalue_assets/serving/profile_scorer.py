@@ -1,0 +1,140 @@
+"""Estimates for typed profiles: each is the mean, in logs, over its imputations."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.frames import updated
+from fairvalue_assets.serving.changes import with_position
+from fairvalue_assets.serving.imputation import IMPUTATIONS, Imputer
+from fairvalue_assets.serving.input_builder import InputBuilder
+from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Given, Inputs, with_rates
+from fairvalue_assets.serving.scored_inputs import ScoredInputs, ScoredRows
+
+_ROWS = 1 + IMPUTATIONS  # for each profile: the typical player, then the imputations
+
+
+@dataclass(frozen=True)
+class ProfileScorer:
+    builder: InputBuilder
+
+    @cached_property
+    def assumed_league(self) -> str:
+        """The league of a profile that names none: the one whose values are nearest to the population's."""
+        leagues = self._league_values.unique("league")
+        distance = (pl.col("log_value") - self._league_values["log_value"].mean()).abs()
+        return leagues.sort(distance, "league")["league"][0]
+
+    def score_possible(self, profiles: Sequence[Given]) -> ScoredInputs:
+        """Return `score`, or raise a UserError if any profile is impossible."""
+        scored = self.score(profiles)
+        if scored.refusals:
+            raise UserError(next(iter(scored.refusals.values())))
+        return scored
+
+    def score(self, profiles: Sequence[Given]) -> ScoredInputs:
+        """Return each profile's estimate, and a row with the typical values of the inputs that it lacks."""
+        typed = [self._typed_inputs(given) for given in profiles]
+        rows = self._impute(typed)
+        typical, refusals = self._checked(profiles, rows.gather_every(_ROWS))
+        if any("starts" in given for given in profiles):  # their share is known only now, with the games
+            for inputs, given, share in zip(typed, profiles, typical["start_share"], strict=True):
+                if "starts" in given:
+                    inputs["start_share"] = share
+            rows = self._impute(typed)
+
+        imputations = self._scored(rows.filter(pl.int_range(pl.len()) % _ROWS > 0))
+        estimates = imputations.log_values.reshape(-1, IMPUTATIONS)
+        log_values = estimates.mean(axis=1)
+        lacks_league = np.array(["league" not in given for given in profiles])
+        spreads = np.hypot(estimates.std(axis=1), lacks_league * self._league_spread)
+
+        for index in self.builder.too_high(log_values, self._highest_estimated_player):
+            if not self._real_player_with(profiles[index]):
+                refusals.setdefault(index, self.builder.too_high_message)
+        return ScoredInputs(self.builder.model, typical, log_values, profiles, imputations, spreads, refusals)
+
+    def _typed_inputs(self, given: Given) -> Inputs:
+        """Return the model inputs that a profile settles, with the league that is assumed if it has none."""
+        placed = given if given["position"] else with_position(given)
+        inputs = {"league": self.assumed_league} | with_rates(placed)
+        return {name: value for name, value in inputs.items() if name not in TOTALS}
+
+    def _impute(self, typed: Sequence[Inputs]) -> pl.DataFrame:
+        """Return _ROWS rows for each profile. Those with one position and the same inputs go together."""
+        alike = defaultdict(list)
+        for index, inputs in enumerate(typed):
+            alike[inputs["position"], tuple(sorted(inputs))].append(index)
+        parts = []
+        for (position, names), indexes in alike.items():
+            columns = {name: [typed[index][name] for index in indexes] for name in names}
+            table = pl.DataFrame(columns, {name: self._typed_dtypes[name] for name in names})
+            parts.append(self._imputers.get(position, self._imputers[None]).impute(table))
+        profile_of_row = np.concatenate(list(alike.values())).repeat(_ROWS)
+        return pl.concat(parts)[profile_of_row.argsort(kind="stable")].with_columns(**COMPUTED)
+
+    def _checked(
+        self, profiles: Sequence[Given], typical: pl.DataFrame
+    ) -> tuple[pl.DataFrame, dict[int, str]]:
+        """Return the typical rows, made to fit what was typed, and by row, why a profile is impossible."""
+        whole = [name for name in PUBLISHED if self.builder.features.schema[name].is_integer()]
+        rows = typical[PUBLISHED].with_columns(pl.col(whole).round().cast(int)).to_dicts()
+        refusals = {}
+        for index, given in enumerate(profiles):
+            try:
+                rows[index] = self.builder.checked_inputs(rows[index], given)
+            except UserError as error:
+                # Whatever a real player's record holds is possible, even if the source got it wrong.
+                if not self._real_player_with(given):
+                    refusals[index] = str(error)
+        return updated(typical, self.builder.as_table(rows)), refusals
+
+    def _scored(self, rows: pl.DataFrame) -> ScoredRows:
+        """Return the rows with their estimates. A full profile's are all alike, and are scored only once."""
+        model = self.builder.model
+        hashes = rows[model.encoder.features].hash_rows().to_numpy()
+        _, distinct_rows, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+        return ScoredRows(model, rows, model.predict(rows[distinct_rows])[inverse])
+
+    def _real_player_with(self, given: Given) -> bool:
+        """Return whether a real player has exactly what was given."""
+        if given.keys() & TOTALS:
+            return False
+        same = (pl.col(name).eq_missing(value) for name, value in given.items())
+        return not self.builder.features[PUBLISHED].filter(same).is_empty()
+
+    @cached_property
+    def _imputers(self) -> dict[str | None, Imputer]:
+        """By position. A profile without one learns from everyone."""
+        everyone = self.builder.features
+        positions = everyone.partition_by("position", as_dict=True)
+        imputers = {position: Imputer(rows) for (position,), rows in positions.items()}
+        return imputers | {None: Imputer(everyone)}
+
+    @cached_property
+    def _typed_dtypes(self) -> dict[str, type[pl.DataType]]:
+        schema = self.builder.features.schema
+        return {name: pl.String if schema[name] == pl.String else pl.Float64 for name in PUBLISHED}
+
+    @cached_property
+    def _league_values(self) -> pl.DataFrame:
+        """For each player of the population, his league and its mean log value."""
+        values = self.builder.players.select("player_id", "market_value_eur")
+        return self.builder.features.join(values, on="player_id").select(
+            "league", log_value=pl.col("market_value_eur").log().mean().over("league")
+        )
+
+    @cached_property
+    def _league_spread(self) -> float:
+        """How far the leagues' values are from the assumed one's: a root mean square, in logs."""
+        assumed = self._league_values.filter(league=self.assumed_league)["log_value"][0]
+        return float(np.sqrt(np.mean((self._league_values["log_value"].to_numpy() - assumed) ** 2)))
+
+    @cached_property
+    def _highest_estimated_player(self) -> pl.DataFrame:
+        return self.builder.features[int(self.builder.model.predict(self.builder.features).argmax())]
