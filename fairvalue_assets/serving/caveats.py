@@ -28,7 +28,7 @@ def caveats_of_today(player: Mapping[str, Any], today: CurrentEstimate) -> Itera
         club = today.club or "his last club"
         yield (
             f"No game of his is on record since {today.last_played_on}. He may be injured, out of the side, "
-            f"or at a club that the data miss; the estimates take him to be at {club}."
+            f"or at a club that the data miss; he is still counted as a player of {club}."
         )
     if today.last_value_eur is None:
         yield "He has never been valued, and a guess at his next value starts from his last."

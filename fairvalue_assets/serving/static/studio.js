@@ -11,7 +11,7 @@ const LONGEST_LIST = 60, REST_MS = 200;
 const VISITED = "visited"; // the state of each entry in the history that has been shown, which tells Back from a link
 let state = read();
 let page = {}; // what is on screen: its address without the inputs, its player and its last answer
-const left = new Map(); // by that address, how far down each page was when the user left it, and the link that they took
+const left = new Map(); // for each such address, how far down the page the user was on leaving, and the link taken
 
 class Refusal extends Error {}
 

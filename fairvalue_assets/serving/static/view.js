@@ -105,16 +105,21 @@ export function showInputs(answer, given) {
 
 export function showList(players, total, byClub) {
   $("list-count").textContent = total > players.length ? `The first ${players.length} of ${total}.` : `${total} players.`;
-  $("rows").replaceChildren(...players.map((one) => row(
-    [link({ player: one.player_id }, one.name ?? one.player_id), byClub ? facts(one.position, one.whereabouts !== one.club && one.whereabouts) : facts(one.league_name, one.whereabouts)],
-    [euros(one.last_value_eur), muted(one.last_valued_on ?? "never")],
-    [
-      euros(one.tracker_eur), " ",
-      one.move_eur === null ? "" : element("b", { className: one.move_eur < 0 ? "fall" : "rise" }, signed(one.move_percent / 100)),
-      muted(range(one.tracker_low_80_eur, one.tracker_high_80_eur)),
-    ],
-    [euros(one.blind_eur), muted(range(one.blind_low_80_eur, one.blind_high_80_eur))],
-  )));
+  $("rows").replaceChildren(...players.flatMap((one) => {
+    const hasNews = one.whereabouts !== one.club; // of a move or an absence, which needs the table's width
+    const figures = row(
+      [link({ player: one.player_id }, one.name ?? one.player_id), byClub ? facts(one.position) : facts(!hasNews && one.club, one.league_name)],
+      [euros(one.last_value_eur), muted(one.last_valued_on ?? "never")],
+      [
+        euros(one.tracker_eur), " ",
+        one.move_eur === null ? "" : element("b", { className: one.move_eur < 0 ? "fall" : "rise" }, signed(one.move_percent / 100)),
+        muted(range(one.tracker_low_80_eur, one.tracker_high_80_eur)),
+      ],
+      [euros(one.blind_eur), muted(range(one.blind_low_80_eur, one.blind_high_80_eur))],
+    );
+    const news = element("tr", { className: "news" }, element("td", { colSpan: 4 }, facts(one.whereabouts)));
+    return hasNews ? [figures, news] : [figures];
+  }));
 }
 
 export function showProblem(message) {
