@@ -7,6 +7,7 @@ from pathlib import Path
 from fairvalue_assets.lineage.defaults import ATTACHMENTS, current_inputs, default_choices
 from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.orchestration.code import CodeOnDisk
+from fairvalue_assets.orchestration.objects import content_hash
 from fairvalue_assets.orchestration.records import Ledger, Link, Record
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.sources.releases import known_release
@@ -35,6 +36,8 @@ class Staleness:
         """Return why an input is no longer the version that it read, or is out of date itself."""
         stacked = record.stacked_assets()
         for link in record.inputs:
+            if link.own_rows and self._own_rows_have_changed(record, link):
+                return f"its rows of {link.asset} have changed"
             if link.previous or (link.snapshot and link.asset in stacked):
                 continue
             if parent := self._latest_of(link):
@@ -47,6 +50,14 @@ class Staleness:
             if reason := self._change_in_snapshots(record, asset):
                 return reason
         return None
+
+    def _own_rows_have_changed(self, record: Record, link: Link) -> bool:
+        latest = self._latest_of(link)
+        if not latest or latest.event == link.event or latest.simulated != record.simulated:
+            return False
+        if not self._ledger.kept(latest):
+            return False
+        return content_hash(self._ledger.table(latest).filter(snapshot=record.snapshot)) != link.version
 
     def _latest_of(self, link: Link) -> Record | None:
         """Return the input's latest record. What an unfinished run has written since replaces nothing."""
@@ -62,12 +73,28 @@ class Staleness:
     def _change_in_snapshots(self, record: Record, asset: str) -> str | None:
         """Return why an input that it read every snapshot of is no longer as it was."""
         read = {link.snapshot: link.version for link in record.inputs if link.asset == asset}
+        if (
+            self._run
+            and self._has_read_the_newest(record, asset)
+            and read.keys() <= {*self._ledger.snapshots()}
+        ):
+            return None  # without a look at each snapshot
+        is_as_issued = asset in record.as_issued
         for latest in self._ledger.latest_by_snapshot(asset, simulated=record.simulated):
-            if read.pop(latest.snapshot, None) != latest.version:
+            wanted = self._ledger.as_issued(latest) if is_as_issued else latest
+            if read.pop(latest.snapshot, None) != wanted.version:
                 return f"snapshot {latest.snapshot} has been built since"
-            if not self._run and (reason := self.reason(latest)):  # a run leaves other snapshots as they are
+            # A run leaves other snapshots as they are, and what was issued stays as it was.
+            if not self._run and not is_as_issued and (reason := self.reason(latest)):
                 return f"its snapshot {latest.snapshot} is stale, as {reason}"
         return f"snapshot {next(iter(read))} is gone" if read else None
+
+    def _has_read_the_newest(self, record: Record, asset: str) -> bool:
+        """Return whether no snapshot of that input has been written since the record's step read them all."""
+        newest = self.finished.newest.get(asset)
+        if newest is None:
+            return False
+        return newest.run_id == record.run_id or any(link.event == newest.event for link in record.inputs)
 
     def _change_in_itself(self, record: Record) -> str | None:
         """Return which of its code, its choices or the files that it read has changed."""

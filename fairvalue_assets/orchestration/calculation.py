@@ -33,6 +33,8 @@ class Calculation:
     reads: Reads = field(default_factory=dict)  # parameter to asset, where their names differ
     choices: Sequence[str] = ()  # what it looks up in the `Run`
     previous: Sequence[str] = ()  # inputs whose previous version it reads too
+    as_issued: Sequence[str] = ()  # stacked inputs that it reads as they were before any later release
+    own_rows: Sequence[str] = ()  # inputs that span the snapshots, of which it reads only its own date's rows
     numbers: Callable[[pl.DataFrame], Numbers] | None = None  # key numbers, for the UI and `history`
     plot: Plot | None = None
     preview: Callable[[pl.DataFrame], pl.DataFrame] | None = None  # the rows that matter most
@@ -57,8 +59,11 @@ class Calculation:
     def build(self, asset: str, inputs: Inputs, run: Run) -> tuple[Record, OutputPreview]:
         """Return the asset's record and what the UI shows of it, from the memo or newly computed."""
         self.code.require_unchanged()
-        parents = [record for records in inputs.values() for record in records]
+        inputs = self._as_read(inputs, run)
+        parents = [record for name in inputs if name not in self.own_rows for record in inputs[name]]
         links = [record.link() for record in parents]
+        # Like a previous version, such a table is no ancestor: it descends from other dates too.
+        links += [inputs[name][0].link(previous=True, own_rows=True) for name in self.own_rows]
         for name in self.previous:
             if earlier := run.ledger.previous(inputs[name][0]):
                 links.append(earlier.link(previous=True))
@@ -86,9 +91,16 @@ class Calculation:
             origin=self.origin,
             code=self.code,
             inputs=links,
+            as_issued=list(self.as_issued),
             reads_snapshot=reads_snapshot,
         )
         return record, output
+
+    def _as_read(self, inputs: Inputs, run: Run) -> Inputs:
+        """Return the inputs, with `as_issued` and `own_rows` applied."""
+        issued = {name: [*map(run.ledger.as_issued, inputs[name])] for name in self.as_issued}
+        narrowed = {name: [*map(run.own_rows, inputs[name])] for name in self.own_rows}
+        return {**inputs, **issued, **narrowed}
 
     def _choices_on_record(self) -> list[str]:
         """Return the names of the choices to record.

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -63,6 +64,7 @@ class Link(Place):
     version: str
     event: int
     previous: bool = False  # an input's version before the current one, which is read for comparison
+    own_rows: bool = False  # of a table that spans snapshots, `version` has those of the reader's date alone
 
 
 class Record(Output, Place):
@@ -75,6 +77,7 @@ class Record(Output, Place):
     code: Code
     inputs: list[Link]
     stacks: list[str] | None = None  # the inputs that it read every partition of; see `stacked_assets`
+    as_issued: list[str] = []  # those of them that it read as `Ledger.as_issued` gives them
     choices: dict[str, Any]  # the release and settings that it descends from
     overrides: list[str]  # those of them that its run was given, against the home's defaults
     simulated: bool
@@ -91,7 +94,7 @@ class Record(Output, Place):
             return set(self.stacks)
         return {link.asset for link in self.inputs if link.snapshot and not self.snapshot}
 
-    def link(self, *, previous: bool = False) -> Link:
+    def link(self, *, previous: bool = False, own_rows: bool = False) -> Link:
         """Return the link by which a reader's record names this one as an input."""
         return Link(
             asset=self.asset,
@@ -100,6 +103,7 @@ class Record(Output, Place):
             version=self.version,
             event=self.event,
             previous=previous,
+            own_rows=own_rows,
             experiment=self.experiment,
         )
 
@@ -148,12 +152,14 @@ class Ledger:
     def assets(self) -> list[str]:
         return sorted(self.newest())
 
-    def records(self, asset: str, partition: date | str | None = None) -> Iterator[Record]:
-        """Yield an asset's records, newest first. Without a partition, those of every partition."""
+    def records(
+        self, asset: str, partition: date | str | None = None, *, ascending: bool = False
+    ) -> Iterator[Record]:
+        """Yield an asset's records, newest first unless `ascending`. Without a partition, those of all."""
         partitions = [str(partition)] if partition else None
         cursor, page_size = None, 1  # most callers want the first alone
         while True:
-            page = self._fetch(asset, page_size, cursor, asset_partitions=partitions)
+            page = self._fetch(asset, page_size, cursor, ascending=ascending, asset_partitions=partitions)
             yield from filter(None, map(self._parse, page.records))
             if not page.has_more:
                 return
@@ -169,6 +175,14 @@ class Ledger:
             for day in self.snapshots()
         )
         return [record for record in found if record and self.kept(record)]
+
+    def as_issued(self, latest: Record) -> Record:
+        """Return its snapshot's last stored version on the release that the snapshot was first built on."""
+        records = self.records(latest.asset, latest.snapshot, ascending=True)
+        stored = (record for record in records if record.simulated == latest.simulated and self.kept(record))
+        for _, on_first_release in groupby(stored, key=lambda record: record.choices["release"]):
+            return list(on_first_release)[-1]
+        return latest
 
     def latest_by_partition(self, asset: str) -> list[Record]:
         """Return the latest record of each partition of a user's own, in the order of their keys."""
@@ -222,11 +236,15 @@ class Ledger:
     def _partitions(self) -> list[str]:
         return list(self.home.instance.get_dynamic_partitions(SNAPSHOTS))
 
-    def _fetch(self, asset: str, limit: int, cursor: str | None, **filters: Any) -> Any:
+    def _fetch(
+        self, asset: str, limit: int, cursor: str | None, *, ascending: bool = False, **filters: Any
+    ) -> Any:
         import dagster as dg
 
         wanted = dg.AssetRecordsFilter(asset_key=self.key(asset), **filters)
-        return self.home.instance.fetch_materializations(wanted, limit=limit, cursor=cursor)
+        return self.home.instance.fetch_materializations(
+            wanted, limit=limit, cursor=cursor, ascending=ascending
+        )
 
     def _parse(self, event: Any) -> Record | None:
         """Return an event's record, or None for one that a user reported by hand, with no stored output."""

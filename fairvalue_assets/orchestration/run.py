@@ -76,6 +76,11 @@ class Run:
                 tables.append(table.with_columns(partition=pl.lit(record.partition_key)))
         return pl.concat(tables, how="diagonal_relaxed", rechunk=True) if tables else pl.DataFrame()
 
+    def own_rows(self, record: Record) -> Record:
+        """Return a table that spans the snapshots, narrowed to the rows of this one."""
+        rows = self.ledger.table(record).filter(snapshot=self.snapshot)
+        return record.model_copy(update={"version": self.ledger.home.objects.put_table(rows)})
+
     def record(self, output: Output, parents: Sequence[Record], reads: Sequence[str], **facts: Any) -> Record:
         """Return the record of a new output. `facts` are its other fields.
 

@@ -7,6 +7,7 @@ from fairvalue_assets.drift import assets as drift
 from fairvalue_assets.explanations import assets as explanations
 from fairvalue_assets.fairness import assets as fairness
 from fairvalue_assets.features import assets as features
+from fairvalue_assets.lineage import assets as lineage
 from fairvalue_assets.models import assets as models
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_document
 from fairvalue_assets.orchestration.records import Record
@@ -67,8 +68,11 @@ report = _page(
         pricing.hypothesis_tests,
         pricing.market_effects,
         pricing.fee_test,
+        lineage.population_changes,
+        lineage.forecast_scores,
     ],
     previous=("model_metrics", "group_gaps"),
+    own_rows=("population_changes", "forecast_scores"),
 )
 model_card = _page(
     "model_card",

@@ -17,6 +17,8 @@ from fairvalue_assets.explanations.shap_objects import beeswarm
 from fairvalue_assets.fairness import headline as audit
 from fairvalue_assets.fairness.use import NO_CAUSE, USE
 from fairvalue_assets.formatting import signed_percent
+from fairvalue_assets.league_names import LEAGUE_NAMES
+from fairvalue_assets.lineage.digest import digest_lines, release_news
 from fairvalue_assets.lineage.explanation import Explanation
 from fairvalue_assets.lineage.lookup import format_value, non_default_settings
 from fairvalue_assets.lineage.why import explain
@@ -46,6 +48,7 @@ _PUBLISHED_GAPS = {
 _WORDS = {
     **MODEL_LABELS,
     **STEP_LABELS,
+    **LEAGUE_NAMES,
     **_PUBLISHED_GAPS,
     "snapshot": "this snapshot",
     "pooled": "pooled",
@@ -124,9 +127,18 @@ class PageInputs:
     def release(self) -> Release:
         return load_release(self.run.ledger.home, self.run.choices["release"])
 
+    @property
+    def digest(self) -> dict[str, str]:
+        """The digest's lines, by their labels."""
+        news = release_news(self.run.ledger.home, self.run.choices["release"])
+        lines = digest_lines(self["population_changes"], self["forecast_scores"])
+        return {"Release": news, **lines} if news else lines
+
     @cached_property
     def lineage(self) -> dict[str, Record]:
-        return self.run.ledger.ancestors(*self.records.values())
+        """The records behind the page, less the digest's, which descend from other snapshots too."""
+        own = [record for record in self.records.values() if not record.stacked_assets()]
+        return self.run.ledger.ancestors(*own)
 
     @property
     def warnings(self) -> list[str]:

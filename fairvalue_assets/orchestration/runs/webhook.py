@@ -1,4 +1,4 @@
-"""Telling someone of failures and alerts. The address is a secret, and stays in the environment."""
+"""Posting failures, alerts and the digest. The address is a secret, and stays in the environment."""
 
 import html
 import os
@@ -7,19 +7,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import dagster as dg
 from pydantic import BaseModel, ValidationError
 
 from fairvalue_assets.lineage.alerts import ALERTS
+from fairvalue_assets.lineage.digest import release_news
 from fairvalue_assets.orchestration import dagster_internals
+from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import Ledger
 
 WEBHOOK = "FAIRVALUE_WEBHOOK"
 _ENDINGS: tuple[Any, ...] = (dg.DagsterEventType.RUN_SUCCESS, dg.DagsterEventType.RUN_FAILURE)
 _OVERLAP_SECONDS = 3600  # an ending is stored a little after its time, so each tick looks back this far
 _TICK_SECONDS, _POST_SECONDS = 30, 8  # Dagster drops a tick, and its cursor, after a minute
 _LONGEST_LINE, _LONGEST_TEXT = 500, 2000
+_DIGEST = {"players": "population_changes", "forecasts": "forecast_scores"}  # each line's asset
 
 Payload = dict[str, Any]
 
@@ -50,8 +55,8 @@ class Ending:
 @dg.sensor(
     default_status=dg.DefaultSensorStatus.RUNNING,
     minimum_interval_seconds=60,
-    description=f"Posts failed runs and ticks, RETRAIN, damage and a moved headline to {WEBHOOK}. "
-    "It starts no run.",
+    description=f"Posts failed runs and ticks, RETRAIN, damage, a moved headline and each new digest to "
+    f"{WEBHOOK}. It starts no run.",
 )
 def alerts_posted(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     address, now = os.environ.get(WEBHOOK, "").strip(), time.time()
@@ -108,7 +113,9 @@ def _finished_runs(instance: dg.DagsterInstance, since: float) -> Iterator[Endin
     for record in instance.get_run_records(finished):
         run = record.dagster_run
         if record.end_time and record.end_time > since:  # a new tag updates an old run too
-            yield Ending(run.run_id, record.end_time, partial(_run_payload, instance, run))
+            yield Ending(
+                run.run_id, record.end_time, partial(_run_payload, instance, run, record.create_timestamp)
+            )
 
 
 def _failed_ticks(instance: dg.DagsterInstance, since: float) -> Iterator[Ending]:
@@ -134,18 +141,41 @@ def _no_post() -> None:
     return None
 
 
-def _run_payload(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Payload | None:
-    """Return what to post about a finished run, or None if it succeeded and raised no alert."""
+def _run_payload(instance: dg.DagsterInstance, run: dg.DagsterRun, created: datetime) -> Payload | None:
+    """Return what to post about a finished run, or None if it succeeded with no alert and no new digest."""
     alerts = [_failure_alert(instance, run)] if run.is_failure else []
     kind_of_check = {alert.check: name for name, alert in ALERTS.items()}
     for check in dagster_internals.failed_checks(instance, run.run_id):
         if check.name in kind_of_check:
             alerts.append(Alert(kind_of_check[check.name], check.asset, check.description))
-    if not alerts:
-        return None
     snapshot = run.tags.get("dagster/partition")
+    digest = _new_digest(instance, run, snapshot, created) if snapshot else None
+    if not alerts and not digest:
+        return None
     title = f"run {run.run_id[:8]}" + (f", snapshot {snapshot}" if snapshot else "")
-    return _payload(title, alerts, run.run_id, snapshot)
+    return _payload(title, alerts, run.run_id, snapshot, digest)
+
+
+def _new_digest(
+    instance: dg.DagsterInstance, run: dg.DagsterRun, snapshot: str, created: datetime
+) -> dict[str, str] | None:
+    """Return the digest's lines if the run was of the newest snapshot, and gave it new ones.
+
+    So the schedule's runs of older dates post none, nor does an experiment.
+    """
+    ledger = Ledger(Home.open(running_on=instance))
+    lines, is_new, release = {}, False, ""
+    for label, asset in _DIGEST.items():
+        recent = takewhile(lambda record: record.time and record.time >= created, ledger.records(asset))
+        record = next((one for one in recent if one.run_id == run.run_id), None)
+        if record and record.numbers.get("newest_snapshot") == snapshot:
+            before = next(ledger.before(record), None)
+            is_new |= before is None or before.numbers != record.numbers
+            lines[label], release = str(record.numbers["digest"]), record.choices["release"]
+    if not is_new:
+        return None
+    news = release_news(ledger.home, release)
+    return {"release": news, **lines} if news else lines
 
 
 def _failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Alert:
@@ -158,14 +188,25 @@ def _failure_alert(instance: dg.DagsterInstance, run: dg.DagsterRun) -> Alert:
 
 
 def _payload(
-    title: str, alerts: list[Alert], run_id: str | None = None, snapshot: str | None = None
+    title: str,
+    alerts: list[Alert],
+    run_id: str | None = None,
+    snapshot: str | None = None,
+    digest: dict[str, str] | None = None,
 ) -> Payload:
     """Return the JSON body of a post: `text` for chat services, and the same in fields for programs."""
     lines = [f"FairValue {title}"]
     lines += [f"{alert.kind}: {alert.message}"[:_LONGEST_LINE] for alert in alerts]
+    lines += [f"{label}: {line}" for label, line in (digest or {}).items()]
     # Chat services read <…> as links and mentions.
     text = html.escape("\n".join(lines), quote=False)[:_LONGEST_TEXT]
-    return {"text": text, "run_id": run_id, "snapshot": snapshot, "alerts": [asdict(one) for one in alerts]}
+    return {
+        "text": text,
+        "run_id": run_id,
+        "snapshot": snapshot,
+        "alerts": [asdict(one) for one in alerts],
+        "digest": digest,
+    }
 
 
 def _post(address: str, payload: Payload) -> str | None:
