@@ -22,6 +22,7 @@ from fairvalue_assets.orchestration.runs.automation import (
     monthly_snapshot,
     snapshot_job,
     source_changed,
+    tables_published,
 )
 from fairvalue_assets.orchestration.runs.executor import executor
 from fairvalue_assets.orchestration.runs.resources import InputsResource, home_io_manager, settings_resource
@@ -74,7 +75,7 @@ def with_settings(settings: dg.ResourceDefinition) -> dg.Definitions:
         asset_checks=dg.load_asset_checks_from_modules(STAGES),
         jobs=[main_road_job, snapshot_job],
         schedules=[monthly_snapshot],
-        sensors=[source_changed, files_observed, alerts_posted],
+        sensors=[source_changed, files_observed, tables_published, alerts_posted],
         resources={"settings": settings, "inputs": InputsResource(), "io_manager": home_io_manager},
         executor=executor(),
     )

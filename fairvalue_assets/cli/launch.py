@@ -8,6 +8,7 @@ from typing import Any
 from fairvalue_assets.cli.output import note
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.defaults import Archived
+from fairvalue_assets.lineage.stable_tables import publish
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration.code import OWN_CODE, Code
 from fairvalue_assets.orchestration.home import Home
@@ -68,6 +69,8 @@ def build_snapshot(
         except UserError:
             _warn(_built_so_far(run, nodes))  # it may say why the rest was not
             raise
+    if not experiment:
+        publish(home)
     made = [record for node in pending for record in run.find(node.name, partitioned=node.partitioned)]
     if pending:
         computed = len(pending) - sum(record.reused for record in made)

@@ -1,5 +1,6 @@
 """Which records come from runs that finished. One that failed or was killed leaves only some tables."""
 
+from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 
@@ -26,6 +27,18 @@ class FinishedRuns:
         if newest is None or newest.partition_key == key:
             return newest
         return self._ledger.latest(asset, partition)
+
+    def records(self, asset: str, partition: date | str | None) -> Iterator[Record]:
+        """Yield the asset's finished records in that partition, newest first."""
+        if latest := self.latest(asset, partition):
+            if self.includes(latest):
+                yield latest
+            earlier = (one for one in self._ledger.records(asset, partition) if one.event < latest.event)
+            yield from filter(self.includes, earlier)
+
+    def last(self, asset: str, partition: date | str | None) -> Record | None:
+        """Return the asset's last finished record in that partition."""
+        return next(self.records(asset, partition), None)
 
     def includes(self, record: Record) -> bool:
         """Return whether the record's run succeeded, or a run that succeeded went on from it.

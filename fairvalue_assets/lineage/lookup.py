@@ -27,7 +27,9 @@ def find_record(ledger: Ledger, asset: str, snapshot: date | None = None, run: s
     if found := next((record for record in records if record.run_id.startswith(run or "")), None):
         return found
     if run:
-        raise UserError(f"No run {run!r} made {asset}. `fairvalue history {asset}` lists those that did.")
+        raise UserError(
+            f"No run {run!r} made {asset}, or it is no longer kept. `fairvalue history` lists them."
+        )
     built = [str(day) for day in ledger.snapshots() if ledger.latest(asset, day)]
     raise UserError(f"{asset} has not been built for {snapshot}, only for {', '.join(built)}.")
 

@@ -1,4 +1,4 @@
-"""Deleting old outputs. Their records stay in Dagster's event log."""
+"""Deleting old outputs, and what is remembered of them."""
 
 import re
 import shutil
@@ -6,58 +6,59 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-
-import dagster as dg
+from typing import NamedTuple
 
 from fairvalue_assets.errors import REPAIR, UserError
 from fairvalue_assets.lineage.defaults import ATTACHMENTS
 from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.ledgers import every_ledger
 from fairvalue_assets.lineage.lookup import versions
+from fairvalue_assets.lineage.prune_log import prune_log, require_every_run
+from fairvalue_assets.lineage.stable_tables import Published
 from fairvalue_assets.orchestration.files import PARTIAL
-from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.home import INSTALLATION, Home
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.sources.releases import list_releases
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
-_PAGE = 1000
 
 
-def prune(home: Home, keep: int) -> tuple[int, int]:
+class Pruned(NamedTuple):
+    outputs: int
+    runs: int
+    bytes_freed: int
+
+
+def prune(home: Home, keep: int) -> Pruned:
     """Keep each asset's last `keep` versions a snapshot, what they descend from, and every archived input.
 
-    The caller must have the home alone. Returns the files and bytes freed.
+    The caller must have the home alone.
     """
+    size_before = _size_of(home)
     ledgers = every_ledger(home)
     records = {
         one.event: one for ledger in ledgers for asset in ledger.assets() for one in ledger.records(asset)
     }
     latest = [record for ledger in ledgers for record in _latest_versions(ledger, records.values(), keep)]
-    kept = _with_ancestors({record.event for record in latest}, records)
+    kept = [records[event] for event in _with_ancestors({record.event for record in latest}, records)]
+    needed = {record.run_id for record in kept}
 
-    wanted = {records[event].version for event in kept}
-    wanted |= {old.version for old in records.values() if old.origin == "setting"}  # `why` reads them
+    wanted = {record.version for record in kept} | set(Published.of(home).files().values())
+    # `why` reads the settings of every run that stays.
+    wanted |= {one.version for one in records.values() if one.origin == "setting" and one.run_id in needed}
     unwanted = _stored_except(home, wanted | _archived_versions(home))  # sweeps' steps too
-    freed = sum(path.stat().st_size for path in unwanted)
     for path in unwanted:
         path.unlink()
+    _clear_memo(home)
     _clear_scratch(home)
-    return len(unwanted), freed
+    runs = prune_log(home, {record.run_id for record in records.values()}, needed, keep)
+    return Pruned(len(unwanted), runs, max(0, size_before - _size_of(home)))
 
 
 def require_whole_log(home: Home) -> None:
     """Refuse to prune by a log that has lost its events, as every table would then look unwanted."""
-    instance = home.instance
-    succeeded = instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS]))
-    on_record: set[str] = set()
-    cursor, has_more = None, True
-    while has_more:
-        page = instance.fetch_run_status_changes(dg.DagsterEventType.RUN_SUCCESS, _PAGE, cursor)
-        on_record.update(event.run_id for event in page.records)
-        cursor, has_more = page.cursor, page.has_more
-    if lost := {record.dagster_run.run_id for record in succeeded} - on_record:
-        raise UserError(f"Nothing was deleted: the event log lacks {len(lost)} of this home's runs.", REPAIR)
-    if not instance.get_asset_keys() and _stored_except(home, _archived_versions(home)):
+    require_every_run(home)
+    if not home.instance.get_asset_keys() and _stored_except(home, _archived_versions(home)):
         raise UserError("Nothing was deleted: the event log names none of this home's tables.", REPAIR)
 
 
@@ -68,7 +69,7 @@ def _latest_versions(ledger: Ledger, records: Iterable[Record], keep: int) -> It
     for asset, partition in places:
         yield from islice(versions(ledger, asset, partition), keep)
         yield from islice(ledger.records(asset, partition), 1)
-        yield from islice(filter(finished.includes, ledger.records(asset, partition)), 1)
+        yield from islice(finished.records(asset, partition), 1)
 
 
 def _with_ancestors(events: set[int], records: Mapping[int, Record]) -> set[int]:
@@ -90,7 +91,31 @@ def _archived_versions(home: Home) -> set[str]:
 def _stored_except(home: Home, wanted: set[str]) -> list[Path]:
     """Return the stored files whose versions are not wanted."""
     stored = (path for path in home.objects.folder.glob("*") if path.suffix != PARTIAL)
-    return [path for path in stored if re.split(r"\W", path.name)[0] not in wanted]
+    return [path for path in stored if _version_in(path) not in wanted]
+
+
+def _clear_memo(home: Home) -> None:
+    """Remove what is remembered of outputs that are gone, and of other installations of the code."""
+    memo = home.folder / "memo"
+    stored = {_version_in(path) for path in home.objects.folder.glob("*")}
+    for path in memo.glob("*.json"):
+        output = home.cached(f"memo/{path.stem}")
+        is_output = isinstance(output, dict) and output.get("version") in stored
+        if not (is_output or path.stem.startswith(INSTALLATION)):
+            path.unlink()
+    marks = [path for path in home.objects.marks.glob("*") if _version_in(path) not in stored]
+    for path in [*marks, *memo.glob("locks/*")]:
+        path.unlink()
+
+
+def _version_in(path: Path) -> str:
+    return re.split(r"\W", path.name)[0]
+
+
+def _size_of(home: Home) -> int:
+    """Return the bytes in the folders that pruning clears."""
+    paths = (path for name in ("objects", "memo", "dagster") for path in (home.folder / name).rglob("*"))
+    return sum(path.stat().st_size for path in paths if path.is_file())
 
 
 def _clear_scratch(home: Home) -> None:

@@ -142,7 +142,7 @@ class Results:
         newest = self._finished.newest.get(asset)
         if newest and not newest.partition:
             snapshot = self.record.snapshot if newest.snapshot else None
-            yield from filter(self._finished.includes, self.ledger.records(asset, snapshot))
+            yield from self._finished.records(asset, snapshot)
 
     def _agrees(self, lineage: dict[str, Record]) -> bool:
         """Return whether each record is the version already given, or was built under the same choices."""

@@ -1,6 +1,7 @@
 """Whether a stored output is still what a run would make: for `show`, for planning runs, and for the UI."""
 
 from collections.abc import Container, Iterator
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -72,22 +73,31 @@ class Staleness:
 
     def _change_in_snapshots(self, record: Record, asset: str) -> str | None:
         """Return why an input that it read every snapshot of is no longer as it was."""
-        read = {link.snapshot: link.version for link in record.inputs if link.asset == asset}
-        if (
-            self._run
-            and self._has_read_the_newest(record, asset)
-            and read.keys() <= {*self._ledger.snapshots()}
-        ):
-            return None  # without a look at each snapshot
+        links = [link for link in record.inputs if link.asset == asset]
+        read = {link.snapshot: link.version for link in links}
         is_as_issued = asset in record.as_issued
-        for latest in self._ledger.latest_by_snapshot(asset, simulated=record.simulated):
-            wanted = self._ledger.as_issued(latest) if is_as_issued else latest
-            if read.pop(latest.snapshot, None) != wanted.version:
-                return f"snapshot {latest.snapshot} has been built since"
-            # A run leaves other snapshots as they are, and what was issued stays as it was.
-            if not self._run and not is_as_issued and (reason := self.reason(latest)):
-                return f"its snapshot {latest.snapshot} is stale, as {reason}"
-        return f"snapshot {next(iter(read))} is gone" if read else None
+        if not (self._has_read_the_newest(record, asset) and read.keys() <= self._snapshots):
+            links = []
+            for latest in self._ledger.latest_by_snapshot(asset, simulated=record.simulated):
+                wanted = self._ledger.as_issued(latest) if is_as_issued else latest
+                if read.pop(latest.snapshot, None) != wanted.version:
+                    return f"snapshot {latest.snapshot} has been built since"
+                links.append(latest.link())
+            if read:
+                return f"snapshot {next(iter(read))} is gone"
+        # A run leaves other snapshots as they are, and what was issued stays as it was.
+        return None if self._run or is_as_issued else self._stale_snapshot(links)
+
+    def _stale_snapshot(self, links: list[Link]) -> str | None:
+        """Return why one of these snapshots is stale. Of those with one recipe, the newest stands for all."""
+        for link in {link.recipe or link.event: link for link in links}.values():
+            if (snapshot := self._ledger.follow(link)) and (reason := self.reason(snapshot)):
+                return f"its snapshot {link.snapshot} is stale, as {reason}"
+        return None
+
+    @cached_property
+    def _snapshots(self) -> set[date]:
+        return set(self._ledger.snapshots())
 
     def _has_read_the_newest(self, record: Record, asset: str) -> bool:
         """Return whether no snapshot of that input has been written since the record's step read them all."""

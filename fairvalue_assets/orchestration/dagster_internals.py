@@ -7,9 +7,11 @@ is the first test to run after an upgrade of Dagster.
 
 import logging
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import dagster as dg
@@ -265,3 +267,33 @@ def event_log_kept_open(instance: dg.DagsterInstance) -> Iterator[None]:
         del storage._connect
         for engine in engines.values():
             engine.dispose()
+
+
+def empty_step_log(instance: dg.DagsterInstance, run_id: str) -> None:
+    """Empty a run's own database. What it built stays in the index. The public way deletes both."""
+    _rewrite(instance, run_id, "DELETE FROM event_logs; VACUUM;")
+
+
+def delete_step_log(instance: dg.DagsterInstance, run_id: str) -> None:
+    """Remove a deleted run's own database, which Dagster leaves at its full size."""
+    if path := _shard_path(instance, run_id):
+        for file in path.parent.glob(f"{path.name}*"):  # with its journal
+            file.unlink()
+
+
+def compact_event_log(instance: dg.DagsterInstance) -> None:
+    """Give the room of deleted events back to the disk, which Dagster never does."""
+    _rewrite(instance, _INDEX_SHARD, "VACUUM;")
+
+
+def _rewrite(instance: dg.DagsterInstance, shard: str, script: str) -> None:
+    if path := _shard_path(instance, shard):
+        with closing(sqlite3.connect(path, timeout=_BUSY_TIMEOUT_SECONDS)) as database:
+            database.executescript(script + "PRAGMA wal_checkpoint(TRUNCATE);")
+
+
+def _shard_path(instance: dg.DagsterInstance, shard: str) -> Path | None:
+    """Return one of the event log's SQLite files, if it is there. A cluster's log is in PostgreSQL."""
+    storage: Any = instance.event_log_storage
+    path = Path(storage.path_for_shard(shard)) if hasattr(storage, "path_for_shard") else None
+    return path if path and path.exists() else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -63,6 +64,7 @@ class Link(Place):
 
     version: str
     event: int
+    recipe: str = ""  # its record's
     previous: bool = False  # an input's version before the current one, which is read for comparison
     own_rows: bool = False  # of a table that spans snapshots, `version` has those of the reader's date alone
 
@@ -75,6 +77,8 @@ class Record(Output, Place):
     origin: Origin = "derived"
     reads_snapshot: bool = False
     code: Code
+    # A hash of all that can make it stale: the code, default choices and undated tables behind it.
+    recipe: str = ""
     inputs: list[Link]
     stacks: list[str] | None = None  # the inputs that it read every partition of; see `stacked_assets`
     as_issued: list[str] = []  # those of them that it read as `Ledger.as_issued` gives them
@@ -102,6 +106,7 @@ class Record(Output, Place):
             partition=self.partition,
             version=self.version,
             event=self.event,
+            recipe=self.recipe,
             previous=previous,
             own_rows=own_rows,
             experiment=self.experiment,
@@ -170,11 +175,15 @@ class Ledger:
 
     def latest_by_snapshot(self, asset: str, *, simulated: bool) -> list[Record]:
         """Return each snapshot's latest record that is still stored, oldest first: real or simulated ones."""
-        found = (
-            next((record for record in self.records(asset, day) if record.simulated == simulated), None)
-            for day in self.snapshots()
-        )
-        return [record for record in found if record and self.kept(record)]
+        found: dict[str | None, Record] = {}
+        wanted, cursor = [str(day) for day in self.snapshots()], None
+        while wanted:  # a query for each snapshot would be slow in a home of many
+            page = self._fetch(asset, len(wanted), cursor, asset_partitions=wanted)
+            for record in filter(None, map(self._parse, page.records)):
+                if record.simulated == simulated:
+                    found.setdefault(record.partition_key, record)
+            wanted, cursor = [day for day in wanted if day not in found and page.has_more], page.cursor
+        return [record for record in sorted(found.values(), key=attrgetter("snapshot")) if self.kept(record)]
 
     def as_issued(self, latest: Record) -> Record:
         """Return its snapshot's last stored version on the release that the snapshot was first built on."""

@@ -9,6 +9,8 @@ from typing import Any
 import polars as pl
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.orchestration.code import Code
+from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger, Output, Record
 
 
@@ -92,11 +94,13 @@ class Run:
             stacks = [parent.asset for parent in parents if parent.snapshot and not self.snapshot]
         inherited = (parent.choices for parent in parents if parent.asset not in stacks)
         names = sorted(set(reads).union(*inherited))
+        defaults = {name: self.choices[name] for name in names if name not in self.overrides}
         return Record(
             **output.model_dump(include=set(Output.model_fields)),
             snapshot=self.snapshot,
             partition=self.partition,
             run_id=self.id,
+            recipe=_recipe(facts["code"], defaults, parents),
             experiment=self.ledger.experiment,
             choices={name: self.choices[name] for name in names},
             overrides=[name for name in names if name in self.overrides],
@@ -106,3 +110,11 @@ class Run:
     @property
     def _partition_key(self) -> date | str | None:
         return self.snapshot or self.partition
+
+
+def _recipe(code: Code, defaults: Mapping[str, Any], parents: Sequence[Record]) -> str:
+    """Return a record's `recipe`, or nothing if a parent has none."""
+    if not all(parent.recipe for parent in parents):
+        return ""
+    behind = {(parent.recipe, "" if parent.snapshot else parent.version) for parent in parents}
+    return digest([code.version, defaults, sorted(behind)])

@@ -13,6 +13,7 @@ import pytest
 
 from fairvalue_assets import notebook
 from fairvalue_assets.errors import UserError, machine_fault
+from fairvalue_assets.orchestration.files import write_bytes
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.instance import open_instance
 from fairvalue_assets.orchestration.records import Ledger
@@ -43,7 +44,7 @@ def test_no_flipped_bit_changes_what_is_read(home):
 def test_a_damaged_table_is_refused_and_a_run_repairs_it(audited, asset):
     ledger = Ledger(audited)
     path, rows = ledger.path(ledger.latest(asset)), as_json(audited, "show", asset)
-    path.write_bytes(flipped(path.read_bytes(), 8 * 200))
+    write_bytes(path, flipped(path.read_bytes(), 8 * 200))
     assert "is damaged" in fairvalue(audited, "show", asset, fails=True).stderr
     assert {row["asset"]: row["state"] for row in as_json(audited, "show")}[asset] == "stale"
     fairvalue(audited, "run", "--select", "population")

@@ -120,3 +120,20 @@ def test_real_results_are_never_set_beside_simulated_ones(audited, small_release
     assert not real.simulated
     assert ledger.previous(real) is None
     assert ledger.latest_by_snapshot("model_metrics", simulated=False) == []
+
+
+def test_one_of_the_snapshots_that_were_built_alike_stands_for_the_rest(audited):
+    def recipes():
+        return [Ledger(audited).latest("population", day).recipe for day in days]
+
+    days = ["2024-06-30", "2025-06-30", "2026-06-12"]
+    changes = ["run", "--select", "population,population_changes"]
+    fairvalue(audited, *changes, *(f"--snapshot={day}" for day in days))
+    assert len(set(recipes())) == 1
+    assert "STALE" not in fairvalue(audited, "show", "population_changes").stderr
+
+    settings = audited.folder / "settings.toml"
+    settings.write_text(settings.read_text() + "min_minutes = 900\n")
+    fairvalue(audited, *changes, f"--snapshot={days[0]}", f"--snapshot={days[2]}")
+    assert recipes()[0] == recipes()[2] != recipes()[1]
+    assert f"its snapshot {days[1]} is stale" in fairvalue(audited, "show", "population_changes").stderr

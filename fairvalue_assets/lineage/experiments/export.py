@@ -2,12 +2,14 @@
 
 import logging
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from fairvalue_assets import __version__
 from fairvalue_assets.definitions import CALCULATIONS
+from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.use import USE
+from fairvalue_assets.formatting import no_such
 from fairvalue_assets.lineage.defaults import ATTACHMENTS
 from fairvalue_assets.lineage.experiments.folder import write_export
 from fairvalue_assets.lineage.experiments.formats import ALL_TABLES, all_tables, file_stem, files_from
@@ -35,7 +37,7 @@ _INTERMEDIATE = (
 )
 
 
-def export(results: Results, folder: Path, *, raw: bool = False) -> Manifest:
+def export(results: Results, folder: Path, *, raw: bool = False, selection: Collection[str] = ()) -> Manifest:
     """Write an export, into a new or empty folder or in place of an earlier one, and return its manifest."""
     records, left_out = results.every_record(except_for={SWEEP, *_no_longer_built(results)})
     if left_out:
@@ -44,6 +46,10 @@ def export(results: Results, folder: Path, *, raw: bool = False) -> Manifest:
         )
     ledger, choices = results.ledger, results.choices
     chosen = {name: record for name, record in records.items() if _is_wanted(record, raw)}
+    if (swept := ledger.latest(SWEEP)) and swept.choices["release"] == choices["release"]:
+        chosen[SWEEP] = swept
+    if selection:
+        chosen = _selected(selection, chosen, records)
     manifest = Manifest(
         fairvalue=__version__,
         python=platform.python_version(),
@@ -57,14 +63,23 @@ def export(results: Results, folder: Path, *, raw: bool = False) -> Manifest:
             name: _entry(record, name in chosen) for name, record in records.items() if record.suffix == TABLE
         },
     )
-    if (swept := ledger.latest(SWEEP)) and swept.choices["release"] == choices["release"]:
-        chosen[SWEEP] = swept
     files = _files(ledger, chosen, manifest)
     files[REQUIREMENTS] = requirements(records.values()).encode()
     manifest.files = sorted(files)
     manifest.sha256 = {name: checksum(files[name]) for name in manifest.files}
     write_export(folder, manifest, files)
     return manifest
+
+
+def _selected(
+    selection: Collection[str], wanted: Mapping[str, Record], built: Collection[str]
+) -> dict[str, Record]:
+    """Return the selected assets' records, or raise a UserError for one that cannot be exported."""
+    if absent := sorted(set(selection) - wanted.keys()):
+        if absent[0] in built:
+            raise UserError(f"{absent[0]} is an input or an intermediate table. Add --raw to export it.")
+        raise UserError(no_such("table of this snapshot", absent[0], list(wanted), or_list_all=False))
+    return {name: record for name, record in wanted.items() if name in selection}
 
 
 def _no_longer_built(results: Results) -> set[str]:

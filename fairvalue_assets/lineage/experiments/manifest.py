@@ -65,8 +65,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def _require_an_export(manifest: Manifest) -> None:
-    has_population = "population" in manifest.assets and manifest.assets["population"].exported
-    if not (has_population and manifest.files and "release" in manifest.archived):
+    if not ("population" in manifest.assets and manifest.files and "release" in manifest.archived):
         raise ValueError("every export has a release, a population and files")
     paths = map(PureWindowsPath, manifest.files)  # which knows both kinds of slash
     if any(path.anchor or ".." in path.parts for path in paths):

@@ -1,4 +1,4 @@
-"""The monthly schedule and the sensors. All ask the same question: what is out of date?"""
+"""The monthly schedule and the sensors. Each asks what is out of date."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.defaults import Archived, current_inputs
+from fairvalue_assets.lineage.stable_tables import publish
 from fairvalue_assets.lineage.staleness import Staleness
 from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
@@ -140,6 +141,16 @@ def files_observed(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             sightings.append(dg.AssetMaterialization(files, tags={"dagster/data_version": version}))
     state = digest([sighting.tags for sighting in sightings])
     return dg.SensorResult(asset_events=[] if state == context.cursor else sightings, cursor=state)
+
+
+@dg.sensor(
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    minimum_interval_seconds=10,
+    description="Brings the home's tables/ up to date with the runs that have succeeded. It starts no run.",
+)
+def tables_published(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+    publish(Home.open(running_on=context.instance))
+    return dg.SkipReason("tables/ is up to date.")
 
 
 def _out_of_date(context: _Context, home: Home, inputs: Archived) -> Iterator[Run]:

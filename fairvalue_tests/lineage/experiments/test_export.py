@@ -302,3 +302,12 @@ def test_an_export_without_checksums_is_checked_by_its_tables_and_replaced_witho
 def test_another_processors_rounding_is_forgiven_inside_json_too(other, is_rounding):
     tables = (pl.DataFrame({"margins": [text]}) for text in ('{"a": [0.1, 0.0], "b": 3}', other))
     assert _nearly_equal(*tables) == is_rounding
+
+
+def test_a_selection_exports_those_files_alone_and_can_be_reproduced(audited, tmp_path):
+    fairvalue(audited, "export", tmp_path, "--select", "model_metrics,fairness_metrics")
+    tables = {path.stem for path in tmp_path.glob("*.parquet")}
+    assert tables == {path.stem for path in tmp_path.glob("*.csv")} == {"model_metrics", "fairness_metrics"}
+    assert "tables match" in fairvalue(audited, "reproduce", tmp_path).stderr
+    for name, advice in [("raw_games", "Add --raw"), ("model_metric", "Try: model_metrics")]:
+        assert advice in fairvalue(audited, "export", tmp_path, "--select", name, fails=True).stderr
