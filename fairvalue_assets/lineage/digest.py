@@ -93,17 +93,13 @@ def of_newest_snapshot(in_words: Callable[[pl.DataFrame], str]) -> Callable[[pl.
 
 def digest_lines(changes: pl.DataFrame | None, scores: pl.DataFrame | None) -> dict[str, str]:
     """Return the two lines by their labels, from one snapshot's rows. A table that was not built has none."""
-    built = [table for table in (changes, scores) if table is not None]
-    if built and all(table.is_empty() for table in built):
-        return {"Digest": "There is nothing to tell yet: it needs an earlier snapshot."}
     lines = {}
     if changes is not None:
-        if changes.height:
-            lines["Players"] = turnover_in_words(changes)
-        else:
-            lines["Players"] = "Nobody has entered or left since the snapshot before."
-    if scores is not None:
-        lines["Forecasts"] = (
-            scores_in_words(scores) if scores.height else "No earlier snapshot has any to score."
-        )
-    return lines
+        lines["Players"] = turnover_in_words(changes) if changes.height else "Nobody has entered or left."
+    if scores is None:
+        return lines
+    if scores.height:
+        return lines | {"Forecasts": scores_in_words(scores)}
+    if changes is not None and changes.height:
+        return lines | {"Forecasts": "No earlier snapshot has any to score."}
+    return {"Digest": "There is nothing to tell yet: it needs an earlier snapshot."}
