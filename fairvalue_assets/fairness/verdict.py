@@ -27,7 +27,7 @@ def outcome_verdict(tests: pl.DataFrame) -> str:
         if judged.height:
             who_by_verdict.setdefault(_verdict(judged.filter("clear")), []).append(players)
     if not who_by_verdict:
-        return "No year has ended that could be followed."
+        return "Too few valuations could be followed for a year."
     sentences = [f"{listed(who)} {words}" for words, who in who_by_verdict.items()]
     verdict = f"Against domestic players of equal value, {'; '.join(sentences)}."
     leavers = rows.filter("clear", outcome="leaves").sort("group", descending=True)

@@ -72,7 +72,8 @@ def segment_rows(errors: pl.DataFrame) -> pl.DataFrame:
     """Return the default model's error in each minutes band, position and tier, with a `label`."""
     rows = errors.filter(pl.col("segment") != "league", model=default_model(errors))
     unit = pl.col("segment").replace_strict({"minutes_band": " minutes"}, default="")
-    return rows.sort("segment", "log_rmse").with_columns(label=pl.col("value") + unit, error_percent=_ERROR)
+    label = pl.col("value").replace("unknown", "Position unknown") + unit
+    return rows.sort("segment", "log_rmse").with_columns(label=label, error_percent=_ERROR)
 
 
 def segment_comparison(errors: pl.DataFrame, axes: "Axes") -> None:

@@ -99,6 +99,8 @@ def decomposition(rows: pl.DataFrame) -> str:
 
 
 def by_league(rows: pl.DataFrame) -> str:
+    if not rows["estimate"].count():
+        return "The groups are too small to compare."
     overall = "clear" if rows.filter(stratum="all")["clear"].item() else "not clear"
     clear = rows.filter("clear", pl.col("stratum") != "all").to_dicts()
     leagues = listed([f"{row['league']} ({signed_percent(row['estimate'], 0)})" for row in clear])
