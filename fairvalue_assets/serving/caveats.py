@@ -13,7 +13,7 @@ def why_not_both_dates(directory: PlayerDirectory, player: Mapping[str, Any]) ->
     if directory.results.optional("current_estimates") is None:
         return NOT_BUILT
     if player["excluded_at"]:
-        return f"He is playing, but is outside the study's population: {player['left_out_because']}."
+        return f"He is outside the study's population: {player['left_out_because']}."
     if player["league_today"] is None:
         return (
             f"On {directory.snapshot} the data do not show him playing enough in a league that they cover. "
@@ -30,6 +30,8 @@ def caveats_of_today(player: Mapping[str, Any], today: CurrentEstimate) -> Itera
             f"No game of his is on record since {today.last_played_on}. He may be injured, out of the side, "
             f"or at a club that the data miss; he is still counted as a player of {club}."
         )
+    if player["reason"] == "a market value of zero" and today.last_value_eur:
+        yield "The market value given is his last above zero, and the guess at his next starts from it."
     if today.last_value_eur is None:
         yield "He has never been valued, and a guess at his next value starts from his last."
     elif today.tracker_eur is None:

@@ -16,10 +16,8 @@ def find_last_sightings(appearances: pl.DataFrame, transfers: pl.DataFrame, snap
     played = club_appearances(appearances).select(
         "player_id", "date", club_id="player_club_id", by_transfer=False
     )
-    moved = _lasting_moves(transfers.filter(pl.col("transfer_date") <= snapshot)).with_columns(
-        by_transfer=True
-    )
-    seen = pl.concat([played.lazy(), moved.lazy()]).filter(snapshot >= _DATE)
+    moved = _lasting_moves(transfers, snapshot).with_columns(by_transfer=True)
+    seen = pl.concat([played.lazy().filter(pl.col("date") <= snapshot), moved.lazy()])
 
     last_at_each_club = seen.group_by("player_id", "club_id", "by_transfer").agg(_DATE.max())
     is_earlier_club = pl.col("club_id") != pl.col("club_id").last()
@@ -35,16 +33,18 @@ def find_last_sightings(appearances: pl.DataFrame, transfers: pl.DataFrame, snap
         .collect()
         .lazy()
     )
+    is_first = pl.col("date") == _DATE.min()
     arrivals = (
         seen.join(latest, on=["player_id", "club_id"])
-        .filter(pl.col("left_on") <= _DATE)
+        .filter(pl.col("date") >= pl.col("left_on"))
         .group_by("player_id")
-        .agg(joined_on=_DATE.min(), joined_by_transfer=_BY_TRANSFER.filter(_DATE.min() == _DATE).any())
+        .agg(joined_on=_DATE.min(), joined_by_transfer=_BY_TRANSFER.filter(is_first).any())
     )
     return latest.drop("left_on").join(arrivals, on="player_id", how="left").collect()
 
 
-def _lasting_moves(transfers: pl.DataFrame) -> pl.DataFrame:
+def _lasting_moves(transfers: pl.DataFrame, snapshot: date) -> pl.DataFrame:
     """Return the moves that he did not soon move on from. A loan made permanent returns him for a day."""
+    moves = ends_of_chains(transfers).filter(pl.col("date") <= snapshot)
     stay = _DATE.shift(-1).over("player_id") - _DATE
-    return ends_of_chains(transfers).sort("date", "club_id").remove(stay < _SHORTEST_STAY)
+    return moves.sort("date", "club_id").remove(stay < _SHORTEST_STAY)

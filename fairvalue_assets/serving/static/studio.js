@@ -133,8 +133,13 @@ const render = newestOnly(async () => {
   showProblem("");
 });
 
+function rememberPlace() {
+  left.set(page.place, { top: scrollY, href: document.activeElement.getAttribute("href") });
+}
+
 // A step that Back undoes. Moving an input is not one, or a slider would fill the history.
 function go(changes) {
+  rememberPlace();
   history.replaceState(VISITED, "", addressOf(state));
   state = { ...state, ...changes };
   history.pushState(VISITED, "", addressOf(state));
@@ -184,7 +189,7 @@ $("movers-league").addEventListener("change", ({ target }) => go({ movers: targe
 $("reset").addEventListener("click", () => go({ given: {}, route: [] }));
 addEventListener("hashchange", async () => {
   const before = page.place, isReturn = history.state === VISITED;
-  left.set(before, { top: scrollY, href: document.activeElement.getAttribute("href") });
+  rememberPlace();
   state = read();
   $("who").focus({ preventScroll: true });
   await render();
