@@ -10,12 +10,12 @@ expect = _playwright.expect
 
 
 @contextmanager
-def chromium():
-    """It can reach loopback alone."""
+def chromium(also_known_as="localhost"):
+    """It can reach loopback alone, by its address or by that name."""
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
     with _playwright.sync_playwright() as driver:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = driver.chromium.launch(executable_path=program, args=[offline])
+        offline = f"--host-resolver-rules=MAP {also_known_as} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = driver.chromium.launch(executable_path=program, args=[offline, "--no-proxy-server"])
         yield browser
         browser.close()

@@ -16,6 +16,7 @@ from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.orchestration.runs.automation import snapshot_job
 from fairvalue_assets.orchestration.runs.plan import Node
+from fairvalue_assets.orchestration.runs.refusals import EXPERIMENT_TAG, require_usable_date
 from fairvalue_assets.orchestration.runs.resources import run_config
 
 _LAUNCH = "fairvalue/launch"  # a tag, by which Ctrl-C finds this command's run
@@ -31,6 +32,8 @@ def resolved_job(experiment: str | None = None) -> dg.JobDefinition:
 
 def execute(run: Run, nodes: Sequence[Node]) -> None:
     """Build these assets, and raise a UserError with each failed step's message if any fails."""
+    if run.snapshot and any(node.partitioned for node in nodes):
+        require_usable_date(run.ledger.home, run.choices["release"], run.snapshot)
     instance = run.ledger.home.instance
     launch_tag = {_LAUNCH: uuid4().hex}
     try:
@@ -60,7 +63,7 @@ def _execute_job(run: Run, nodes: Sequence[Node], launch_tag: dict[str, str]) ->
     experiment = run.ledger.experiment
     tags = dict(launch_tag)
     if experiment:
-        tags["fairvalue/experiment"] = experiment
+        tags[EXPERIMENT_TAG] = experiment
     if run.snapshot and any(node.partitioned for node in nodes):
         tags["dagster/partition"] = str(run.snapshot)
     return dg.execute_job(

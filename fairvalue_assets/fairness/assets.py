@@ -106,7 +106,7 @@ def no_control_looks_ahead(parts: pl.DataFrame, own_controls: pl.DataFrame) -> V
 
 def _leading_gaps(gaps: pl.DataFrame) -> pl.DataFrame:
     rows = gaps.filter(**leading(gaps), measure="adjusted_premium", stratum="all").drop_nulls("estimate")
-    return rows.drop("scope", "within", "stratum").sort(
+    return rows.drop("scope", "within", "stratum", "measure", "reference_players", "valuations").sort(
         pl.col("grouping") != ORIGIN.name, maintain_order=True
     )
 

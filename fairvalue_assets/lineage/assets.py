@@ -8,7 +8,7 @@ from fairvalue_assets.lineage.alerts import the_headline_is_within_its_noise
 from fairvalue_assets.lineage.digest import of_newest_snapshot, scores_in_words, turnover_in_words
 from fairvalue_assets.lineage.forecasts import ScoresSchema, score_forecasts
 from fairvalue_assets.lineage.lookup import format_settings, non_default
-from fairvalue_assets.lineage.timeline import SummarySchema, across_snapshots, summarise
+from fairvalue_assets.lineage.timeline import SummarySchema, across_snapshots, newest_results, summarise
 from fairvalue_assets.lineage.turnover import ChangesSchema, list_changes
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table
 from fairvalue_assets.orchestration.records import Record
@@ -44,7 +44,7 @@ def snapshot_summary(
     return SummarySchema.of([basis | summarise(model_metrics, fairness_metrics, retraining_decision)])
 
 
-@release_table(SummarySchema, plot=across_snapshots)
+@release_table(SummarySchema, plot=across_snapshots, preview=newest_results)
 def snapshot_history(snapshot_summary: pl.DataFrame) -> pl.DataFrame:
     """One row per snapshot that has been built."""
     return SummarySchema.of(snapshot_summary.to_dicts())

@@ -8,7 +8,9 @@ import polars as pl
 
 from fairvalue_assets.contract import Table, column, optional
 from fairvalue_assets.fairness.audit import headline
-from fairvalue_assets.formatting import interval_names
+from fairvalue_assets.fairness.headline import leading
+from fairvalue_assets.formatting import interval_names, signed_percent
+from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.plots import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ class SummarySchema(Table):
     release: str = column("The release that it was built from.")
     league_rule: str = column("Snapshots under different rules are not like for like.")
     min_minutes: int = column("The population's threshold.")
-    model: str = column("Model A, unless the run left it out.")
+    model: str = column("The model of `log_rmse` and `signed_gap`: Model A, unless the run left it out.")
     algorithm: str = column("The one that was selected for it.", nullable=True)
     settings: str = column("Those that differ from FairValue's defaults.", nullable=True)
     players: int = column("The population.")
@@ -39,9 +41,8 @@ class SummarySchema(Table):
     signed_gap: float = column("Its published non-UEFA less UEFA gap.", nullable=True)
     gap_ci_low: float = column("The lower end of the gap's 95% interval.", nullable=True)
     gap_ci_high: float = column("The upper end.", nullable=True)
-    premium_non_uefa: float = optional(
-        "The headline: against domestic players, under the best-informed model."
-    )
+    premium_model: str = optional("The model of the premiums: the best-informed one that was built.")
+    premium_non_uefa: float = optional("The headline: against domestic players, in logs.")
     premium_non_uefa_ci_low: float = optional("The lower end of its 95% interval.")
     premium_non_uefa_ci_high: float = optional("The upper end.")
     premium_uefa_foreign: float = optional("The same of foreigners from UEFA countries.")
@@ -60,10 +61,36 @@ def summarise(metrics: pl.DataFrame, fairness: pl.DataFrame, decision: pl.DataFr
     return {
         **headline(metrics).row(0, named=True),
         **decision.row(0, named=True),
+        "premium_model": leading(fairness)["model"],
         "signed_gap": gap["estimate"],
         "gap_ci_low": gap["ci_low"],
         "gap_ci_high": gap["ci_high"],
     }
+
+
+def newest_results(history: pl.DataFrame) -> pl.DataFrame:
+    """Return each snapshot's results for the UI's preview: the newest first, and each beside its model."""
+
+    def gap(row: dict[str, Any], name: str, low: str, high: str) -> str | None:
+        if None in (row[name], row[low], row[high]):
+            return None
+        return f"{signed_percent(row[name])} ({signed_percent(row[low])} to {signed_percent(row[high])})"
+
+    rows = [
+        {
+            "snapshot": row["snapshot"],
+            "non-UEFA premium": gap(row, *interval_names("premium_non_uefa")),
+            "UEFA foreign premium": gap(row, *interval_names("premium_uefa_foreign")),
+            "premiums by": MODEL_LABELS.get(row["premium_model"]),
+            "published gap": gap(row, "signed_gap", "gap_ci_low", "gap_ci_high"),
+            "log RMSE": row["log_rmse"],
+            "gap and RMSE by": MODEL_LABELS.get(row["model"]),
+            "decision": row["decision"],
+            "settings": row["settings"],
+        }
+        for row in history.sort("snapshot", descending=True).to_dicts()
+    ]
+    return pl.DataFrame(rows, infer_schema_length=None)
 
 
 def across_snapshots(history: pl.DataFrame, axes: "Axes") -> None:

@@ -4,6 +4,10 @@ telemetry:
 nux:  # the UI's newsletter prompt
   enabled: false
 
+# Or each of a run's events is printed, as DEBUG. The event log has them all the same.
+python_logs:
+  python_log_level: INFO
+
 # Steps report through the event log; capturing their output would start two processes a run.
 compute_logs:
   module: dagster.core.storage.noop_compute_log_manager

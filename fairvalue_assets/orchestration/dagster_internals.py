@@ -152,9 +152,9 @@ def selected_assets(run: dg.DagsterRun) -> set[dg.AssetKey] | None:
     return set(run.asset_selection) if run.asset_selection else None
 
 
-def mark_canceled(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
+def mark_canceled(instance: dg.DagsterInstance, run: dg.DagsterRun, message: str | None = None) -> None:
     """Record that a run was stopped. The public way to cancel one needs a running web server."""
-    instance.report_run_canceled(run)
+    instance.report_run_canceled(run, message)
 
 
 def event_of(log_record: logging.LogRecord) -> dg.DagsterEvent | None:

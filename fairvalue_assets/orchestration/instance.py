@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -33,6 +34,13 @@ def usable_folder(folder: Path) -> Path:
         for file in folder.glob(pattern):
             write_bytes(copy / file.relative_to(folder), file.read_bytes())
     return copy
+
+
+def set_log_level(folder: Path) -> None:
+    """Give the instance the level of logging that a new one has, if an earlier FairValue made it without."""
+    config = (folder / _CONFIG.name).read_text(encoding="utf-8")
+    if not re.search(r"^python_logs\b", config, re.MULTILINE):
+        write_bytes(folder / _CONFIG.name, f"{config}\npython_logs:\n  python_log_level: INFO\n".encode())
 
 
 def open_instance(folder: Path) -> "dg.DagsterInstance":

@@ -1,60 +1,24 @@
-"""Stored tables and documents over HTTP, as browsers do not follow a page's link to a local file."""
+"""The UI's links to stored tables and documents, as browsers do not follow a page's link to a local file.
+
+A link names a version, and no host, prefix or home. So it holds in any copy of the home, at any address.
+"""
 
 import re
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
-from typing import Any
 
-import polars as pl
-
-from fairvalue_assets.errors import UserError
-from fairvalue_assets.orchestration.objects import TABLE, Objects
-from fairvalue_assets.spreadsheets import as_csv_file
-
-_HOST = "127.0.0.1"
-FILES_PORT = 3917
-# Links name a version, which is the same in any copy of the home.
-_PATH = re.compile(
-    r"/(?P<version>[0-9a-f]{16})(?P<suffix>[\w-]*\.\w+)/[\w-]+\.(?P<kind>csv|parquet|html|json)", re.ASCII
+FILES = "/stored-files"
+FILE_PATH = (
+    r"/(?P<version>[0-9a-f]{16})(?P<suffix>[\w-]*\.\w+)[/-](?P<name>[\w-]+\.(?P<kind>csv|parquet|html|json))"
 )
-_TYPES = {"csv": "text/csv; charset=utf-8", "html": "text/html; charset=utf-8", "json": "application/json"}
+# As a string of JSON. An earlier FairValue stored the address of a server of their own.
+_STORED_LINK = re.compile(rf'"(?:{FILES}|http://127\.0\.0\.1:3917)(?={FILE_PATH}")', re.ASCII)
 
 
 def link_to(name: str, version: str, suffix: str, kind: str) -> str:
-    """Return the URL of a stored file in the format `kind`. It works while `fairvalue ui` runs."""
+    """Return the link to store for a file in the format `kind`. `fairvalue ui` serves it."""
     plain = re.sub(r"\W", "-", name, flags=re.ASCII)
-    return f"http://{_HOST}:{FILES_PORT}/{version}{suffix}/{plain}.{kind}"
+    return f"{FILES}/{version}{suffix}-{plain}.{kind}"  # the UI can wrap it at a hyphen, and not at a slash
 
 
-def serve_files(objects: Objects, port: int) -> ThreadingHTTPServer:
-    """Start serving the stored files on loopback, in the background, and return the server."""
-
-    class Files(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            asked = _PATH.fullmatch(self.path)
-            host = self.headers.get("Host", "").partition(":")[0]
-            if not asked or host not in (_HOST, "localhost"):
-                self.send_error(HTTPStatus.NOT_FOUND)
-                return
-            try:
-                content = objects.read(asked["version"], asked["suffix"])
-            except UserError as error:
-                self.send_error(HTTPStatus.NOT_FOUND, explain=str(error))
-                return
-            if (asked["suffix"], asked["kind"]) == (TABLE, "csv"):
-                content = as_csv_file(pl.read_parquet(content))
-            is_page = asked["kind"] == "html" and asked["suffix"].endswith(".html")
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", _TYPES.get(asked["kind"], "application/octet-stream"))
-            self.send_header("Content-Disposition", "inline" if is_page else "attachment")
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            self.wfile.write(content)
-
-        def log_message(self, *_: Any) -> None:
-            """Quiet, beside the UI's own log."""
-
-    server = ThreadingHTTPServer((_HOST, port), Files)
-    Thread(target=server.serve_forever, daemon=True).start()
-    return server
+def with_links_under(prefix: str, json_text: str) -> str:
+    """Return one of Dagster's answers, with each stored link leading to the UI that is at this prefix."""
+    return _STORED_LINK.sub(f'"{prefix}{FILES}', json_text)

@@ -11,8 +11,11 @@ from fairvalue_assets.league_names import in_words
 from fairvalue_assets.orchestration.links import link_to
 from fairvalue_assets.orchestration.objects import TABLE
 from fairvalue_assets.orchestration.records import LINEAGE, Ledger, Numbers, Output, Record
+from fairvalue_assets.terminal import as_lines
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 12, 14
+_OPENS_AT_A_CLICK = 1000  # characters of Markdown
+_SHORT_TEXT = 30  # characters, which fit on one line of the UI's table
 
 
 class OutputPreview(Output):
@@ -85,12 +88,12 @@ def materialisation(
         **{name: _rounded(value) for name, value in record.numbers.items()},
         "plot (click to open)": _plot(record.asset, output.png),
         **_links(record),
-        "preview": _preview(output),
+        **_preview(output),
         "preview shows": _extent(output),
         **remarks,
         "dagster/row_count": output.rows,
         **column_schema(contract, output.columns),
-        "path": dg.MetadataValue.path(ledger.path(record)),
+        "path in the home": dg.MetadataValue.path(ledger.path(record).relative_to(ledger.home.folder)),
         "release": record.choices.get("release"),
         "reused": record.reused,
         LINEAGE: dg.MetadataValue.json(record.model_dump(mode="json", exclude={"event", "time"})),
@@ -112,11 +115,28 @@ def _links(record: Record) -> dict[str, dg.MetadataValue]:
     return links
 
 
-def _preview(output: OutputPreview) -> dg.MetadataValue | None:
+def _preview(output: OutputPreview) -> dict[str, dg.MetadataValue]:
+    """Return the preview by its label. In line, it would push an asset's sentences off the page."""
     if not output.preview:
-        return None
-    columns = dg.TableSchema([dg.TableColumn(name) for name in output.preview[0]])
-    return dg.MetadataValue.table([dg.TableRecord(row) for row in output.preview], schema=columns)
+        return {}
+    names = list(output.preview[0])
+    if any(isinstance(value, str) and len(value) > _SHORT_TEXT for value in output.numbers.values()):
+        rows = [names, *([cell or "" for cell in row.values()] for row in output.preview)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)) for row in rows]
+        return {"preview (click to open)": verbatim(*lines)}
+    columns = dg.TableSchema([dg.TableColumn(name) for name in names])
+    return {
+        "preview": dg.MetadataValue.table([dg.TableRecord(row) for row in output.preview], schema=columns)
+    }
+
+
+def verbatim(*lines: str) -> dg.MetadataValue:
+    """Return the lines as an indented block of Markdown, in which names from users' files stay text.
+
+    It opens at a click. The UI would show a shorter one in line, where it would widen every other entry.
+    """
+    return dg.MetadataValue.md(as_lines(*(f"    {line}" for line in lines)).ljust(_OPENS_AT_A_CLICK))
 
 
 def _extent(output: OutputPreview) -> str | None:

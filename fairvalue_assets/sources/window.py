@@ -45,16 +45,21 @@ def days_of_play(appearances: pl.DataFrame) -> tuple[date, date]:
     return busy.select(first=pl.min("date"), last=pl.max("date")).row(0)
 
 
+def why_outside(day: date, first: date, last: date) -> str | None:
+    """Return why the date is not in this usable range, or None if it is."""
+    if first > last:
+        return f"The release is too short: it needs a year of appearances before its last day, {last}."
+    if first <= day <= last:
+        return None
+    reason = "is after the last valuation or game" if day > last else "has under a year of matches before it"
+    return f"{day} {reason} in this release. Usable snapshot dates run from {first} to {last}."
+
+
 def why_unusable(day: date, health: pl.DataFrame, *, accept_damage: bool = False) -> str | None:
     """Return why no population can be built at this date, or None. `health` is `release_health`."""
     first, last = health.filter(message=USABLE).select("first_date", "last_date").row(0)
-    if first > last:
-        return f"The release is too short: it needs a year of appearances before its last day, {last}."
-    if not first <= day <= last:
-        reason = (
-            "is after the last valuation or game" if day > last else "has under a year of matches before it"
-        )
-        return f"{day} {reason} in this release. Usable snapshot dates run from {first} to {last}."
+    if outside := why_outside(day, first, last):
+        return outside
     damage = window_flags(day, health).filter(severity="damage")
     if damage.height and not accept_damage:
         return (

@@ -1,6 +1,7 @@
 """`fairvalue ui`, started in a folder that has a `.env`."""
 
 import os
+import socket
 import subprocess
 from pathlib import Path
 from unittest.mock import patch
@@ -40,12 +41,18 @@ def test_dagster_gets_the_files_other_variables_and_this_home(home, working_fold
     seen = {}
     monkeypatch.chdir(working_folder)
     monkeypatch.setattr("sys.argv", ["fairvalue"])
-    monkeypatch.setattr("fairvalue_assets.cli.ui.serve_files", lambda *_: None)
+    monkeypatch.setattr("fairvalue_assets.cli.ui._serve", lambda *_: None)
     monkeypatch.setattr("runpy.run_module", lambda *_, **__: seen.update(os.environ | dotenv_values(".env")))
     with patch.dict(os.environ):
-        assert "DAGSTER_HOME in .env is ignored" in fairvalue(home, "ui").stderr
+        assert "DAGSTER_HOME in .env is ignored" in fairvalue(home, "ui", "--port", free_port()).stderr
     assert (Path(seen["FAIRVALUE_HOME"]), Path(seen["DAGSTER_HOME"])) == (home.folder, home.dagster_folder)
     assert seen["OWN_SECRET"] == "kept"
+
+
+def test_a_port_that_is_taken_is_refused(home):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refusal = fairvalue(home, "ui", "--port", taken.getsockname()[1], fails=True)
+    assert "Try another --port" in refusal.stderr
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """`fairvalue ui`, clicked through in a copied home."""
 
+import math
 import re
 import shutil
 import subprocess
@@ -7,27 +8,36 @@ import subprocess
 import pytest
 
 from fairvalue_assets.orchestration.home import Home
-from fairvalue_assets.orchestration.links import FILES_PORT
-from fairvalue_assets.orchestration.records import SNAPSHOTS
+from fairvalue_assets.orchestration.records import SNAPSHOTS, Ledger
 from fairvalue_tests.browser import chromium, expect
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for
 
 pytestmark = pytest.mark.browser
 DAY, PATIENCE_MS = "2026-06-12", 90_000
+AS_FIRST_RELEASED = "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"  # with no level of logging
 
 
 @pytest.fixture(scope="module")
 def copied(built, tmp_path_factory):
-    return Home.open(shutil.copytree(built.folder, tmp_path_factory.mktemp("ui") / "home"))
+    folder = shutil.copytree(built.folder, tmp_path_factory.mktemp("ui") / "home")
+    (folder / "dagster" / "dagster.yaml").write_text(AS_FIRST_RELEASED)
+    return Home.open(folder)
 
 
 @pytest.fixture(scope="module")
-def page(copied):
-    if is_listening(FILES_PORT):
-        pytest.skip("another home's UI has the port for files")
-    port, quiet = free_port(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with chromium() as browser, fairvalue_process(copied, "ui", "--port", port, **quiet):
+def terminal(tmp_path_factory):
+    return tmp_path_factory.mktemp("terminal") / "output"
+
+
+@pytest.fixture(scope="module")
+def page(copied, terminal):
+    port = free_port()
+    with (
+        chromium() as browser,
+        terminal.open("w") as output,
+        fairvalue_process(copied, "ui", "--port", port, stdout=output, stderr=subprocess.STDOUT),
+    ):
         wait_for(lambda: is_listening(port))
         context = browser.new_context(
             base_url=f"http://127.0.0.1:{port}", viewport={"width": 1400, "height": 1000}
@@ -39,7 +49,7 @@ def page(copied):
 def test_the_reports_link_opens_it(page):
     page.goto("/assets/report")
     with page.expect_popup() as opened:
-        page.get_by_role("link", name="report.html/report.html").click()
+        page.get_by_role("link", name="report.html-report.html").click()
     expect(opened.value.get_by_role("heading", level=1)).to_contain_text("Against domestic players")
 
 
@@ -47,17 +57,46 @@ def test_a_table_downloads(page, copied):
     page.goto("/assets/model_metrics")
     with page.expect_download() as download:
         page.get_by_role("link", name="model_metrics.csv").click()
+    assert download.value.suggested_filename == "model_metrics.csv"
     shown = fairvalue(copied, "show", "model_metrics", "--format", "csv").stdout
     assert download.value.path().read_text(encoding="utf-8-sig") == shown
 
 
+def needs_no_scrolling_sideways(element):
+    return element.evaluate("""element => {
+        let frame = element.parentElement;
+        while (getComputedStyle(frame).overflowX == "visible") frame = frame.parentElement;
+        return element.getBoundingClientRect().right <= frame.getBoundingClientRect().right;
+    }""")
+
+
+@pytest.mark.parametrize(
+    ("asset", "sentence"),
+    [("group_gaps", "finding"), ("outcome_tests", "outcome_finding"), ("retraining_decision", "reason")],
+)
+def test_a_finding_is_read_without_scrolling_sideways(page, copied, asset, sentence):
+    page.goto(f"/assets/{asset}")
+    assert needs_no_scrolling_sideways(page.get_by_text(Ledger(copied).latest(asset).numbers[sentence]))
+
+
+def test_the_history_leads_with_the_premiums_and_their_own_model(page, copied):
+    page.goto("/assets/snapshot_history")
+    premium = Ledger(copied).latest("group_gaps").numbers["premium_non_uefa"]
+    for cell in (f"{math.expm1(premium):+.1%} (", "Enriched"):
+        assert needs_no_scrolling_sideways(page.locator("td td", has_text=cell).first)
+
+
+def open_launchpad(page, job, partition):
+    page.goto(f"/locations/fairvalue/jobs/{job}/playground")
+    page.get_by_placeholder("Partition").fill(partition)
+    page.get_by_role("menuitem", name=partition).click()
+    page.get_by_text(f"partition: {partition}").wait_for()
+
+
 def test_the_launchpad_opens_filled_in_and_leads_a_refusal_with_its_reason(page, copied):
     runs = copied.instance.get_runs_count()
-    page.goto("/locations/fairvalue/jobs/build_snapshot/playground")
+    open_launchpad(page, "build_snapshot", DAY)
     page.get_by_text("bootstrap_replicates: 200").wait_for()
-    page.get_by_placeholder("Partition").click()
-    page.get_by_role("menuitem", name=DAY).click()
-    page.get_by_text(f"partition: {DAY}").wait_for()
     page.get_by_text("min_minutes: 450").click()
     for key in ("End", *["Backspace"] * 3, "-", "5"):
         page.keyboard.press(key)
@@ -69,17 +108,37 @@ def test_the_launchpad_opens_filled_in_and_leads_a_refusal_with_its_reason(page,
 
 
 @pytest.mark.slow
-def test_a_mistyped_date_is_refused_and_leaves_no_red_count(page, copied):
-    page.goto("/assets/population")
-    page.get_by_role("button", name="Materialize").first.click()
-    page.get_by_text("Add a partition").click()
-    page.get_by_role("dialog").last.get_by_role("textbox").fill("30/06/2022")
-    page.get_by_role("button", name="Save").click()
-    page.get_by_role("button", name="Launch 1 run").click()
-    (run,) = wait_for(lambda: [one for one in copied.instance.get_runs(limit=1) if one.is_failure])
+@pytest.mark.parametrize(
+    ("typed", "reason"), [("30/06/2022", "is not a snapshot date"), ("2031-01-01", f"from .* to {DAY}")]
+)
+def test_an_unusable_date_runs_no_step_and_leaves_no_red_mark(page, copied, terminal, typed, reason):
+    copied.instance.add_dynamic_partitions(SNAPSHOTS, [typed])  # as "Add a partition" does
+    open_launchpad(page, "main_road", typed)
+    page.get_by_role("button", name="Launch Run").click()
+    page.get_by_text(re.compile(f"No step was run.*{reason}")).first.wait_for()
+    page.get_by_text("Canceled", exact=True).first.wait_for()
+    assert not copied.instance.get_run_step_stats(copied.instance.get_runs(limit=1)[0].run_id)
     assert copied.instance.get_dynamic_partitions(SNAPSHOTS) == [DAY]
-    page.goto(f"/runs/{run.run_id}")
-    page.get_by_text(re.compile("'30/06/2022' is not a snapshot date")).first.wait_for()
-    page.goto("/assets/population?view=partitions")
-    page.get_by_text("Materialized (1)").wait_for()
-    expect(page.get_by_text("Failed (0)")).to_be_visible()
+
+    for asset in ("population", "raw_players"):
+        page.goto(f"/assets/{asset}")
+        page.get_by_text("preview shows").wait_for()
+        expect(page.get_by_text(re.compile(r"\bfailed\b", re.IGNORECASE))).to_have_count(0)
+    assert "No step was run" in terminal.read_text()
+    assert "DEBUG" not in terminal.read_text()
+
+
+@pytest.mark.slow
+def test_a_launchpad_run_tagged_as_an_experiment_replaces_nothing(page, copied):
+    before = Ledger(copied).latest("release").run_id
+    open_launchpad(page, "main_road", DAY)
+    page.get_by_text("Edit tags").first.click()
+    if page.get_by_placeholder("Tag Key").last.input_value():
+        page.get_by_text("Add custom tag").click()
+    page.get_by_placeholder("Tag Key").last.fill("fairvalue/experiment")
+    page.get_by_placeholder("Tag Value").last.fill("regulars")
+    page.get_by_role("button", name="Apply").click()
+    page.get_by_role("button", name="Launch Run").click()
+    page.get_by_text(f"fairvalue run --experiment regulars --snapshot {DAY}").first.wait_for()
+    page.get_by_text("Canceled", exact=True).first.wait_for()
+    assert Ledger(copied).latest("release").run_id == before

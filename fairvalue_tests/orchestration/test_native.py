@@ -6,14 +6,12 @@ import sys
 from pathlib import Path
 
 import dagster as dg
-import httpx
 import pandas as pd
 import polars as pl
 import pytest
 
 from fairvalue_assets.definitions import defs, snapshots, with_settings
 from fairvalue_assets.orchestration.decorators import CALCULATIONS, snapshot_table
-from fairvalue_assets.orchestration.links import FILES_PORT, serve_files
 from fairvalue_assets.orchestration.metadata import OutputPreview
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.resources import settings_resource
@@ -115,17 +113,3 @@ def test_a_preview_names_leagues_and_rounds_no_number_to_zero():
     assert OutputPreview.of(table, version="").preview == [
         {"league": "Bundesliga", "p_value": "1.2e-09", "share": "0.1235", "error_eur": "1335133.0"}
     ]
-
-
-def test_the_uis_links_give_the_stored_table_to_this_machine_alone(audited):
-    event = audited.instance.get_latest_materialization_event(dg.AssetKey("model_metrics"))
-    shown = event.asset_materialization.metadata
-    assert shown["preview shows"].value.startswith("1 of 1 rows")
-    with serve_files(audited.objects, 0) as server:
-        link = shown["download csv"].value.replace(str(FILES_PORT), str(server.server_port), 1)
-        answers = [
-            httpx.get(link, headers=headers, trust_env=False) for headers in ({}, {"Host": "example.org"})
-        ]
-        server.shutdown()
-    assert answers[0].text == "\ufeff" + fairvalue(audited, "show", "model_metrics", "--format", "csv").stdout
-    assert answers[1].status_code == 404

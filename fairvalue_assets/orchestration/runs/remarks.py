@@ -8,6 +8,7 @@ from fairvalue_assets.lineage.lookup import SHORT_RUN, settings_of
 from fairvalue_assets.lineage.why import baseline, explain
 from fairvalue_assets.lineage.wording import as_text
 from fairvalue_assets.orchestration.commentary import as_commentary
+from fairvalue_assets.orchestration.metadata import verbatim
 from fairvalue_assets.orchestration.records import Ledger, Record
 
 HEADLINE_ASSETS = (
@@ -33,6 +34,4 @@ def _why(ledger: Ledger, record: Record) -> dg.MetadataValue | None:
         return None
     if before.version == record.version:
         return dg.MetadataValue.md(f"Nothing moved since run {before.run_id[:SHORT_RUN]}.")
-    # An indented block, so that names from users' files stay text.
-    lines = as_text(explain(ledger, before, record)).splitlines()
-    return dg.MetadataValue.md("\n".join(f"    {line}" for line in lines))
+    return verbatim(*as_text(explain(ledger, before, record)).splitlines())

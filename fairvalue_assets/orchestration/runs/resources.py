@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import cache
-from typing import Any, get_args
+from typing import Any, NoReturn, get_args
 
 import dagster as dg
 from pydantic import Field, create_model
@@ -14,9 +14,12 @@ from fairvalue_assets.lineage.lookup import format_value
 from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.io_manager import HomeIOManager
-from fairvalue_assets.orchestration.records import SNAPSHOTS, parse_snapshot
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.orchestration.runs.inputs import describe_run, refresh_inputs
+from fairvalue_assets.orchestration.runs.refusals import (
+    refuse_a_mislabelled_experiment,
+    refuse_an_unusable_snapshot,
+)
 from fairvalue_assets.orchestration.runs.remarks import remarks_on
 from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources.releases import load_release
@@ -102,8 +105,6 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
     launched = context.run  # None under `load_asset_value`
     home = Home.open(running_on=context.instance if launched else None)
     given = context.resources.inputs
-    if launched and (partition := launched.tags.get("dagster/partition")):
-        _refuse_a_snapshot_that_is_no_date(home, partition)
 
     @cache  # once a run, so that an edit to a file cannot change it halfway
     def run() -> Run:
@@ -118,6 +119,12 @@ def home_io_manager(context: dg.InitResourceContext) -> Iterator[HomeIOManager]:
         if launched:
             for_the_run.enter_context(home.in_use())
             for_the_run.enter_context(dagster_internals.event_log_kept_open(home.instance))
+            try:
+                files = given.model_dump(include={"source", "release", *ATTACHMENTS})
+                refuse_a_mislabelled_experiment(home, launched, context.resources.settings, files)
+                refuse_an_unusable_snapshot(home, launched, run)
+            except UserError as error:
+                _cancel(context, launched, f"No step was run. {error}")
         yield HomeIOManager(run, remarks_on)
 
 
@@ -126,15 +133,12 @@ def _builds_an_input_asset(run: dg.DagsterRun) -> bool:
     return selected is None or bool(selected & INPUT_ASSETS)
 
 
-def _refuse_a_snapshot_that_is_no_date(home: Home, partition: str) -> None:
-    """Remove such a partition, and raise. The UI takes any text, and would count it as failed for ever."""
-    if not home.instance.has_dynamic_partition(SNAPSHOTS, partition):  # it may be one of a user's own
-        return
-    try:
-        parse_snapshot(partition)
-    except UserError as error:
-        home.instance.delete_dynamic_partition(SNAPSHOTS, partition)
-        raise _refusal(f"{error} It has been removed, and there is nothing else to clear up.") from None
+def _cancel(context: dg.InitResourceContext, launched: dg.DagsterRun, message: str) -> NoReturn:
+    """End the run as cancelled. Had it failed, the UI would mark every asset that it selected as failed."""
+    assert context.log and context.instance
+    context.log.error(message)
+    dagster_internals.mark_canceled(context.instance, launched, message)
+    raise dg.DagsterExecutionInterruptedError(message)
 
 
 def _refusal(message: str) -> dg.DagsterError:
