@@ -106,12 +106,15 @@ class TrainingSettings(SeedSettings):
     trials: int = Field(default=25, ge=1, le=1000, description="Optuna trials inside each outer fold.")
 
 
-class FairnessSettings(SeedSettings):
-    bootstrap_replicates: int = Field(
-        default=2000, ge=20, le=100_000, description="Replicates behind each bootstrap interval."
-    )
+class GapSettings(Group):
     min_group_size: int = Field(
         default=10, ge=2, description="With fewer players in either group, a gap is left missing."
+    )
+
+
+class FairnessSettings(GapSettings, SeedSettings):
+    bootstrap_replicates: int = Field(
+        default=2000, ge=20, le=100_000, description="Replicates behind each bootstrap interval."
     )
 
 

@@ -42,11 +42,12 @@ from fairvalue_assets.models.rows import CURRENT
 from fairvalue_assets.orchestration.decorators import release_table, snapshot_table, stage_settings
 from fairvalue_assets.orchestration.records import Numbers, Verdict
 from fairvalue_assets.orchestration.run import Run
-from fairvalue_assets.settings import FairnessSettings
+from fairvalue_assets.settings import FairnessSettings, GapSettings
 from fairvalue_assets.sources.reader import column_name
 from fairvalue_assets.threads import side_by_side
 
 fairness_settings = stage_settings("fairness_settings", FairnessSettings)
+gap_settings = stage_settings("gap_settings", GapSettings)  # which a new bootstrap size leaves alone
 groups_file = dg.AssetSpec(
     "groups_file", description="The user's groupings, in the file that the home was given."
 )
@@ -135,12 +136,12 @@ def group_gaps(
     panel_residuals: pl.DataFrame,
     people: People,
     own_groups: pl.DataFrame,
-    fairness_settings: FairnessSettings,
+    gap_settings: GapSettings,
     training_rows: PerModel,
 ) -> pl.DataFrame:
     """One row per pair of groups, model, measure, scope and stratum: how far one is valued higher."""
     held_out = held_out_by_model(oof_predictions, panel_residuals, training_rows, describe_valuations(people))
-    groupings, fewest = every_grouping(own_groups), fairness_settings.min_group_size
+    groupings, fewest = every_grouping(own_groups), gap_settings.min_group_size
     return pl.concat(
         [GapsSchema.no_rows(), *side_by_side(lambda one: measure_gaps(one, groupings, fewest), held_out)]
     )
@@ -172,13 +173,13 @@ def gap_decomposition(
     people: People,
     own_groups: pl.DataFrame,
     own_controls: pl.DataFrame,
-    fairness_settings: FairnessSettings,
+    gap_settings: GapSettings,
 ) -> pl.DataFrame:
     """One row per group, scope and part of its gap: raw, the record, each file of controls, unexplained."""
     audited = [model for model in by_preference(training_rows, "known players") if MODELS[model].audited]
     best_informed = {model: training_rows[model] for model in audited[:1]}
     scopes = held_out_by_model(oof_predictions, panel_residuals, best_informed, describe_valuations(people))
-    groupings, fewest = every_grouping(own_groups), fairness_settings.min_group_size
+    groupings, fewest = every_grouping(own_groups), gap_settings.min_group_size
 
     def decompose(held_out: HeldOutPredictions) -> pl.DataFrame:
         return decompose_gaps(held_out.with_controls(own_controls), groupings, fewest, list(WITHIN))
@@ -203,11 +204,11 @@ def outcome_tests(
     later: FollowUpTables,
     own_groups: pl.DataFrame,
     snapshot: date,
-    fairness_settings: FairnessSettings,
+    gap_settings: GapSettings,
 ) -> pl.DataFrame:
     """One row per pair of groups and outcome: the next year, at equal value, age, minutes and league."""
     followed = follow_up(describe_valuations(people), later, snapshot)
-    return compare_outcomes(followed, every_grouping(own_groups), fairness_settings.min_group_size)
+    return compare_outcomes(followed, every_grouping(own_groups), gap_settings.min_group_size)
 
 
 @snapshot_table(ProxiesSchema)
@@ -234,7 +235,7 @@ def own_coverage(
     enriched_features: pl.DataFrame,
     people: People,
     own_groups: pl.DataFrame,
-    fairness_settings: FairnessSettings,
+    gap_settings: GapSettings,
 ) -> pl.DataFrame:
     """One row per own feature and group, with `all` for everyone: how many of its players have a figure."""
     if not own_columns(enriched_features.columns):

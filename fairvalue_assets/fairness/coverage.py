@@ -7,7 +7,7 @@ import polars as pl
 from fairvalue_assets.fairness.groupings import Grouping
 from fairvalue_assets.features.own import own_columns
 from fairvalue_assets.orchestration.records import Verdict
-from fairvalue_assets.settings import FairnessSettings
+from fairvalue_assets.settings import GapSettings
 
 _EVERYONE = Grouping("all", pl.lit("all"))
 _WIDEST_GAP = 0.2
@@ -30,10 +30,10 @@ def coverage_by_group(
     )
 
 
-def groups_are_covered_alike(coverage: pl.DataFrame, fairness_settings: FairnessSettings) -> Verdict | None:
+def groups_are_covered_alike(coverage: pl.DataFrame, gap_settings: GapSettings) -> Verdict | None:
     """No feature covers one group far better than another."""
     share = pl.col("share")
-    large = coverage.filter(pl.col("players") >= fairness_settings.min_group_size)
+    large = coverage.filter(pl.col("players") >= gap_settings.min_group_size)
     compared = large.filter(pl.len().over("feature", "grouping") > 1)
     if compared.is_empty():
         return None

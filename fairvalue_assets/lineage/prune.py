@@ -16,7 +16,7 @@ from fairvalue_assets.lineage.lookup import versions
 from fairvalue_assets.lineage.prune_log import prune_log, require_every_run
 from fairvalue_assets.lineage.stable_tables import Published
 from fairvalue_assets.orchestration.files import PARTIAL
-from fairvalue_assets.orchestration.home import INSTALLATION, Home
+from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.sources.releases import list_releases
 
@@ -95,13 +95,12 @@ def _stored_except(home: Home, wanted: set[str]) -> list[Path]:
 
 
 def _clear_memo(home: Home) -> None:
-    """Remove what is remembered of outputs that are gone, and of other installations of the code."""
+    """Remove all but what is remembered of the outputs that are kept. The rest is cheap to work out."""
     memo = home.folder / "memo"
     stored = {_version_in(path) for path in home.objects.folder.glob("*")}
     for path in memo.glob("*.json"):
         output = home.cached(f"memo/{path.stem}")
-        is_output = isinstance(output, dict) and output.get("version") in stored
-        if not (is_output or path.stem.startswith(INSTALLATION)):
+        if not (isinstance(output, dict) and output.get("version") in stored):
             path.unlink()
     marks = [path for path in home.objects.marks.glob("*") if _version_in(path) not in stored]
     for path in [*marks, *memo.glob("locks/*")]:

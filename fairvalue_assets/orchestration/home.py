@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from filelock import ReadWriteLock
 
 FORMAT_VERSION = 1
-INSTALLATION = digest(AT_IMPORT)  # of this code and its libraries
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Home:
 
         The value is kept on disk, so that the next command need not import that code.
         """
-        name = f"memo/{INSTALLATION}-{digest(key)}"
+        name = f"memo/{digest([key, AT_IMPORT])}"
         if (value := self.cached(name)) is None:
             value = compute()
             with suppress(OSError, CodeChanged):  # a read-only home, or code of two versions

@@ -91,17 +91,23 @@ class PageInputs:
         table = self[chart.asset]
         if table.is_empty() or (rows := chart.rows(table)).is_empty():
             return None
-        return Figure(self._image(chart.plot, table), rows, chart.conclusion(rows))
+        return Figure(self._image(name, chart.plot, table, chart.asset), rows, chart.conclusion(rows))
 
     def beeswarm(self, model: str) -> Figure:
         """Return shap's beeswarm of a served model."""
         plot = partial(beeswarm, features=self[MODELS[model].source.asset])
         shap_values = self["shap_values"].filter(model=model)
         rows = findings.spread_of_effects(shap_values)
-        return Figure(self._image(plot, shap_values), rows, conclusions.importance(rows))
+        image = self._image(model, plot, shap_values, "shap_values", MODELS[model].source.asset)
+        return Figure(image, rows, conclusions.importance(rows))
 
-    def _image(self, plot: Plot, table: pl.DataFrame) -> str:
-        return _data_url("image/svg+xml", render(plot, table, "svg", self.run.simulated))
+    def _image(self, name: str, plot: Plot, table: pl.DataFrame, *assets: str) -> str:
+        """Return a chart of those assets. Drawing is slow, so it is done again only when they change."""
+        simulated, versions = self.run.simulated, [self.records[asset].version for asset in assets]
+        return self.run.ledger.home.memoised(
+            [name, versions, simulated],
+            lambda: _data_url("image/svg+xml", render(plot, table, "svg", simulated)),
+        )
 
     def download(self, name: str, rows: pl.DataFrame) -> Download:
         """Return the rows as a CSV file. Its name and its rows both give the date and the simulated mark."""

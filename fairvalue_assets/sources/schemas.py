@@ -68,8 +68,10 @@ class ValuationsSchema(Table):
     player_id: int = column("The player.")
     date: date = column("The day of the valuation.")
     market_value_in_eur: int = column("Transfermarkt's crowd estimate.", ge=0)
-    current_club_id: int = column("His club on the day of publication, not of valuation.", nullable=True)
-    player_club_domestic_competition_id: str = column("That club's league.", nullable=True)
+    current_club_id: int = column(
+        "His club at publication, or in the 2026 layout that of his last transfer.", nullable=True
+    )
+    player_club_domestic_competition_id: str = column("His league, as the release has it.", nullable=True)
 
     class Config:
         unique = ("player_id", "date")

@@ -46,7 +46,13 @@ def test_interval_coverage_is_the_share_of_each_group_inside_its_interval(table,
 
 def test_the_audits_settings_reach_nothing_that_fits_a_model():
     for part in fields(assets.AuditTables):
-        assert "fairness_settings" not in ancestors(part.name)
+        assert not {"fairness_settings", "gap_settings"} & set(ancestors(part.name))
+
+
+@pytest.mark.parametrize("asset", ["group_gaps", "gap_decomposition", "outcome_tests"])
+def test_the_bootstrap_size_reaches_no_table_that_has_no_bootstrap(asset):
+    assert "gap_settings" in ancestors(asset)
+    assert "fairness_settings" not in ancestors(asset)
 
 
 @pytest.mark.parametrize("group", [UEFA, NON_UEFA, UNKNOWN])
