@@ -69,7 +69,7 @@ class ValuationsSchema(Table):
     date: date = column("The day of the valuation.")
     market_value_in_eur: int = column("Transfermarkt's crowd estimate.", ge=0)
     current_club_id: int = column(
-        "His club at publication, or in the 2026 layout that of his last transfer.", nullable=True
+        "His club at publication, or in the 2026 layout that of his last transfer by then.", nullable=True
     )
     player_club_domestic_competition_id: str = column("His league, as the release has it.", nullable=True)
 
