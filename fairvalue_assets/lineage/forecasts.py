@@ -7,10 +7,10 @@ import polars as pl
 
 from fairvalue_assets.contract import column, optional
 from fairvalue_assets.features.since import valuations_above_zero
-from fairvalue_assets.lineage.turnover import Interval
+from fairvalue_assets.lineage.turnover import SnapshotPair
 
 
-class ScoresSchema(Interval):
+class ScoresSchema(SnapshotPair):
     forecasts: int = column("The players who had a tracker's estimate at `since`.", ge=0)
     valuations: int = column("Those of them who were valued after it, and by the snapshot.", ge=0)
     log_rmse: float = optional(

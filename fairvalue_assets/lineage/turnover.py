@@ -11,12 +11,12 @@ from fairvalue_assets.population.football import STEPS
 ENTERED, LEFT = "entered", "left"
 
 
-class Interval(Table):
+class SnapshotPair(Table):
     snapshot: date = column("The snapshot's date.")
     since: date = column("The date of the built snapshot before it.")
 
 
-class ChangesSchema(Interval):
+class ChangesSchema(SnapshotPair):
     player_id: int = column("Transfermarkt's id.")
     name: str = optional("As Transfermarkt shows it; missing if the release no longer has him.")
     change: str = column("Whether he entered the population or left it.", isin=(ENTERED, LEFT))

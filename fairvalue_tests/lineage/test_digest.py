@@ -128,6 +128,7 @@ def test_the_digest_follows_the_snapshots_and_keeps_the_forecasts_as_issued(
     assert "has 1 fewer valuation than" in printed
     assert not stored("current_estimates", APRIL).equals(issued)
     assert stored("forecast_scores").equals(scores)
+    fairvalue(home, "prune", "--keep", "1")
     assert state_of("forecast_scores") == "current"
 
     # The newest snapshot's own run is posted, and an experiment's is not.
