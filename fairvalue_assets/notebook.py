@@ -31,6 +31,7 @@ from fairvalue_assets.serving.answers import Player, Value
 from fairvalue_assets.serving.profile_file import SEASONS, predict_file
 from fairvalue_assets.serving.profiles import parse_changes
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
+from fairvalue_assets.serving.squads import list_players
 
 if TYPE_CHECKING:
     import optuna
@@ -159,9 +160,8 @@ def players(
     """Return the table of `fairvalue players`, with no limit on its rows."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
     _warn_if_old(served)
-    return served.with_caveats(
-        served.players(None if club is None else str(club), league, model, movers=movers)
-    )
+    found = list_players(served.directory, None if club is None else str(club), league, movers=movers)
+    return served.with_caveats(served.with_blind_estimates(found, model))
 
 
 @explaining_machine_faults()

@@ -1,9 +1,10 @@
 """A player's answer as the terminal shows it."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator
 from math import exp, expm1
 from typing import NamedTuple
 
+from fairvalue_assets.cli.figures_text import NEXT, RECORD, columns
 from fairvalue_assets.features.own import OWN
 from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.models.labels import MODEL_LABELS
@@ -21,9 +22,6 @@ from fairvalue_assets.serving.answers import (
 )
 from fairvalue_assets.serving.waterfall import value_in_words
 from fairvalue_assets.serving.words import label_of
-
-NEXT = "Next value: our best guess at Transfermarkt's next, from its last value and his play since."
-RECORD = "Record alone: what his record is worth, by a fit that never saw him, nor any value of his."
 
 _OWN_SHOWN = 5
 _COMPARABLE_HEADINGS = ("  Valued on", "Value", "Record alone", "Age", "Player")
@@ -74,16 +72,6 @@ def describe_history(history: History) -> Iterator[str]:
     yield ""
     yield "Our guess: at that valuation, from before it was known. As of the snapshot, at his next one."
     yield from (RECORD, history.origin.use)
-
-
-def columns(rows: Sequence[Sequence[str]], right: Container[int]) -> Iterator[str]:
-    """Yield the rows as lines of aligned columns. Those whose index is in `right` are aligned right."""
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (
-            cell.rjust(widths[at]) if at in right else cell.ljust(widths[at]) for at, cell in enumerate(row)
-        )
-        yield "  ".join(cells).rstrip()
 
 
 def _heading(player: ListedPlayer, role: Value, league: str | None, origin: Origin) -> Iterator[str]:

@@ -6,14 +6,14 @@ from datetime import date
 import click
 import polars as pl
 
+from fairvalue_assets.cli.figures_text import NEXT, RECORD, columns
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results, print_table, say
-from fairvalue_assets.cli.player_text import NEXT, RECORD, columns
 from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.lineage.ledgers import open_ledger
-from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.serving.answers import Origin
-from fairvalue_assets.serving.served_snapshot import ServedSnapshot
+from fairvalue_assets.serving.squads import list_players
+from fairvalue_assets.serving.stored_snapshot import StoredSnapshot
 from fairvalue_assets.settings import MODEL_NAMES
 
 _SHOWN = 50
@@ -53,16 +53,20 @@ def command(
     format_: str,
 ) -> None:
     """List everyone now playing, the dearest first, with both estimates as of the snapshot."""
-    served = ServedSnapshot.open(open_ledger(experiment), snapshot)
-    note_results(served.results, served.origin.stale)
-    found = served.players(club, league, model, movers=movers)
+    stored = StoredSnapshot.open(open_ledger(experiment), snapshot)
+    note_results(stored.results, stored.origin.stale)
+    found = list_players(stored.directory, club, league, movers=movers)
     listed = found.slice(0, top or (_SHOWN if format_ == "table" else None))
+    if model:
+        from fairvalue_assets.serving.served_snapshot import ServedSnapshot
+
+        listed = ServedSnapshot(stored.results).with_blind_estimates(listed, model)
     if format_ != "table":
-        print_table(served.with_caveats(listed), format_)
-        if served.origin.release_age:
-            note(served.origin.release_age)
+        print_table(stored.with_caveats(listed), format_)
+        if stored.origin.release_age:
+            note(stored.origin.release_age)
     elif listed.height:
-        say(*_at_a_glance(listed, served.origin))
+        say(*_at_a_glance(listed, stored.origin))
     if found.is_empty():
         note("No player passes these filters.")
     elif listed.height < found.height:
@@ -90,8 +94,8 @@ def _at_a_glance(players: pl.DataFrame, origin: Origin) -> Iterator[str]:
     if origin.release_age:
         yield origin.release_age
     yield from columns([_HEADINGS, *rows], right=range(2, 8))
-    model = MODEL_LABELS[players["blind_model"][0]]
-    yield from ("", NEXT, "Move: from his last value to that guess.", f"{RECORD} ({model})", origin.use)
+    model = players["blind_model"][0]
+    yield from ("", NEXT, "Move: from his last value to that guess.", f"{RECORD} Model: {model}.", origin.use)
 
 
 def _range(low: int | None, high: int | None) -> str:

@@ -15,6 +15,7 @@ from fairvalue_assets.serving.micro_batching import answer_in_batch
 from fairvalue_assets.serving.names import LONGEST_QUERY
 from fairvalue_assets.serving.profiles import BatchProfile, Changes, Profile
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
+from fairvalue_assets.serving.squads import list_players
 from fairvalue_assets.settings import ModelName
 from fairvalue_assets.spreadsheets import as_csv
 
@@ -128,8 +129,8 @@ def current_estimates(
     format: Format = "json",
 ) -> answers.CurrentEstimates | Response:
     """Everyone now playing, or a club's or a league's players, as of the snapshot. The dearest come first."""
-    found = served.players(club, league, model, movers=movers)
-    players = found.slice(0, limit)
+    found = list_players(served.directory, club, league, movers=movers)
+    players = served.with_blind_estimates(found.slice(0, limit), model)
     if format == "csv":
         return _csv(served.with_caveats(players), served.origin)
     listed = [answers.CurrentEstimate(**row) for row in players.to_dicts()]

@@ -1,10 +1,9 @@
 """One snapshot's served models, and what the command line, the notebook and the API ask of them."""
 
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
 from math import exp
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,15 +11,11 @@ import polars as pl
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.explanations.output import COUNTS
 from fairvalue_assets.league_names import LEAGUE_NAMES
-from fairvalue_assets.lineage.lookup import SHORT_RUN, non_default
-from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.models.labels import MODEL_LABELS
 from fairvalue_assets.models.model import Use
 from fairvalue_assets.models.registry import MODELS, by_preference
 from fairvalue_assets.models.served import ServedModel
-from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.football import tier_of
-from fairvalue_assets.serving import squads
 from fairvalue_assets.serving.answers import (
     About,
     Comparable,
@@ -31,18 +26,18 @@ from fairvalue_assets.serving.answers import (
     Interval,
     ListedPlayer,
     Moment,
-    Origin,
     Overview,
     Player,
 )
 from fairvalue_assets.serving.blind import BlindEstimators
 from fairvalue_assets.serving.caveats import caveats_of_today, why_not_both_dates
-from fairvalue_assets.serving.directory import NotFound, PlayerDirectory
 from fairvalue_assets.serving.estimator import Estimator
 from fairvalue_assets.serving.history import moments_of, note_on
 from fairvalue_assets.serving.input_builder import InputBuilder
 from fairvalue_assets.serving.known_players import KnownPlayers
 from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Changes, Given
+from fairvalue_assets.serving.squads import playing_now
+from fairvalue_assets.serving.stored_snapshot import StoredSnapshot
 from fairvalue_assets.serving.words import label_of
 
 _COMPARABLES = 5
@@ -50,41 +45,14 @@ _EUROS = pl.col("^.*_eur$")
 
 
 @dataclass
-class ServedSnapshot:
-    results: Results
+class ServedSnapshot(StoredSnapshot):
     _estimators: dict[str, Estimator] = field(default_factory=dict)
     _blind: dict[str, BlindEstimators] = field(default_factory=dict)
-
-    @classmethod
-    def open(cls, ledger: Ledger, snapshot: date | None = None) -> Self:
-        return cls(Results.open(ledger, "served_models", snapshot))
-
-    @cached_property
-    def directory(self) -> PlayerDirectory:
-        return PlayerDirectory(self.results)
 
     @cached_property
     def models(self) -> list[str]:
         """The names of the served models, the default first."""
         return by_preference(self.results.table("served_models")["model"], "known players")
-
-    @cached_property
-    def origin(self) -> Origin:
-        return self.origin_now()
-
-    def origin_now(self) -> Origin:
-        """Return what the answers rest on. Settings, files and the calendar move on while a server runs."""
-        record = self.results.record
-        return Origin(
-            snapshot=record.snapshot,
-            release=record.choices.get("release"),
-            run=record.run_id[:SHORT_RUN],
-            simulated=record.simulated,
-            experiment=record.experiment,
-            settings=non_default(self.results.choices),
-            stale=self.results.stale_because("current_estimates", "prediction_intervals"),
-            release_age=self.results.release.age_in_words(date.today()),
-        )
 
     def estimator(self, model: str | None, use: Use = "known players") -> Estimator:
         """Return the estimator of that model as refitted on everyone; by default, of the best for the use."""
@@ -150,17 +118,14 @@ class ServedSnapshot:
             what_if=estimator.what_ifs([(player_id, given)], route=True)[0] if given else None,
         )
 
-    def players(
-        self, club: str | None, league: str | None, model: str | None, *, movers: bool
-    ) -> pl.DataFrame:
-        """Return those now playing in a club or a league, or all: the dearest first, or the `movers`."""
-        if self._today is None:
-            raise NotFound(squads.NOT_BUILT)
-        if movers and not self._today["move_eur"].count():
-            raise NotFound("Movers need the tracker, and these results have none: see the `models` setting.")
-        players = squads.of_club_or_league(self._today, self.directory, club, league)
-        players = self._with_blind_estimates(players, self._chosen(model))
-        return squads.largest_moves_first(players) if movers else squads.dearest_first(players)
+    def with_blind_estimates(self, players: pl.DataFrame, model: str | None) -> pl.DataFrame:
+        """Return rows of `playing_now` with that model's blind estimates. Only the default's are stored."""
+        model = self._chosen(model)
+        if (players["blind_model"] == model).all():
+            return players
+        blind = self.blind(model)
+        features = blind.known.features.join(players, on="player_id", how="semi")
+        return players.update(blind.fits.estimate(features).drop("blind_fold"), on="player_id")
 
     def comparables(self, profile: Given, model: str) -> list[Comparable]:
         return self._as_comparables(
@@ -181,27 +146,15 @@ class ServedSnapshot:
             note=note_on(moments, self.results, self._chosen(model)),
         )
 
-    def with_caveats(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Return the table with columns that say whether it is simulated, and what it may be used for."""
-        return table.with_columns(simulated=self.origin.simulated, use=pl.lit(self.origin.use))
-
     @cached_property
     def _today(self) -> pl.DataFrame | None:
-        return squads.today(self.directory)
+        return playing_now(self.directory)
 
     def _his_today(self, player_id: int, model: str) -> pl.DataFrame | None:
         """Return his row as of the snapshot, with that model's blind estimate, or None if he has none."""
         if self._today is None or player_id not in self._today["player_id"]:
             return None
-        return self._with_blind_estimates(self._today.filter(player_id=player_id), model)
-
-    def _with_blind_estimates(self, players: pl.DataFrame, model: str) -> pl.DataFrame:
-        """Return some rows of `_today`, with that model's blind estimates. Only one model's are stored."""
-        if (players["blind_model"] == model).all():
-            return players
-        blind = self.blind(model)
-        features = blind.known.features.join(players, on="player_id", how="semi")
-        return players.update(blind.fits.estimate(features).drop("blind_fold"), on="player_id")
+        return self.with_blind_estimates(self._today.filter(player_id=player_id), model)
 
     def _chosen(self, model: str | None, use: Use = "known players") -> str:
         model = model or by_preference(self.models, use)[0]

@@ -14,36 +14,37 @@ NOT_BUILT = (
 _MOVE = pl.col("tracker_eur") - pl.col("last_value_eur")
 
 
-def today(directory: PlayerDirectory) -> pl.DataFrame | None:
-    """Return everyone now playing, or None if these results lack their estimates."""
+def playing_now(directory: PlayerDirectory) -> pl.DataFrame | None:
+    """Return everyone now playing, the dearest first, or None if these results lack their estimates."""
     if (stored := directory.results.optional("current_estimates")) is None:
         return None
     facts = directory.players.select("player_id", "position", "born", "last_played_on", "whereabouts")
     return (
         stored.join(facts, on="player_id")
         .with_columns(move_eur=_MOVE, move_percent=(100 * _MOVE / pl.col("last_value_eur")).round(1))
+        .sort(-pl.coalesce("last_value_eur", "blind_eur"), -pl.col("blind_eur"), "player_id")
         .select(*CurrentEstimate.model_fields)
     )
 
 
-def of_club_or_league(
-    players: pl.DataFrame, directory: PlayerDirectory, club: str | None, league: str | None
+def list_players(
+    directory: PlayerDirectory, club: str | None, league: str | None, *, movers: bool
 ) -> pl.DataFrame:
-    """Return the players of the club and the league that were typed. Either may be left out."""
+    """Return those of a club or a league, or everyone. With `movers`, the largest expected moves are first.
+
+    Moves are ranked in euros: in percent, the largest would all be of players valued at next to nothing.
+    """
+    if (players := playing_now(directory)) is None:
+        raise NotFound(NOT_BUILT)
+    if movers and not players["move_eur"].count():
+        raise NotFound("Movers need the tracker, and these results have none: see the `models` setting.")
     if league is not None:
         players = players.filter(league=_league(league, dict(players["league", "league_name"].rows())))
     if club is not None:
         players = players.filter(club_id=directory.identify_club(club))
+    if movers:
+        return players.drop_nulls("move_eur").sort(-pl.col("move_eur").abs(), "player_id")
     return players
-
-
-def dearest_first(players: pl.DataFrame) -> pl.DataFrame:
-    return players.sort(-pl.coalesce("last_value_eur", "blind_eur"), -pl.col("blind_eur"), "player_id")
-
-
-def largest_moves_first(players: pl.DataFrame) -> pl.DataFrame:
-    """Return those with an expected move, by its size in euros: in percent, the cheapest would all lead."""
-    return players.drop_nulls("move_eur").sort(-pl.col("move_eur").abs(), "player_id")
 
 
 def _league(typed: str, covered: dict[str, str]) -> str:

@@ -12,6 +12,7 @@ FOR_FITTING = {"matplotlib", "optuna", "shap", "dice_ml", "statsmodels"}
     [
         ("player", "xgboost", FOR_FITTING),
         ("audit", "pandera", FOR_FITTING | {"xgboost", "sklearn"}),
+        ("players", "dagster", FOR_FITTING | {"xgboost", "sklearn", "pandera", "pandas"}),
         ("show", "dagster", FOR_FITTING | {"xgboost", "sklearn", "pandera", "pandas"}),
     ],
 )
