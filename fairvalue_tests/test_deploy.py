@@ -8,6 +8,7 @@ import sys
 from contextlib import ExitStack
 from string import Template
 
+import polars as pl
 import pytest
 
 from fairvalue_assets.orchestration.home import Home
@@ -55,6 +56,7 @@ def nginx_command(folder, ports):
         "example.org": HOST,
         ":3000": f":{ports['ui']}",
         ":8000": f":{ports['studio']}",
+        "/srv/fairvalue/home": folder / "home",
         "/etc/ssl/certs/fairvalue.pem": certificate,
         "/etc/ssl/private/fairvalue.key": key,
         "/etc/nginx/fairvalue.passwords": passwords,
@@ -100,7 +102,7 @@ def page(server):
     assert [url for url in strays if "/favicon-run-" not in url] == []  # which Dagster seeks at the root
 
 
-@pytest.mark.parametrize("path", ["ui/assets/report", "studio/health"])
+@pytest.mark.parametrize("path", ["ui/assets/report", "studio/health", "tables/"])
 def test_a_wrong_password_opens_nothing(server, path):
     browser, address = server
     stranger = browser.new_context(ignore_https_errors=True, http_credentials=LOG_IN | {"password": "wrong"})
@@ -141,6 +143,15 @@ def test_a_player_opens_in_the_studio(page, table):
     page.get_by_label("Find a player").fill(str(player["player_id"]))
     page.locator("#matches a").first.click()
     expect(page.locator("#who")).to_contain_text(player["name"], timeout=PATIENCE_MS)
+
+
+def test_a_table_for_sql_is_saved_from_the_list(page, table):
+    page.goto("tables/")
+    page.get_by_role("link", name="group_gaps/", exact=True).click()
+    page.get_by_role("link", name="snapshot=").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="data.parquet").click()
+    assert pl.read_parquet(download.value.path()).equals(table("group_gaps"))
 
 
 def test_a_restored_home_has_nothing_to_rebuild(restored, small_release):
