@@ -82,10 +82,8 @@ def test_alerts_set_the_exit_status_and_are_posted_once_without_the_address(
     alarmed = fairvalue(audited, *watch, "any", "--source", source, fails=True)
     assert alarmed.exit_code == 3
     assert "non-UEFA premium has moved" in alarmed.stderr
-    assert (
-        fairvalue(audited, "run", "--snapshot", "2031-01-01", "--select", "population", fails=True).exit_code
-        == 1
-    )
+    nobody = ["--set", "min_minutes=15000", "--select", "fold_assignments"]
+    assert fairvalue(audited, "run", *nobody, fails=True).exit_code == 1
 
     tick(f"http://127.0.0.1:{free_port()}/{SECRET}")
     assert "could not be reached" in said[-1]
@@ -94,7 +92,7 @@ def test_alerts_set_the_exit_status_and_are_posted_once_without_the_address(
     kinds = [{alert["kind"] for alert in post["alerts"]} for post in posts]
     assert ["headline" in kinds[-2], kinds[-1]] == [True, {"failure"}]
     assert len({post["run_id"] for post in posts}) == len(posts)
-    assert "2026-06-12" in posts[-1]["text"]  # the last usable date
+    assert "min_minutes" in posts[-1]["text"]  # the step's own advice
     stored = (path.read_bytes() for path in audited.folder.rglob("*") if path.is_file())
     assert SECRET not in " ".join(said)
     assert not any(SECRET.encode() in content for content in stored)
