@@ -1,32 +1,28 @@
 """Stored results, from Python. docs/notebook.md has recipes."""
 
 import inspect
-import json
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from fairvalue_assets.errors import UserError, explaining_machine_faults
 from fairvalue_assets.explanations.shap_objects import as_explanation
-from fairvalue_assets.fairness.question import Question
+from fairvalue_assets.fairness.frames_as_files import as_file, question_of
 from fairvalue_assets.features.folds import FOLDS
 from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.lineage.lookup import about_the_date, find_record, format_settings
 from fairvalue_assets.lineage.results import Results
-from fairvalue_assets.models.algorithms.xgboost_tuned import XGBOOST_TUNED, search_space
 from fairvalue_assets.models.catalogue.tracker import TRACKER
 from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.models.served import ServedModel
 from fairvalue_assets.orchestration.files import local_path
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import TABLE
-from fairvalue_assets.pandas_frames import as_polars
 from fairvalue_assets.serving.answers import Player, Value
 from fairvalue_assets.serving.profile_file import SEASONS, predict_file
 from fairvalue_assets.serving.profiles import parse_changes
@@ -105,7 +101,7 @@ def tuning_study(
     home: Folder = None,
 ) -> "optuna.Study":
     """Return the search inside one of a model's folds. Name the `algorithm` if several have one."""
-    from fairvalue_assets.models.studies import as_study
+    from fairvalue_assets.models.studies import study_of_fold
 
     _require_known(model)
     if model == TRACKER.name:
@@ -113,21 +109,8 @@ def tuning_study(
     if fold not in range(FOLDS):
         raise UserError(f"The folds are numbered 0 to {FOLDS - 1}, not {fold!r}.")
     results = _results(f"cv_models_{model}", snapshot, experiment, home, run)
-    fits = results.table(f"cv_models_{model}").filter(fold=fold)
-    trials = {fit["algorithm"]: json.loads(fit["trials"]) for fit in fits.to_dicts()}
-    tuned = [name for name in trials if trials[name]]
-    if not tuned:
-        raise UserError(f"No algorithm of {model} was tuned in that run, so there is no study.")
-    if algorithm is None:
-        algorithm = XGBOOST_TUNED.name if XGBOOST_TUNED.name in tuned else tuned[0]
-    if algorithm not in tuned:
-        raise UserError(f"{model} has no study of {algorithm!r}, only of {', '.join(tuned)}.")
-
-    ranges = {}
-    rows = results.optional(f"training_rows_{model}")  # release 0.1.0 stored none
-    if algorithm == XGBOOST_TUNED.name and rows is not None:
-        ranges = search_space(rows.filter(pl.col("fold").ne_missing(fold)).height)
-    return as_study(f"{model}, {algorithm}, fold {fold}", trials[algorithm], ranges)
+    training_rows = results.optional(f"training_rows_{model}")  # release 0.1.0 stored none
+    return study_of_fold(model, fold, algorithm, results.table(f"cv_models_{model}"), training_rows)
 
 
 @explaining_machine_faults()
@@ -193,7 +176,7 @@ def predict(
 ) -> pl.DataFrame:
     """Return `fairvalue predict`'s table, for a path or a frame. Warns if a row has a `problem`."""
     served = ServedSnapshot(_results("served_models", snapshot, experiment, home))
-    with _as_file(profiles, "profiles") as path:
+    with as_file(profiles, "profiles") as path:
         if path is None:
             raise UserError("Give the profiles as a frame, or as a file's path.")
         table = predict_file(served, path, model, seasons)
@@ -229,41 +212,12 @@ def audit(
 
     results = _results("oof_predictions", snapshot, experiment, home)
     options = {"reference": reference, "model": model, "within": within, "pooled": pooled, "split": split}
-    with _question(by, groups, controls, predictions, decompose=decompose, **options) as question:
+    with question_of(by, groups, controls, predictions, decompose=decompose, **options) as question:
         answer = StoredAudit(results).ask(question)
     table = answer.table()
     if rows:
         write_rows(answer.rows(), Path(rows))
     return table
-
-
-@contextmanager
-def _question(
-    by: str | Sequence[str] = (),
-    groups: Any = None,
-    controls: Any = (),
-    predictions: Any = None,
-    **options: Any,
-) -> Iterator[Question]:
-    """Yield the audit's question, with a file for each frame."""
-    with ExitStack() as files:
-        paths: list[Any] = [files.enter_context(_as_file(*block)) for block in _blocks(controls)]
-        yield Question(
-            by=[by] if isinstance(by, str) else by,
-            groups=files.enter_context(_as_file(groups, "groups")),
-            controls=paths,
-            predictions=files.enter_context(_as_file(predictions, "predictions")),
-            **options,
-        )
-
-
-def _blocks(controls: Any) -> list[tuple[Any, str]]:
-    """Return each frame or path, with the name that a frame's block takes."""
-    if isinstance(controls, Mapping):
-        return [(given, name) for name, given in controls.items()]
-    if controls is None or isinstance(controls, list | tuple):
-        return [(given, f"controls_{number}") for number, given in enumerate(controls or (), start=1)]
-    return [(controls, "controls")]
 
 
 @explaining_machine_faults()
@@ -282,7 +236,7 @@ def sweep(
     from fairvalue_assets.lineage.experiments import sweep as sweeping
 
     opened = Home.open(home)
-    with _question(**question) if question else nullcontext() as asked:
+    with question_of(**question) if question else nullcontext() as asked:
         record = sweeping.sweep(opened, vary, fixed, [*map(_day, snapshots)], question=asked)
     return opened.objects.table(record.version)
 
@@ -293,6 +247,7 @@ def export(
     snapshot: Day = None,
     *,
     raw: bool = False,
+    select: Sequence[str] = (),
     experiment: str | None = None,
     home: Folder = None,
 ) -> list[Path]:
@@ -300,7 +255,9 @@ def export(
     from fairvalue_assets.lineage.experiments import export as exporting
 
     results, folder = _results("population", snapshot, experiment, home), local_path(folder)
-    manifest = exporting.export(results, folder, raw=raw)
+    manifest = exporting.export(
+        results, folder, raw=raw, selection=[select] if isinstance(select, str) else select
+    )
     return [folder / name for name in manifest.files]
 
 
@@ -323,18 +280,6 @@ def _rows_of(model: str, table: pl.DataFrame) -> pl.DataFrame:
         others = ", ".join(table["model"].unique(maintain_order=True))
         raise UserError(f"That version has no model {model!r}" + (f", only {others}." if others else "."))
     return table.filter(model=model)
-
-
-@contextmanager
-def _as_file(given: Any, name: str) -> Iterator[Path | None]:
-    """Yield a path for a frame, so that it meets the same reader, and the same checks, as a file."""
-    if given is None or isinstance(given, str | Path):
-        yield None if given is None else Path(given)
-        return
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, f"{name}.parquet")
-        as_polars(given).write_parquet(path)
-        yield path
 
 
 def _results(

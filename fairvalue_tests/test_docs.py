@@ -19,3 +19,12 @@ def test_every_link_leads_to_a_file():
 
 def test_the_example_settings_are_the_defaults():
     assert parse_settings(read_settings_file(ROOT / "data" / "settings.example.toml")) == Settings()
+
+
+def test_the_benchmarks_have_every_part_that_the_manual_names():
+    from fairvalue_tests.benchmarks.__main__ import PARTS
+
+    page = (ROOT / "docs" / "performance.md").read_text(encoding="utf-8")
+    headings = re.findall(r"^\| (`.*?) \|.*\n\|---", page, re.MULTILINE)
+    named = {name for heading in headings for name in re.findall(r"`([a-z]+)`", heading)}
+    assert named and named <= set(PARTS)

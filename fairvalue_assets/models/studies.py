@@ -1,24 +1,49 @@
 """A stored search as an `optuna.Study`, for Optuna's own plots and tables."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import optuna
+import polars as pl
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState
+
+from fairvalue_assets.errors import UserError
+from fairvalue_assets.models.algorithms.xgboost_tuned import XGBOOST_TUNED, search_space
 
 _NOT_PARAMETERS = ("trial", "score", "pruned")
 
 
+def study_of_fold(
+    model: str, fold: int, algorithm: str | None, cv_models: pl.DataFrame, training_rows: pl.DataFrame | None
+) -> optuna.Study:
+    """Return the search inside one fold: that algorithm's, or else the tuned XGBoost's, or the first."""
+    fits = cv_models.filter(fold=fold)
+    trials = {fit["algorithm"]: json.loads(fit["trials"]) for fit in fits.to_dicts()}
+    tuned = [name for name in trials if trials[name]]
+    if not tuned:
+        raise UserError(f"No algorithm of {model} was tuned in that run, so there is no study.")
+    if algorithm is None:
+        algorithm = XGBOOST_TUNED.name if XGBOOST_TUNED.name in tuned else tuned[0]
+    if algorithm not in tuned:
+        raise UserError(f"{model} has no study of {algorithm!r}, only of {', '.join(tuned)}.")
+
+    ranges = {}
+    if algorithm == XGBOOST_TUNED.name and training_rows is not None:
+        ranges = search_space(training_rows.filter(pl.col("fold").ne_missing(fold)).height)
+    return as_study(f"{model}, {algorithm}, fold {fold}", trials[algorithm], ranges)
+
+
 def as_study(
-    name: str, trials: Sequence[Mapping[str, Any]], search_space: Mapping[str, BaseDistribution]
+    name: str, trials: Sequence[Mapping[str, Any]], declared: Mapping[str, BaseDistribution]
 ) -> optuna.Study:
     """Return a study in memory that holds these trials, each as an algorithm's `search` logged it."""
     tried: dict[str, list[Any]] = {}
     for trial in trials:
         for parameter, value in _parameters_of(trial).items():
             tried.setdefault(parameter, []).append(value)
-    ranges = {parameter: _range_of(tried[parameter], search_space.get(parameter)) for parameter in tried}
+    ranges = {parameter: _range_of(tried[parameter], declared.get(parameter)) for parameter in tried}
 
     study = optuna.create_study(study_name=name, direction="minimize")
     for trial in trials:

@@ -1,4 +1,4 @@
-"""Warm requests to `fairvalue serve`, over HTTP on loopback, beside 0.1.0. Every prediction includes SHAP."""
+"""Warm requests to `fairvalue serve`, over HTTP on loopback, beside 0.2.0. Every prediction includes SHAP."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def against_the_release(home, released, requests=400):
             "work": work,
             "figure": figure,
             "now": value,
-            "0.1.0": then[work, figure],
+            "0.2.0": then[work, figure],
             "times_better": ratio,
         }
 

@@ -69,7 +69,7 @@ def _from_the_ui(folder, release, snapshot):
 
 def demo(folder):
     ours = command(folder / "home", "demo")
-    yield row("demo (simulated)", ours, Released(folder / "released").command("demo"), "0.1.0")
+    yield row("demo (simulated)", ours, Released(folder / "released").command("demo"), "0.2.0")
 
 
 def backfill(folder, release, snapshot):
@@ -87,4 +87,4 @@ def sizes(folder, scales):
         write_upstream_sized(source := folder / f"release-{scale}", scale)
         ours = command(folder / f"home-{scale}", "run", "--source", source)
         theirs = Released(folder / f"released-{scale}").command("run", "--source", source)
-        yield row(f"Everything, cold, {scale:g}× upstream (simulated)", ours, theirs, "0.1.0")
+        yield row(f"Everything, cold, {scale:g}× upstream (simulated)", ours, theirs, "0.2.0")

@@ -1,8 +1,9 @@
-"""The same commands under 0.1.0 and now, and the questions that only today's can answer."""
+"""The same commands under 0.2.0 and now, and the questions that only today's can answer."""
 
 import shutil
 from contextlib import chdir
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from fairvalue_tests.released import unpack
 
 @dataclass(frozen=True)
 class Released:
-    """0.1.0's code, and a home of its own."""
+    """0.2.0's code, and a home of its own."""
 
     folder: Path
 
@@ -30,9 +31,9 @@ class Released:
         return self.folder / "home"
 
     def in_use(self):
-        """Within it, `python -m fairvalue_assets` is 0.1.0."""
+        """Within it, `python -m fairvalue_assets` is 0.2.0."""
         code = self.folder / "code"
-        if not code.exists() and not unpack("ce085fa", code):
+        if not code.exists() and not unpack("949c2ae", code):
             raise RuntimeError("this checkout lacks the project's history")
         return chdir(code)
 
@@ -47,15 +48,17 @@ def against_the_release(home, released, release, snapshot):
 
     def both(name, arguments, repeats=3):
         turns = [(command(home, *arguments), released.command(*arguments)) for _ in range(repeats)]
-        return row(name, *map(min, zip(*turns, strict=True)), "0.1.0")
+        return row(name, *map(min, zip(*turns, strict=True)), "0.2.0")
 
     yield both("Everything, cold", run, 1)
     yield both("run, with nothing to do", run)
     player = load("player_features", home=home).sort("minutes")["player_id"][-1]
-    for arguments in (["show"], ["show", "model_metrics"], ["why", "model_metrics"], ["player", player]):
+    short = (["show"], ["show", "model_metrics"], ["why", "model_metrics"], ["players"], ["audit"])
+    for arguments in (*short, ["player", player]):
         yield both(" ".join(map(str, arguments)), arguments)
     yield both("Everything, after a new bootstrap size", [*run, "--set", "bootstrap_replicates=1000"], 1)
     yield both("why fairness_metrics, after that", ["why", "fairness_metrics"])
+    yield both("A snapshot a month away, in that home", [*run[:-1], snapshot - timedelta(days=30)], 1)
 
 
 def new_commands(built, folder):

@@ -10,7 +10,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
-# A process inherits its parent's peak memory, so a small one starts it and watches. A run may have a second
+# A process inherits its parent's peak memory, so a small one starts it and watches. 0.2.0 has a second
 # process, so the two are added up as they go.
 _WATCH = """
 import contextlib, pathlib, resource, subprocess, sys, threading, time
