@@ -104,13 +104,13 @@ def _shares(explanation: Explanation) -> Iterator[str]:
     yield "Each cause's share of the move"
     # The shares are of the key numbers, or of the one row that was picked.
     moves = {one.name: one for one in (explanation.cells if explanation.where else explanation.key_numbers)}
-    row = explanation.cells[0].row if explanation.where else None
     for number, of_number in groupby(shares, key=lambda share: share.number):
-        if not _is_shown(number):
+        moved = moves.get(number)  # or it differs by rounding alone
+        if not (moved and _is_shown(number)):
             continue
         scale, unit, fewest = 1.0, "", 4
-        if is_log_gap(explanation.asset, number, row):
-            scale, unit, fewest = points_per_log(moves[number].before, moves[number].after), ", in points", 1
+        if is_log_gap(explanation.asset, number, moved.row if isinstance(moved, CellChange) else None):
+            scale, unit, fewest = points_per_log(moved.before, moved.after), ", in points", 1
         parts = {share.name: share.share * scale for share in of_number}
         digits = decimals(max(map(abs, parts.values())), fewest)
         yield f"  {number}{unit}: " + ", ".join(

@@ -205,6 +205,12 @@ def test_gaps_lead_with_the_headline_in_percent_and_their_parts_add_up(two_model
     assert sum(parts) == pytest.approx(points, abs=0.15)
 
 
+def test_a_gaps_shares_are_in_points_too(two_models):
+    text = fairvalue(two_models, "why", "group_gaps", "--isolate").stdout
+    move = re.search(r"premium_non_uefa: .* \((\S+) points\)", text)[1]
+    assert f"  premium_non_uefa, in points: {move} from min_minutes" in text
+
+
 def test_a_row_is_picked_by_a_number_that_it_has_in_either_version(two_models):
     why = as_json(two_models, "why", "model_metrics", *where("selected=True"))
     players = next(cell for cell in why["changes"] if cell["name"] == "players")
