@@ -13,6 +13,7 @@ class FinishedRuns:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._succeeded: dict[str, bool] = {}  # by run
+        self._latest: dict[tuple[str, str | None], Record | None] = {}  # by asset and partition
         self._runs_behind: dict[date | None, list[tuple[Record, set[str]]]] = {}  # by snapshot
 
     @cached_property
@@ -26,7 +27,9 @@ class FinishedRuns:
         key = str(partition) if partition else None
         if newest is None or newest.partition_key == key:
             return newest
-        return self._ledger.latest(asset, partition)
+        if (asset, key) not in self._latest:
+            self._latest[asset, key] = self._ledger.latest(asset, partition)
+        return self._latest[asset, key]
 
     def records(self, asset: str, partition: date | str | None) -> Iterator[Record]:
         """Yield the asset's finished records in that partition, newest first."""

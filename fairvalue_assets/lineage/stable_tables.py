@@ -57,8 +57,9 @@ def publish(home: Home) -> None:
             write_bytes(folder / _SIMULATED_MARK, b"These players and values are invented: not findings.\n")
         for name in before.files().keys() - files.keys():
             _remove(folder / name, folder)
+        objects = home.objects
         for name, version in files.items():
-            _link(home.objects.path(version), folder / name)
+            _link(objects.path(version), folder / name)
         if not after.simulated:
             (folder / _SIMULATED_MARK).unlink(missing_ok=True)
         if after != before:
@@ -113,7 +114,10 @@ def _versions(records: Iterable[Record]) -> dict[str, str]:
 
 def _link(stored: Path, path: Path) -> None:
     """Make `path` the stored file, in one step. The scratch name is in the store, where no reader looks."""
-    if not stored.exists() or (path.exists() and path.samefile(stored)):
+    with suppress(FileNotFoundError):
+        if path.samefile(stored):
+            return
+    if not stored.exists():
         return
     if os.name == "posix":  # Windows could then neither replace nor delete it
         stored.chmod(_READ_ONLY)

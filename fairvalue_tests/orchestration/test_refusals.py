@@ -56,3 +56,15 @@ def test_the_command_launches_no_run_for_such_a_date(audited):
     runs = audited.instance.get_runs_count()
     assert f"to {DAY}." in fairvalue(audited, "run", "--snapshot", "2031-01-01", fails=True).stderr
     assert audited.instance.get_runs_count() == runs
+
+
+def test_the_schedules_run_at_such_a_date_fails_so_that_the_webhook_posts_it(audited):
+    audited.instance.add_dynamic_partitions(SNAPSHOTS, ["1999-01-01"])
+    result = defs.resolve_job_def("build_snapshot").execute_in_process(
+        instance=audited.instance,
+        partition_key="1999-01-01",
+        asset_selection=[dg.AssetKey("window_settings"), dg.AssetKey("snapshot_window")],
+        tags={"dagster/schedule_name": "monthly_snapshot"},
+        raise_on_error=False,
+    )
+    assert audited.instance.get_run_by_id(result.run_id).is_failure

@@ -19,6 +19,7 @@ from fairvalue_assets.sources.window import usable_range, why_outside
 
 EXPERIMENT_TAG = "fairvalue/experiment"
 _PARTITION_TAG = "dagster/partition"
+_UNATTENDED_TAGS = {"dagster/schedule_name", "dagster/sensor_name"}
 
 
 def require_usable_date(home: Home, release_id: str, day: date) -> None:
@@ -68,6 +69,8 @@ def refuse_an_unusable_snapshot(home: Home, launched: dg.DagsterRun, run: Callab
     """Raise a UserError if the run's partition is no date that its release can serve, and unlist it."""
     partition = launched.tags.get(_PARTITION_TAG, "")
     if not home.instance.has_dynamic_partition(SNAPSHOTS, partition):  # it may be one of a user's own
+        return
+    if launched.tags.keys() & _UNATTENDED_TAGS:  # nobody would see a refusal, while a failure is posted
         return
     try:
         day = parse_snapshot(partition)
