@@ -41,7 +41,7 @@ class ProfileScorer:
         """Return each profile's estimate, and a row with the typical values of the inputs that it lacks."""
         typed = [self._typed_inputs(given) for given in profiles]
         rows = self._impute(typed)
-        typical, refusals = self._checked(profiles, rows.gather_every(_ROWS))
+        typical, refusals = self._checked(profiles, rows[np.arange(0, rows.height, _ROWS)])
         if any("starts" in given for given in profiles):  # their share is known only now, with the games
             for inputs, given, share in zip(typed, profiles, typical["start_share"], strict=True):
                 if "starts" in given:
@@ -66,15 +66,14 @@ class ProfileScorer:
         return {name: value for name, value in inputs.items() if name not in TOTALS}
 
     def _impute(self, typed: Sequence[Inputs]) -> pl.DataFrame:
-        """Return _ROWS rows for each profile. Those with one position and the same inputs go together."""
+        """Return _ROWS rows for each profile. Those with one position go together."""
         alike = defaultdict(list)
         for index, inputs in enumerate(typed):
-            alike[inputs["position"], tuple(sorted(inputs))].append(index)
-        parts = []
-        for (position, names), indexes in alike.items():
-            columns = {name: [typed[index][name] for index in indexes] for name in names}
-            table = pl.DataFrame(columns, {name: self._typed_dtypes[name] for name in names})
-            parts.append(self._imputers.get(position, self._imputers[None]).impute(table))
+            alike[inputs["position"]].append(index)
+        parts = [
+            self._imputers.get(position, self._imputers[None]).impute([typed[index] for index in indexes])
+            for position, indexes in alike.items()
+        ]
         profile_of_row = np.concatenate(list(alike.values())).repeat(_ROWS)
         return pl.concat(parts)[profile_of_row.argsort(kind="stable")].with_columns(**COMPUTED)
 
@@ -82,7 +81,7 @@ class ProfileScorer:
         self, profiles: Sequence[Given], typical: pl.DataFrame
     ) -> tuple[pl.DataFrame, dict[int, str]]:
         """Return the typical rows, made to fit what was typed, and by row, why a profile is impossible."""
-        whole = [name for name in PUBLISHED if self.builder.features.schema[name].is_integer()]
+        whole = [column.name for column in self.builder.features[PUBLISHED] if column.dtype.is_integer()]
         rows = typical[PUBLISHED].with_columns(pl.col(whole).round().cast(int)).to_dicts()
         refusals = {}
         for index, given in enumerate(profiles):
@@ -115,11 +114,6 @@ class ProfileScorer:
         positions = everyone.partition_by("position", as_dict=True)
         imputers = {position: Imputer(rows) for (position,), rows in positions.items()}
         return imputers | {None: Imputer(everyone)}
-
-    @cached_property
-    def _typed_dtypes(self) -> dict[str, type[pl.DataType]]:
-        schema = self.builder.features.schema
-        return {name: pl.String if schema[name] == pl.String else pl.Float64 for name in PUBLISHED}
 
     @cached_property
     def _league_values(self) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from fairvalue_assets.population.football import TIERS
 from fairvalue_assets.serving.batch import score
@@ -23,19 +24,47 @@ PROFILES = st.fixed_dictionaries(
 MODELS = st.sampled_from(["context", "performance", "enriched"])
 
 
-def test_imputations_have_the_mean_and_the_spread_of_a_known_conditional():
+@pytest.fixture
+def players():
     random = np.random.default_rng(0)
     age, noise = random.normal(size=(2, 4000))
     players = pl.DataFrame({"age": 26 + 4 * age, "height_cm": 180 + 6 * (0.8 * age + 0.6 * noise)})
-    players = players.with_row_index("player_id").with_columns(
-        sub_position=pl.lit("Centre-Back"), minutes=900, minutes_last_365=450, minutes_per_appearance=90
+    return players.with_row_index("player_id").with_columns(
+        sub_position=pl.lit("Centre-Back"),
+        minutes=pl.Series([900, 3600] * 2000),
+        minutes_last_365=pl.Series([450, 1800] * 2000),
+        appearances=pl.Series([10, 40] * 2000),
+        minutes_per_appearance=90,
     )
-    rows = Imputer(players).impute(pl.DataFrame({"age": [30.0], "minutes": [1800.0]}))
+
+
+def test_imputations_have_the_mean_and_the_spread_of_a_known_conditional(players):
+    rows = Imputer(players).impute([{"age": 30, "minutes": 1800}])
     assert rows.height == 1 + IMPUTATIONS
     assert rows["height_cm"][0] == pytest.approx(180 + 6 * 0.8, abs=0.3)
     assert rows["height_cm"][1:].mean() == pytest.approx(180 + 6 * 0.8, abs=0.3)
     assert rows["height_cm"][1:].std(ddof=0) == pytest.approx(6 * 0.6, rel=0.1)
     assert rows.select("minutes_last_365", "appearances").unique().rows() == [(900, 20)]
+
+
+def test_a_goal_does_not_make_a_goalkeeper_the_one_who_has_scored(players):
+    tallest = pl.col("height_cm") == pl.col("height_cm").max()
+    imputer = Imputer(players.with_columns(goals_per90=0.05 * tallest))
+    without, with_one = (imputer.impute([{"minutes": 1800, "goals_per90": rate}]) for rate in (0, 0.05))
+    assert with_one["height_cm"].equals(without["height_cm"])
+
+
+def test_imputed_minutes_in_a_year_are_no_more_than_anyone_has_played(players):
+    rows = Imputer(players).impute([{"minutes": 7000}, {"minutes": 7000, "minutes_last_365": 3000}])
+    assert rows["minutes_last_365"].unique(maintain_order=True).to_list() == [1800, 3000]
+
+
+def test_profiles_are_imputed_together_as_they_are_alone(players):
+    profiles = [{"minutes": 900, "age": 20}, {"minutes": 900, "height_cm": None}, {"minutes": 2000}]
+    imputer = Imputer(players)
+    together = imputer.impute(profiles)
+    assert_frame_equal(together, pl.concat(imputer.impute([profile]) for profile in profiles))
+    assert together["height_cm"].null_count() == 1 + IMPUTATIONS
 
 
 @given(PROFILES, MODELS, st.sampled_from([("goals", 1), ("minutes", 90), ("age", 0.25)]))
