@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -23,8 +24,8 @@ from fairvalue_assets.serving.profiles import (
     why_unknown,
 )
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
-from fairvalue_assets.sources.cells import ROW, open_sheet
-from fairvalue_assets.sources.reader import find_header, is_named, read_every_row
+from fairvalue_assets.sources.cells import ROW, Sheet, open_sheet
+from fairvalue_assets.sources.reader import column_name, find_header, is_named, read_every_row
 
 log = logging.getLogger("fairvalue")
 SEASONS = 2  # that the models' match figures cover
@@ -37,6 +38,8 @@ _DTYPES = {
 }
 _OTHER_HEADINGS = {
     "position": ("pos",),
+    "age": ("date_of_birth/age", "date_of_birth_(age)"),
+    "height_cm": ("height", "height_(cm)"),
     "league": ("comp", "competition"),
     "minutes": ("min", "mins", "minutes_played"),
     "appearances": ("mp", "apps", "games", "matches", "matches_played"),
@@ -50,6 +53,7 @@ _OTHER_HEADINGS = {
     if name.endswith("_per90")
 }
 _INPUT_OF = {heading: name for name in _DTYPES for heading in (name, *_OTHER_HEADINGS.get(name, ()))}
+_PER_90_TOO = ("gls", "ast")  # FBref heads the total so, and then the rate
 _MISSPELT = 0.75  # how like an input's name a column's must be to have meant it
 _AT_ONCE = 10_000  # rows that are held as Python objects
 
@@ -62,9 +66,12 @@ def predict_file(
     `seasons` is how many the totals cover, in rows that do not say.
     """
     estimator = served.estimator(model, "typed profiles")
-    inputs, labels = _headings(path)
+    sheet = _without_fbref_twins(open_sheet(path))
+    inputs, labels = _headings(sheet)
     dtypes = {heading: _DTYPES[name] for heading, name in inputs.items()} | dict.fromkeys(labels, pl.String())
-    table, unreadable = read_every_row(path, dtypes)
+    table, unreadable = read_every_row(sheet, dtypes, list(_respellings(inputs)))
+    position = next(heading for heading in inputs if inputs[heading] == "position")
+    table = table.filter(pl.col(position).str.to_lowercase().ne_missing(position))  # the header, repeated
     if table.is_empty():
         raise UserError(f"{path.name} has a header and no profiles.")
     table = table.rename(inputs)
@@ -95,9 +102,34 @@ def predict_file(
     )
 
 
-def _headings(path: Path) -> tuple[dict[str, str], list[str]]:
+def _without_fbref_twins(sheet: Sheet) -> Sheet:
+    """Return the sheet with FBref's per-90 columns and its link, `Matches`, left without headings."""
+    head = []
+    for row in sheet.head:
+        names = [column_name(cell) for cell in row]
+        twins = {at for at, name in enumerate(names) if name in _PER_90_TOO and name in names[:at]}
+        twins |= {at for at, name in enumerate(names) if name == "matches" and "mp" in names}
+        head.append(["" if at in twins else cell for at, cell in enumerate(row)])
+    return replace(sheet, head=head)
+
+
+def _respellings(inputs: dict[str, str]) -> Iterator[pl.Expr]:
+    """Yield the columns whose cells have spellings of their own, as plain numbers."""
+    for heading, name in inputs.items():
+        cell = pl.col(heading)
+        if name in TOTALS or name in _CARDS:  # Transfermarkt's dash is none, where a blank is unknown
+            yield cell.str.replace(r"^[-–—]$", "0")
+        elif name in ("minutes", "minutes_last_365"):  # 2.000' is never two minutes
+            yield cell.str.replace(r"^([1-9]\d?)[.,](\d{3})['’]$", "${1}${2}")
+        elif name == "height_cm":
+            metres = cell.str.extract(r"^([12][.,]\d\d?)\s*m?$").str.replace(",", ".").cast(float)
+            centimetres = (100 * metres).round().cast(int).cast(str)
+            yield centimetres.fill_null(cell.str.replace(r"\s*cm$", "")).alias(heading)
+
+
+def _headings(sheet: Sheet) -> tuple[dict[str, str], list[str]]:
     """Return the input that each heading stands for, and the labels. One error lists all that is wrong."""
-    header, row = find_header(open_sheet(path), list(_INPUT_OF), optional=_INPUT_OF)
+    header, row = find_header(sheet, list(_INPUT_OF), optional=_INPUT_OF)
     inputs: dict[str, str] = {}
     labels, faults, unread = [], [], []
     for heading in filter(is_named, dict.fromkeys(header)):
@@ -120,9 +152,9 @@ def _headings(path: Path) -> tuple[dict[str, str], list[str]]:
         elif not headings and name in REQUIRED:
             faults.append(f"The header has no column {name}.")
     if faults:
-        raise UserError(f"{path.name}, row {row}:", *faults)
+        raise UserError(f"{sheet.path.name}, row {row}:", *faults)
     if unread:
-        log.warning("%s: columns that are no input are not read: %s.", path.name, ", ".join(unread))
+        log.warning("%s: columns that are no input are not read: %s.", sheet.path.name, ", ".join(unread))
     return inputs, labels
 
 

@@ -46,7 +46,7 @@ def plain_name(heading: str) -> str:
 
 def players_in(path: Path) -> set[int]:
     """Return the ids of all of a file's players, whatever its other columns hold."""
-    table, _ = read_every_row(path, {"player_id": pl.Int64()})
+    table, _ = read_every_row(open_sheet(path), {"player_id": pl.Int64()})
     return set(table["player_id"].drop_nulls())
 
 

@@ -75,9 +75,14 @@ def read_table(
     return Parsed(contract.conform(table), set_aside)
 
 
-def read_every_row(path: File, dtypes: Mapping[str, pl.DataType]) -> tuple[pl.DataFrame, dict[int, str]]:
-    """In the file's order, with `ROW` and with repeats. Beside it, by row, a cell that could not be read."""
-    table, unreadable = _typed(open_sheet(path), dtypes, (), None)
+def read_every_row(
+    sheet: Sheet, dtypes: Mapping[str, pl.DataType], respelt: Collection[pl.Expr] = ()
+) -> tuple[pl.DataFrame, dict[int, str]]:
+    """In the file's order, with `ROW` and with repeats. Beside it, by row, a cell that could not be read.
+
+    `respelt` rewrites columns of text before they are read.
+    """
+    table, unreadable = _typed(sheet, dtypes, (), None, respelt)
     return table, {
         row: f"{found.column}: {problem}"
         for found in reversed(unreadable)
@@ -131,9 +136,11 @@ def _typed(
     dtypes: Mapping[str, pl.DataType],
     optional: Collection[str],
     only: pl.Expr | None,
+    respelt: Collection[pl.Expr] = (),
 ) -> tuple[pl.DataFrame, list[_Dirt]]:
     typed, odd = [], []
-    for text in _named_batches(sheet, list(dtypes), optional, only):
+    for batch in _named_batches(sheet, list(dtypes), optional, only):
+        text = batch.with_columns(*respelt)
         plain = text.with_columns(_parse_plain(text[name], dtype) for name, dtype in dtypes.items())
         typed.append(plain)
         odd.append(_odd_cells(text, plain))

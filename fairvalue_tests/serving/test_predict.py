@@ -127,6 +127,22 @@ def test_an_fbref_export_gives_what_its_clean_copy_does(built, tmp_path):
     assert theirs["value_eur"] == predicted(built, tmp_path, clean)[0]["value_eur"] > 0
 
 
+def test_fbrefs_repeated_headings_and_header_rows_are_passed_over(built, tmp_path):
+    header, row = "Pos,Age,MP,Min,Gls,Ast,Gls,Ast,Matches\n", 'FW,23,40,"2,700",15,3,0.50,0.10,Matches\n'
+    rows = predicted(built, tmp_path, ",,Playing Time,,Performance,,Per 90,,\n" + (header + row) * 2)
+    [clean] = predicted(built, tmp_path, "position,age,appearances,minutes,goals,assists\nFW,23,40,2700,15,3")
+    assert [(row["row"], row["value_eur"]) for row in rows] == [(at, clean["value_eur"]) for at in (3, 5)]
+
+
+def test_transfermarkts_dashes_minutes_and_heights_give_what_plain_numbers_do(built, tmp_path):
+    lines = [f'FW,"Jul 21, 2000 (24)",{height},-,2.000\'' for height in ('"1,95 m"', "195 cm", "1.95", "-")]
+    theirs = "\n".join(["Position,Date of birth/Age,Height,Goals,Minutes played", *lines])
+    clean = "position,age,height_cm,goals,minutes\n" + "FW,24,195,0,2000\n" * 3 + "FW,24,,0,2000"
+    rows = predicted(built, tmp_path, theirs)
+    assert rows == predicted(built, tmp_path, clean)
+    assert all(row["value_eur"] for row in rows)
+
+
 def test_one_message_lists_every_column_that_must_change(built, tmp_path):
     (path := tmp_path / "targets.csv").write_text("position,min,minutes,nationality,market_value,asists\n")
     said = fairvalue(built, "predict", path, fails=True).stderr
