@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import exp, expm1
 from typing import NamedTuple
 
-from fairvalue_assets.cli.figures_text import NEXT, RECORD, columns
+from fairvalue_assets.cli.figures_text import NEXT, RECORD, columns, move_text
 from fairvalue_assets.features.own import OWN
 from fairvalue_assets.formatting import euros, whole_percent
 from fairvalue_assets.models.labels import MODEL_LABELS
@@ -101,7 +101,7 @@ def _next_value(today: CurrentEstimate | None) -> _Figure:
         for level, (low, high) in ends.items()
         if low and high
     ]
-    move = f"{whole_percent(today.move_percent)}, our best guess{_ranges(intervals)}"
+    move = f"{move_text(today.move_eur, today.last_value_eur)}, our best guess{_ranges(intervals)}"
     return _Figure("Next value", euros(today.tracker_eur), f"as of {today.as_of}", move)
 
 

@@ -6,10 +6,10 @@ from datetime import date
 import click
 import polars as pl
 
-from fairvalue_assets.cli.figures_text import NEXT, RECORD, columns
+from fairvalue_assets.cli.figures_text import NEXT, RECORD, columns, move_text
 from fairvalue_assets.cli.options import experiment_option, format_option, snapshot_option
 from fairvalue_assets.cli.output import note, note_results, print_table, say
-from fairvalue_assets.formatting import euros, whole_percent
+from fairvalue_assets.formatting import euros
 from fairvalue_assets.lineage.ledgers import open_ledger
 from fairvalue_assets.serving.answers import Origin
 from fairvalue_assets.serving.squads import list_players
@@ -81,7 +81,7 @@ def _at_a_glance(players: pl.DataFrame, origin: Origin) -> Iterator[str]:
             euros(one["last_value_eur"]),
             euros(one["tracker_eur"]),
             _range(one["tracker_low_80_eur"], one["tracker_high_80_eur"]),
-            whole_percent(one["move_percent"]),
+            move_text(one["move_eur"], one["last_value_eur"]),
             euros(one["blind_eur"]),
             _range(one["blind_low_80_eur"], one["blind_high_80_eur"]),
             one["league_name"],

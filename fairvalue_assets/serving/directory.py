@@ -49,6 +49,10 @@ class PlayerDirectory:
         everyone = self._with_clubs_today()
         reasons = {one: why_left_out(one, self.snapshot) for one in everyone["reason"].unique() if one}
         left_out_because = pl.col("reason").replace(reasons)
+        # A newcomer is at a covered club today, so where he was when valued is only half of the reason.
+        knows_today = self.results.optional("current_estimates") is not None
+        was_elsewhere = (pl.col("excluded_at") == "in_covered_league") & knows_today
+        nor_today = pl.when(was_elsewhere).then(pl.lit(", nor as playing enough in one now")).fill_null("")
         return (
             everyone.join(names, on="player_id")
             .join(self.results.table("player_profiles").select("player_id", "position"), on="player_id")
@@ -58,7 +62,9 @@ class PlayerDirectory:
                 tier=_VALUE.map_batches(tier_of, pl.String),
                 league_name=LEAGUE_NAME,
                 left_out_because=left_out_because,
-                no_estimate_because=pl.when(pl.col("league_today").is_null()).then(left_out_because),
+                no_estimate_because=pl.when(pl.col("league_today").is_null()).then(
+                    left_out_because + nor_today
+                ),
                 whereabouts=whereabouts(self.snapshot),
                 is_long_absent=is_long_absent(self.snapshot),
             )

@@ -140,9 +140,13 @@ class Estimator:
         if scored.imputations and "league" not in given:
             league = in_words("league", inputs["league"])
             yield f"No league was given, so a middling one is assumed: {league}."
-        for name in given:
-            if name in PUBLISHED and name not in self.model.encoder.features:
-                yield f"{MODEL_LABELS[self.model.name]} does not use this input: {label_of(name)}."
+        unused = [name for name in given if name in PUBLISHED and name not in self.model.encoder.features]
+        for name in unused:
+            yield f"{MODEL_LABELS[self.model.name]} does not use this input: {label_of(name)}."
+        if unused and filled:
+            yield "The inputs that were not given follow all that was typed, so the estimate may still move."
+        if "league" in unused:
+            yield "Its errors differ by league, so its intervals do too."
         if exp(scored.log_values[row]) > self.builder.highest_value_eur:
             yield "The estimate is above every market value that the model saw: distrust it."
         for name, (low, high) in self.ranges.items():

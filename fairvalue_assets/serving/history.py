@@ -1,5 +1,8 @@
 """One player over time: his valuations in the panel, what the models made of each, and today."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 from fairvalue_assets.lineage.results import Results
@@ -30,8 +33,8 @@ def moments_of(
     return moments.with_columns(league_name=LEAGUE_NAME).select(*Moment.model_fields)
 
 
-def note_on(moments: pl.DataFrame, results: Results, model: str) -> str | None:
-    """Return why his moments hold no valuations, or no blind estimate of some."""
+def note_on(moments: pl.DataFrame, results: Results, model: str, player: Mapping[str, Any]) -> str | None:
+    """Return why his moments lack his valuations, or his last, or a blind estimate of some."""
     panel = results.optional("panel_residuals")
     if panel is None:
         return "These results hold no history. `fairvalue run` adds it, with today's estimates."
@@ -39,9 +42,15 @@ def note_on(moments: pl.DataFrame, results: Results, model: str) -> str | None:
         return "History comes from the enriched model, and these results have none: see the `models` setting."
     if not moments["market_value_eur"].count():
         return "None of his valuations is among those that the models learn from."
+    notes = []
+    last_valued_on = player["valuation_date"]
+    if last_valued_on and last_valued_on not in moments.drop_nulls("market_value_eur")["date"]:
+        notes.append(f"His last valuation, on {last_valued_on}, is left out: no model learns from it.")
     if moments["blind_eur"].has_nulls():
-        return f"{MODEL_LABELS[model]} learns from this snapshot alone, so it estimates no earlier valuation."
-    return None
+        notes.append(
+            f"{MODEL_LABELS[model]} learns from this snapshot alone, so it estimates no earlier valuation."
+        )
+    return " ".join(notes) or None
 
 
 def _valuations(directory: PlayerDirectory, player_id: int, model: str) -> pl.DataFrame | None:

@@ -143,7 +143,7 @@ class ServedSnapshot(StoredSnapshot):
             origin=self.origin,
             player=ListedPlayer(**listed),
             moments=[Moment(**row) for row in moments.to_dicts()],
-            note=note_on(moments, self.results, self._chosen(model)),
+            note=note_on(moments, self.results, self._chosen(model), listed),
         )
 
     @cached_property

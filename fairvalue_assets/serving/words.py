@@ -21,7 +21,7 @@ _LABELS = {
 }
 _REASONS = {
     r"no valuation.*": "Transfermarkt did not value him in the year to {snapshot}",
-    r"not at a club.*": "he was not at a club in one of the leagues covered when last valued",
+    r"not at a club.*": "he was not on record as playing in a covered league when last valued",
     r"under (\d+) club minutes": r"he had under \1 club minutes on record in the two years to his valuation",
     r"age (unknown.*)": r"his age is \1",
     r"a market value of zero": "Transfermarkt last valued him at nothing",

@@ -85,6 +85,13 @@ def test_inputs_that_a_model_lacks_or_never_saw_are_noted(client, ids):
     assert any(note.startswith("Age is outside") for note in notes)
 
 
+def test_what_an_unused_league_can_still_move_is_noted(client):
+    profile = {"age": 25, "position": "Attack", "minutes": 3000, "league": "GB1"}
+    for model, is_noted in [("performance", True), ("context", False)]:
+        notes = " ".join(client.post("/predict", params={"model": model}, json=profile).json()["notes"])
+        assert ("may still move" in notes, "its intervals do too" in notes) == (is_noted, is_noted)
+
+
 def test_players_are_found_by_how_their_names_begin(client, ids):
     assert [one["player_id"] for one in client.get("/players?q=odeg+CEL").json()["players"]] == ids[:1]
     assert client.get("/players?q=.*").json()["total"] == 0

@@ -8,6 +8,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from fairvalue_assets import notebook
+from fairvalue_assets.cli.figures_text import move_text
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.fairness.use import USE
 from fairvalue_assets.league_names import LEAGUE_COUNTRIES
@@ -15,6 +16,7 @@ from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.serving.app import create_app
 from fairvalue_assets.serving.directory import PlayerDirectory
+from fairvalue_assets.serving.history import note_on
 from fairvalue_assets.serving.names import NameIndex
 from fairvalue_assets.serving.served_snapshot import ServedSnapshot
 from fairvalue_tests.commands import as_json, fairvalue
@@ -142,6 +144,24 @@ def test_someone_playing_outside_the_population_is_answered(built, table):
     assert shown["what_if"]["inputs"]["age"] == 30
     assert (shown["blind"]["value_eur"], shown["blind"]["as_of"]) == (his["blind_eur"], str(his["as_of"]))
     assert "outside the study's population: " in fairvalue(built, "player", his["player_id"]).stdout
+
+
+def test_a_history_says_when_it_lacks_his_last_valuation(served, star):
+    assert served.history(star["player_id"]).note is None
+    moments = served.moments(star["player_id"], None)
+    valued_since = {"valuation_date": star["as_of"]}
+    assert f"on {star['as_of']}, is left out" in note_on(moments, served.results, "enriched", valued_since)
+
+
+def test_someone_from_another_league_is_told_why_he_has_no_estimate_today_either(served):
+    absent = served.directory.players.filter(pl.col("league_today").is_null()).drop_nulls("excluded_at")
+    says_so = absent["no_estimate_because"].str.ends_with("nor as playing enough in one now")
+    assert says_so.any()
+    assert says_so.equals(absent["excluded_at"] == "in_covered_league")
+
+
+def test_a_move_is_rounded_once():
+    assert (move_text(746, 10_000), move_text(-854, 10_000), move_text(None, 10_000)) == ("+7%", "-9%", "")
 
 
 def test_results_without_today_s_tables_serve_the_rest_and_say_what_a_run_adds(built, ids, star):

@@ -55,7 +55,7 @@ export function showMarketValue({ market_value_eur, valuation_date }) {
 export function showPlayer({ today, blind, caveats, comparables }) {
   if (today) {
     const interval = { level: 0.8, low_eur: today.tracker_low_80_eur, high_eur: today.tracker_high_80_eur };
-    showFigure("next", today.tracker_eur, `as of ${today.as_of}`, likely(interval), `our guess: ${signed(today.move_percent / 100)}`);
+    showFigure("next", today.tracker_eur, `as of ${today.as_of}`, likely(interval), `our guess: ${signed(today.move_eur / today.last_value_eur)}`);
     $("squad").append(link({ club: today.club_id }, `${today.club ?? "His club"}'s squad`));
   } else {
     showFigure("next", null);
@@ -112,7 +112,7 @@ export function showList(players, total, byClub) {
       [euros(one.last_value_eur), muted(one.last_valued_on ?? "never")],
       [
         euros(one.tracker_eur), " ",
-        one.move_eur === null ? "" : element("b", { className: one.move_eur < 0 ? "fall" : "rise" }, signed(one.move_percent / 100)),
+        one.move_eur === null ? "" : element("b", { className: one.move_eur < 0 ? "fall" : "rise" }, signed(one.move_eur / one.last_value_eur)),
         muted(range(one.tracker_low_80_eur, one.tracker_high_80_eur)),
       ],
       [euros(one.blind_eur), muted(range(one.blind_low_80_eur, one.blind_high_80_eur))],
