@@ -6,6 +6,7 @@ at once: candidate i adds `more[i]`, a number for each lever, to the player in r
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,8 @@ _ROUNDING = 1e-12
 @dataclass(frozen=True)
 class Questions:
     """A batch of counterfactual queries to one model, one for each player."""
+
+    search_rounds: ClassVar[int] = 18
 
     model: ServedModel
     players: pl.DataFrame

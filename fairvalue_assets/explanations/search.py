@@ -11,7 +11,6 @@ import numpy as np
 from fairvalue_assets.explanations.output import LEVERS
 from fairvalue_assets.explanations.questions import Questions
 
-_ROUNDS = 18
 _DRAWN, _SCORED = 160, 48  # for each player and round: most draws are impossible, repeated or too large
 _OUT_OF_REACH = 1.2  # in logs, divided by the rounds so far: a player further from his target is given up
 _CUTS = np.array([1, 2, 3, 5, 8, 15, 30, 60, 120, 250, 500])  # taken off a lever, to shrink a change
@@ -63,7 +62,7 @@ def search(questions: Questions, seed: int) -> np.ndarray:
     best = _Best(questions, np.zeros_like(questions.room), questions.estimates.copy())
     # A random local search, for everyone below the top tier.
     players = np.flatnonzero(np.isfinite(questions.targets))
-    for done in range(_ROUNDS):
+    for done in range(questions.search_rounds):
         best.consider(players, _vary(best.more[players], questions.room[players], random, afresh=done == 0))
         shortfall = (questions.targets - best.scores)[players]
         players = players[shortfall < _OUT_OF_REACH / (done + 1)]

@@ -1,6 +1,6 @@
 """Finding the stored version that a user means, and saying what it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from itertools import groupby
 from typing import Any
@@ -71,7 +71,12 @@ def about_the_date(record: Record, built_later: date) -> str:
 
 def versions(ledger: Ledger, asset: str, snapshot: date | str | None) -> Iterator[Record]:
     """Yield an asset's versions, newest first, each as the record of the run that first made it."""
-    for _, repeats in groupby(ledger.records(asset, snapshot), key=lambda one: (one.version, one.choices)):
+    return versions_among(ledger.records(asset, snapshot))
+
+
+def versions_among(newest_first: Iterable[Record]) -> Iterator[Record]:
+    """Yield the first-made record of each stretch that has one version and one set of choices."""
+    for _, repeats in groupby(newest_first, key=lambda one: (one.version, one.choices)):
         yield list(repeats)[-1]
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,7 @@ from fairvalue_assets.errors import REPAIR, UserError
 from fairvalue_assets.lineage.defaults import ATTACHMENTS
 from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.ledgers import every_ledger
-from fairvalue_assets.lineage.lookup import versions
+from fairvalue_assets.lineage.lookup import versions_among
 from fairvalue_assets.lineage.prune_log import prune_log, require_every_run
 from fairvalue_assets.lineage.stable_tables import Published
 from fairvalue_assets.orchestration.files import PARTIAL
@@ -65,11 +66,14 @@ def require_whole_log(home: Home) -> None:
 def _latest_versions(ledger: Ledger, records: Iterable[Record], keep: int) -> Iterator[Record]:
     """Yield each partition's last `keep` versions, and the one that commands read, which may be older."""
     finished = FinishedRuns(ledger)
-    places = {(one.asset, one.partition_key) for one in records if one.experiment == ledger.experiment}
-    for asset, partition in places:
-        yield from islice(versions(ledger, asset, partition), keep)
-        yield from islice(ledger.records(asset, partition), 1)
-        yield from islice(finished.records(asset, partition), 1)
+    by_place = defaultdict(list)
+    for record in sorted(records, key=lambda one: -one.event):
+        if record.experiment == ledger.experiment:
+            by_place[record.asset, record.partition_key].append(record)
+    for newest_first in by_place.values():
+        yield from islice(versions_among(newest_first), keep)
+        yield newest_first[0]
+        yield from islice(filter(finished.includes, newest_first), 1)
 
 
 def _with_ancestors(events: set[int], records: Mapping[int, Record]) -> set[int]:

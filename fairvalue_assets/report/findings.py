@@ -54,6 +54,8 @@ def published_pair(fairness: pl.DataFrame, gaps: pl.DataFrame) -> str:
         f"By its measure, at this snapshot, {figure(theirs)}.",
         *(f"By ours, {figure(row)}." for row in with_clear(ours).drop_nulls("estimate").to_dicts()),
     ]
+    if (ours.drop_nulls("estimate")["model"] != theirs["model"]).any():
+        sentences.append("The two differ in their model as well as in their measure.")
     return " ".join(sentences)
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
+from typing import ClassVar
 
 import numpy as np
 
@@ -30,6 +31,8 @@ _NOT_FOUND = (
 @dataclass(frozen=True)
 class ProfileQuestions(Questions):
     """The same for one typed profile. Each change is scored as it would be sent, with new imputations."""
+
+    search_rounds: ClassVar[int] = 4  # each is costly, and a smooth estimate needs few
 
     given: Given
     score_profiles: Callable[[Sequence[Given]], ScoredInputs]

@@ -13,10 +13,19 @@ from fairvalue_assets.frames import updated
 from fairvalue_assets.serving.changes import with_position
 from fairvalue_assets.serving.imputation import IMPUTATIONS, Imputer
 from fairvalue_assets.serving.input_builder import InputBuilder
-from fairvalue_assets.serving.profiles import COMPUTED, PUBLISHED, TOTALS, Given, Inputs, with_rates
+from fairvalue_assets.serving.profiles import (
+    COMPUTED,
+    PUBLISHED,
+    TOTALS,
+    Given,
+    Inputs,
+    inputs_in,
+    with_rates,
+)
 from fairvalue_assets.serving.scored_inputs import ScoredInputs, ScoredRows
 
 _ROWS = 1 + IMPUTATIONS  # for each profile: the typical player, then the imputations
+_AGE_OFFSETS = np.linspace(-1, 1, IMPUTATIONS)  # in years
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,8 @@ class ProfileScorer:
                     inputs["start_share"] = share
             rows = self._impute(typed)
 
-        imputations = self._scored(rows.filter(pl.int_range(pl.len()) % _ROWS > 0))
+        imputed = rows.filter(pl.int_range(pl.len()) % _ROWS > 0)
+        imputations = self._scored(_with_ages_spread(imputed, profiles))
         estimates = imputations.log_values.reshape(-1, IMPUTATIONS)
         log_values = estimates.mean(axis=1)
         lacks_league = np.array(["league" not in given for given in profiles])
@@ -132,3 +142,9 @@ class ProfileScorer:
     @cached_property
     def _highest_estimated_player(self) -> pl.DataFrame:
         return self.builder.features[int(self.builder.model.predict(self.builder.features).argmax())]
+
+
+def _with_ages_spread(imputations: pl.DataFrame, profiles: Sequence[Given]) -> pl.DataFrame:
+    """Return them with each partial profile's ages spread around the typed one, as trees step at an age."""
+    is_partial = [not inputs_in(tuple(given)).issuperset(PUBLISHED) for given in profiles]
+    return imputations.with_columns(pl.col("age") + np.outer(is_partial, _AGE_OFFSETS).ravel())

@@ -15,6 +15,7 @@ from fairvalue_assets.lineage.experiments.folder import write_export
 from fairvalue_assets.lineage.experiments.formats import ALL_TABLES, all_tables, file_stem, files_from
 from fairvalue_assets.lineage.experiments.manifest import REQUIREMENTS, Entry, Manifest, checksum
 from fairvalue_assets.lineage.experiments.sweep import SWEEP
+from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.orchestration.calculation import left_out_by
 from fairvalue_assets.orchestration.objects import TABLE, digest
@@ -49,7 +50,7 @@ def export(results: Results, folder: Path, *, raw: bool = False, selection: Coll
     if (swept := ledger.latest(SWEEP)) and swept.choices["release"] == choices["release"]:
         chosen[SWEEP] = swept
     if selection:
-        chosen = _selected(selection, chosen, records)
+        chosen = _selected(selection, chosen | _spanning_snapshots(ledger), records)
     manifest = Manifest(
         fairvalue=__version__,
         python=platform.python_version(),
@@ -69,6 +70,13 @@ def export(results: Results, folder: Path, *, raw: bool = False, selection: Coll
     manifest.sha256 = {name: checksum(files[name]) for name in manifest.files}
     write_export(folder, manifest, files)
     return manifest
+
+
+def _spanning_snapshots(ledger: Ledger) -> dict[str, Record]:
+    """Return the tables of every snapshot, such as the digest's. They are exported only if selected."""
+    finished = FinishedRuns(ledger)
+    spanning = [asset for asset, record in finished.newest.items() if record.stacked_assets()]
+    return {asset: record for asset in spanning if (record := finished.last(asset, None))}
 
 
 def _selected(

@@ -305,9 +305,10 @@ def test_another_processors_rounding_is_forgiven_inside_json_too(other, is_round
 
 
 def test_a_selection_exports_those_files_alone_and_can_be_reproduced(audited, tmp_path):
-    fairvalue(audited, "export", tmp_path, "--select", "model_metrics,fairness_metrics")
+    fairvalue(audited, "run", "--select", "population_changes")
+    fairvalue(audited, "export", tmp_path, "--select", "model_metrics,population_changes")
     tables = {path.stem for path in tmp_path.glob("*.parquet")}
-    assert tables == {path.stem for path in tmp_path.glob("*.csv")} == {"model_metrics", "fairness_metrics"}
+    assert tables == {path.stem for path in tmp_path.glob("*.csv")} == {"model_metrics", "population_changes"}
     assert "tables match" in fairvalue(audited, "reproduce", tmp_path).stderr
     for name, advice in [("raw_games", "Add --raw"), ("model_metric", "Try: model_metrics")]:
         assert advice in fairvalue(audited, "export", tmp_path, "--select", name, fails=True).stderr
