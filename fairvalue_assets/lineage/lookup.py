@@ -28,7 +28,8 @@ def find_record(ledger: Ledger, asset: str, snapshot: date | None = None, run: s
         return found
     if run:
         raise UserError(
-            f"No run {run!r} made {asset}, or it is no longer kept. `fairvalue history` lists them."
+            f"No run {run!r} made {asset}, or it is no longer kept. "
+            f"`fairvalue history {asset}` lists those that are."
         )
     built = [str(day) for day in ledger.snapshots() if ledger.latest(asset, day)]
     raise UserError(f"{asset} has not been built for {snapshot}, only for {', '.join(built)}.")
