@@ -36,6 +36,13 @@ def population_and_features(tables, snapshot):
     return population, describe_players(population, bundle(Matches, tables))
 
 
+def as_if_real(release, folder):
+    """A copy of a simulated release, without its mark."""
+    return edited_release(
+        release, folder, competitions=lambda table: table.filter(pl.col("competition_id") != "SIMULATED")
+    )
+
+
 def edited_release(release, folder, **edits):
     """A copy of the release, with each named table passed, as text, through its edit."""
     shutil.copytree(release, folder)

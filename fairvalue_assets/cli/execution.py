@@ -13,10 +13,11 @@ from fairvalue_assets.definitions import definitions_of, defs
 from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.ledgers import every_ledger
 from fairvalue_assets.orchestration import dagster_internals
+from fairvalue_assets.orchestration.records import EXPERIMENT_TAG, PARTITION_TAG
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.orchestration.runs.automation import snapshot_job
 from fairvalue_assets.orchestration.runs.plan import Node
-from fairvalue_assets.orchestration.runs.refusals import EXPERIMENT_TAG, require_usable_date
+from fairvalue_assets.orchestration.runs.refusals import require_usable_date
 from fairvalue_assets.orchestration.runs.resources import run_config
 
 _LAUNCH = "fairvalue/launch"  # a tag, by which Ctrl-C finds this command's run
@@ -65,7 +66,7 @@ def _execute_job(run: Run, nodes: Sequence[Node], launch_tag: dict[str, str]) ->
     if experiment:
         tags[EXPERIMENT_TAG] = experiment
     if run.snapshot and any(node.partitioned for node in nodes):
-        tags["dagster/partition"] = str(run.snapshot)
+        tags[PARTITION_TAG] = str(run.snapshot)
     return dg.execute_job(
         dg.build_reconstructable_job(__name__, resolved_job.__name__, (experiment,)),
         instance=run.ledger.home.instance,

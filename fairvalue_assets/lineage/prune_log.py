@@ -1,6 +1,7 @@
 """Giving back the room in Dagster's log. Lineage is kept for every version that is kept."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import dagster as dg
 
@@ -8,6 +9,7 @@ from fairvalue_assets.errors import REPAIR, UserError
 from fairvalue_assets.lineage.ledgers import every_ledger, experiment_names
 from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.orchestration.records import EXPERIMENT_TAG
 
 _PAGE = 1000
 
@@ -16,12 +18,8 @@ def require_every_run(home: Home) -> None:
     """Refuse to prune by a log that has lost events, as their tables would then look unwanted."""
     instance = home.instance
     succeeded = instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS]))
-    on_record: set[str] = set()
-    cursor, has_more = None, True
-    while has_more:
-        page = instance.fetch_run_status_changes(dg.DagsterEventType.RUN_SUCCESS, _PAGE, cursor)
-        on_record.update(event.run_id for event in page.records)
-        cursor, has_more = page.cursor, page.has_more
+    successes = _every_event(partial(instance.fetch_run_status_changes, dg.DagsterEventType.RUN_SUCCESS))
+    on_record = {event.run_id for event in successes}
     if lost := {record.dagster_run.run_id for record in succeeded} - on_record:
         raise UserError(f"Nothing was deleted: the event log lacks {len(lost)} of this home's runs.", REPAIR)
 
@@ -34,7 +32,7 @@ def prune_log(home: Home, ours: set[str], needed: set[str], keep: int) -> int:
     instance = home.instance
     runs = [record.dagster_run for record in instance.get_run_records()]  # newest first
     experiments = {None, *experiment_names(home)}
-    ours = ours | {run.run_id for run in runs if run.tags.get("fairvalue/experiment") not in experiments}
+    ours = ours | {run.run_id for run in runs if run.tags.get(EXPERIMENT_TAG) not in experiments}
     ours -= set(_runs_of_other_assets(home))
     ended = [run for run in runs if run.run_id in ours and run.is_finished]
     unneeded = [run for run in ended if run.run_id not in needed]
@@ -52,11 +50,17 @@ def _runs_of_other_assets(home: Home) -> Iterator[str]:
     """Yield the runs that built a user's asset which the home does not store, and so cannot judge."""
     stored = {ledger.key(asset) for ledger in every_ledger(home) for asset in ledger.assets()}
     for key in set(home.instance.get_asset_keys()) - stored:
-        cursor, has_more = None, True
-        while has_more:
-            page = home.instance.fetch_materializations(key, _PAGE, cursor)
-            yield from (event.run_id for event in page.records if not _is_left_out(event))
-            cursor, has_more = page.cursor, page.has_more
+        events = _every_event(partial(home.instance.fetch_materializations, key))
+        yield from (event.run_id for event in events if not _is_left_out(event))
+
+
+def _every_event(fetch: Callable[[int, str | None], dg.EventRecordsResult]) -> Iterator[dg.EventLogRecord]:
+    """Yield the events of every page. `fetch` takes a page's size and a cursor."""
+    cursor, has_more = None, True
+    while has_more:
+        page = fetch(_PAGE, cursor)
+        yield from page.records
+        cursor, has_more = page.cursor, page.has_more
 
 
 def _is_left_out(event: dg.EventLogRecord) -> bool:

@@ -19,7 +19,7 @@ from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.orchestration.files import PARTIAL, write_bytes
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import TABLE
-from fairvalue_assets.orchestration.records import Ledger, Record, is_date
+from fairvalue_assets.orchestration.records import PARTITION_TAG, Ledger, Record, is_date
 
 FOLDER = "tables"
 _UNDATED = ""
@@ -53,7 +53,7 @@ def publish(home: Home) -> None:
         before = Published.of(home)
         after = _with_new_runs(before, Ledger(home))
         files, folder = after.files(), home.folder / FOLDER
-        if after.simulated:
+        if after.simulated and not (folder / _SIMULATED_MARK).exists():
             write_bytes(folder / _SIMULATED_MARK, b"These players and values are invented: not findings.\n")
         for name in before.files().keys() - files.keys():
             _remove(folder / name, folder)
@@ -73,7 +73,7 @@ def _with_new_runs(published: Published, ledger: Ledger) -> Published:
     if not runs:
         return published
     finished = FinishedRuns(ledger)
-    partitions = {run.dagster_run.tags.get("dagster/partition", "") for run in runs}
+    partitions = {run.dagster_run.tags.get(PARTITION_TAG, "") for run in runs}
     dates = map(date.fromisoformat, filter(is_date, partitions))
     changed = {str(day): list(_results_at(day, ledger, finished)) for day in dates}
     changed[_UNDATED] = list(_undated_results(finished))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 LINEAGE = "lineage"
 SNAPSHOTS = "snapshot"
 EXPERIMENTS = "experiments"  # the first part of their assets' keys
+PARTITION_TAG, EXPERIMENT_TAG = "dagster/partition", "fairvalue/experiment"  # of a run
 
 # Data and settings are where a change starts; everything else is derived from them.
 Origin = Literal["data", "setting", "derived"]

@@ -18,7 +18,7 @@ from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs import remarks
 from fairvalue_assets.sources.releases import list_releases
 from fairvalue_tests.commands import as_json, fairvalue
-from fairvalue_tests.tables import edited_release
+from fairvalue_tests.tables import as_if_real
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*simulated data")
 DAY, EARLIER = "2026-06-12", "2025-06-30"
@@ -61,11 +61,7 @@ def test_the_newest_date_is_the_default_but_for_why(audited_once, audited_after,
 
 
 def test_a_simulated_date_is_not_the_newest_once_real_data_has_been_built(audited, small_release, tmp_path):
-    real = edited_release(
-        small_release,
-        tmp_path / "as-real",
-        competitions=lambda table: table.filter(table["competition_id"] != "SIMULATED"),
-    )
+    real = as_if_real(small_release, tmp_path / "as-real")
     fairvalue(audited, "run", "--source", real, "--select", "population", "--snapshot", EARLIER)
     results = Results.open(Ledger(audited), "population")
     assert (str(results.record.snapshot), results.record.simulated) == (EARLIER, False)

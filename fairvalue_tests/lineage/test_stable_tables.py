@@ -15,7 +15,7 @@ from fairvalue_assets.models import assets
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.automation import tables_published
 from fairvalue_tests.commands import as_json, fairvalue
-from fairvalue_tests.tables import edited_release
+from fairvalue_tests.tables import as_if_real
 
 DAY, EARLIER = "2026-06-12", "2025-06-30"
 MANUAL = Path(__file__).parents[2] / "docs" / "analyst.md"
@@ -112,11 +112,7 @@ def test_a_run_from_the_ui_is_published_by_the_sensor(audited):
 
 
 def test_real_results_replace_simulated_ones_and_never_the_reverse(audited, small_release, tmp_path):
-    real = edited_release(
-        small_release,
-        tmp_path / "as-real",
-        competitions=lambda table: table.filter(table["competition_id"] != "SIMULATED"),
-    )
+    real = as_if_real(small_release, tmp_path / "as-real")
     fairvalue(audited, "run", "--source", real, "--select", "population", "--snapshot", EARLIER)
     after_real = contents(audited)
     assert (list(players_by_date(audited)), "SIMULATED.txt" in after_real) == ([EARLIER], False)

@@ -12,13 +12,18 @@ from fairvalue_assets.lineage.ledgers import MAIN, every_ledger
 from fairvalue_assets.lineage.lookup import format_value
 from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
-from fairvalue_assets.orchestration.records import SNAPSHOTS, is_date, parse_snapshot, split_key
+from fairvalue_assets.orchestration.records import (
+    EXPERIMENT_TAG,
+    PARTITION_TAG,
+    SNAPSHOTS,
+    is_date,
+    parse_snapshot,
+    split_key,
+)
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.sources.releases import load_release
 from fairvalue_assets.sources.window import usable_range, why_outside
 
-EXPERIMENT_TAG = "fairvalue/experiment"
-_PARTITION_TAG = "dagster/partition"
 _UNATTENDED_TAGS = {"dagster/schedule_name", "dagster/sensor_name"}
 
 
@@ -51,7 +56,7 @@ def refuse_a_mislabelled_experiment(
     if name == MAIN or (keys and all(split_key(key)[0] == name for key in keys)):
         return
     words = ["fairvalue", "run", "--experiment", name]
-    if is_date(partition := launched.tags.get(_PARTITION_TAG, "")):
+    if is_date(partition := launched.tags.get(PARTITION_TAG, "")):
         words += ["--snapshot", partition]
     for setting, default in home.settings().model_dump().items():
         if settings[setting] != default:
@@ -67,7 +72,7 @@ def refuse_a_mislabelled_experiment(
 
 def refuse_an_unusable_snapshot(home: Home, launched: dg.DagsterRun, run: Callable[[], Run]) -> None:
     """Raise a UserError if the run's partition is no date that its release can serve, and unlist it."""
-    partition = launched.tags.get(_PARTITION_TAG, "")
+    partition = launched.tags.get(PARTITION_TAG, "")
     if not home.instance.has_dynamic_partition(SNAPSHOTS, partition):  # it may be one of a user's own
         return
     if launched.tags.keys() & _UNATTENDED_TAGS:  # nobody would see a refusal, while a failure is posted

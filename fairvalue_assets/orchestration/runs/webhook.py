@@ -17,7 +17,7 @@ from fairvalue_assets.lineage.alerts import ALERTS
 from fairvalue_assets.lineage.digest import release_news
 from fairvalue_assets.orchestration import dagster_internals
 from fairvalue_assets.orchestration.home import Home
-from fairvalue_assets.orchestration.records import Ledger
+from fairvalue_assets.orchestration.records import PARTITION_TAG, Ledger
 
 WEBHOOK = "FAIRVALUE_WEBHOOK"
 _ENDINGS: tuple[Any, ...] = (dg.DagsterEventType.RUN_SUCCESS, dg.DagsterEventType.RUN_FAILURE)
@@ -148,7 +148,7 @@ def _run_payload(instance: dg.DagsterInstance, run: dg.DagsterRun, created: date
     for check in dagster_internals.failed_checks(instance, run.run_id):
         if check.name in kind_of_check:
             alerts.append(Alert(kind_of_check[check.name], check.asset, check.description))
-    snapshot = run.tags.get("dagster/partition")
+    snapshot = run.tags.get(PARTITION_TAG)
     digest = _new_digest(instance, run, snapshot, created) if snapshot else None
     if not alerts and not digest:
         return None
