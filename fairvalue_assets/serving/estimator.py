@@ -105,9 +105,10 @@ class Estimator:
 
     def _contributions(self, scored: ScoredInputs) -> tuple[np.ndarray, float]:
         """Return each row's SHAP values, and the base. A profile's are the means over its imputations."""
-        rows = scored.imputations or scored
-        values, base = self._shap.values(rows.table, rows.log_values)
-        return values.reshape(scored.table.height, -1, values.shape[1]).mean(axis=1), base
+        if not (imputations := scored.imputations):
+            return self._shap.values(scored.table, scored.log_values)
+        values, base = self._shap.values(imputations.table, imputations.log_values)
+        return values[imputations.rows].mean(axis=1), base
 
     @cached_property
     def _shap(self) -> Shap:

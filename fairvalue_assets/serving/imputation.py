@@ -3,6 +3,8 @@
 Each number becomes a normal score: where it stands among the players in that position. The missing scores are
 regressed on the typed ones, and each imputation adds the residuals of one real player. Those players are
 the same for every profile, so the imputations move smoothly with what was typed.
+
+The work is in NumPy, which is far quicker than Polars for the API's few rows.
 """
 
 from collections import defaultdict
@@ -15,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from fairvalue_assets.features.encoding import Encoder, source_feature
-from fairvalue_assets.frames import from_matrix, updated
+from fairvalue_assets.frames import from_matrix
 from fairvalue_assets.linear import Standardiser
 from fairvalue_assets.serving.profiles import PUBLISHED, Given
 
@@ -27,8 +29,7 @@ _LEVELS = [NormalDist().cdf(score) for score in _SCORES]
 # An input predicts the others only if this share of the players differ from its median. Otherwise
 # a goalkeeper's goal would make him the one goalkeeper who has scored.
 _FEWEST_DIFFERING = 0.05
-# These are imputed as shares of his minutes, so that they fit the minutes that were typed.
-_AS_SHARES = {"minutes_last_365": pl.col("minutes_last_365") / pl.col("minutes")}
+_RECENT = "minutes_last_365"  # imputed as a share of his minutes, so that it fits those that were typed
 
 
 class _Regressions:
@@ -64,29 +65,31 @@ class Imputer:
         Numbers come back as floats. A null that was typed means unknown, and stays.
         """
         typed = pl.DataFrame(profiles, self._typed_schema)
-        columns = zip(self._draw_scores(profiles, typed).T, self._quantiles.values(), strict=True)
-        numbers = [np.interp(column, _SCORES, quantiles) for column, quantiles in columns]
-        categories = self._categories[np.tile(np.arange(1 + IMPUTATIONS), typed.height)]
-        rows = from_matrix(np.column_stack(numbers), list(self._quantiles)).hstack(categories)
 
-        profile_of_row = np.arange(typed.height).repeat(1 + IMPUTATIONS)
-        typed = typed[profile_of_row]
+        def typed_or(name: str, imputed: np.ndarray) -> np.ndarray:
+            is_typed = np.array([name in given for given in profiles])
+            return np.where(is_typed[:, None], typed[name].to_numpy()[:, None], imputed)
 
-        def typed_or(name: str, imputed: pl.Expr) -> pl.Expr:
-            is_typed = np.array([name in given for given in profiles])[profile_of_row]
-            return pl.when(pl.Series(is_typed)).then(typed[name]).otherwise(imputed).alias(name)
+        # Each input is an array with a row for each profile, and a column for each of his rows.
+        scores = self._draw_scores(profiles, typed)
+        inputs = {
+            name: np.interp(scores[:, :, place], _SCORES, quantiles)
+            for place, (name, quantiles) in enumerate(self._quantiles.items())
+        }
+        inputs |= {name: np.tile(values, (len(profiles), 1)) for name, values in self._categories.items()}
+        for name in self._typed_schema.keys() & set().union(*profiles):
+            inputs[name] = typed_or(name, inputs[name])
+        recent_minutes = (inputs[_RECENT] * inputs["minutes"]).round().clip(0, self._most_recent_minutes)
+        games = (inputs["minutes"] / inputs["minutes_per_appearance"]).round().clip(1)
+        inputs[_RECENT] = typed_or(_RECENT, recent_minutes)
+        inputs["appearances"] = typed_or("appearances", games)
 
-        most_in_a_year = self.players["minutes_last_365"].to_numpy().max()
-        recent_minutes = (pl.col("minutes_last_365") * pl.col("minutes")).round()
-        return rows.with_columns(
-            typed_or(name, pl.col(name)) for name in set(typed.columns) & set().union(*profiles)
-        ).with_columns(
-            typed_or("minutes_last_365", recent_minutes.clip(0, most_in_a_year)),
-            typed_or("appearances", (pl.col("minutes") / pl.col("minutes_per_appearance")).round().clip(1)),
-        )
+        numbers = np.column_stack([inputs[name].ravel() for name in self._quantiles])
+        text = [pl.Series(name, inputs[name].ravel().tolist(), pl.String) for name in self._categories]
+        return from_matrix(numbers, list(self._quantiles)).hstack(text)
 
     def _draw_scores(self, profiles: Sequence[Given], typed: pl.DataFrame) -> np.ndarray:
-        """Return the scores of `impute`'s rows. Profiles that give the same inputs share a regression."""
+        """Return the scores by profile, row and input. Profiles that give the same inputs share a fit."""
         alike = defaultdict(list)
         for index, given in enumerate(profiles):
             alike[frozenset(given)].append(index)
@@ -95,20 +98,20 @@ class Imputer:
         for names, indexes in alike.items():
             known = np.array([name in names for name in self._predictor_inputs])
             scores[indexes] = self._regressions.draw(predictors[indexes], known)
-        return scores.reshape(-1, len(self._quantiles))
+        return scores
 
     def _as_scores(self, table: pl.DataFrame) -> pl.DataFrame:
         """Return the table with normal scores in place of its numbers."""
-        table = _with_shares(table)
         names = [name for name in table.columns if name in self._quantiles]
         scores = []
-        for name, values in zip(names, table[names].to_numpy().astype(float).T, strict=True):
+        for name, values in zip(names, _numbers(table, names).T, strict=True):
             quantiles = self._quantiles[name]
             # A value that many share, such as no red cards, gets the middle of their scores.
             lowest = -np.interp(-values, -quantiles[::-1], _SCORES)
             highest = np.interp(values, quantiles, _SCORES)
             scores.append((lowest + highest) / 2)
-        return updated(table, from_matrix(np.nan_to_num(np.column_stack(scores)), names))
+        text = [column for column in table if column.dtype == pl.String]
+        return from_matrix(np.nan_to_num(np.column_stack(scores)), names).hstack(text)
 
     @cached_property
     def _typed_schema(self) -> dict[str, type[pl.DataType]]:
@@ -145,7 +148,8 @@ class Imputer:
     def _quantiles(self) -> dict[str, np.ndarray]:
         """For each numeric input, its value at each of _SCORES."""
         numeric = pl.selectors.numeric()
-        numbers = _with_shares(self.players.drop("player_id")).select(numeric.cast(float))
+        names = self.players.drop("player_id").select(numeric).columns
+        numbers = from_matrix(_numbers(self.players, names), names)
         known = numbers.select(numeric.fill_null(numeric.median()).fill_null(0))
         return dict(zip(known.columns, np.quantile(known.to_numpy(), _LEVELS, axis=0).T, strict=True))
 
@@ -157,11 +161,19 @@ class Imputer:
         return in_order.to_numpy()[(middles * len(in_order)).astype(int)]
 
     @cached_property
-    def _categories(self) -> pl.DataFrame:
-        """The commonest of each category, and then each donor's."""
+    def _categories(self) -> dict[str, np.ndarray]:
+        """For each category, the commonest value, and then each donor's."""
         text = self.players.select(pl.selectors.string())
-        return pl.concat([text.select(pl.all().drop_nulls().mode().min()), text[self._donors]])
+        values = pl.concat([text.select(pl.all().drop_nulls().mode().min()), text[self._donors]])
+        return {column.name: column.to_numpy() for column in values}
+
+    @cached_property
+    def _most_recent_minutes(self) -> int:
+        return self.players[_RECENT].to_numpy().max()
 
 
-def _with_shares(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(**{name: share for name, share in _AS_SHARES.items() if name in table})
+def _numbers(table: pl.DataFrame, names: list[str]) -> np.ndarray:
+    """Return those columns as floats, NaN where missing, with the last year's minutes as a share."""
+    numbers = table[names].to_numpy().astype(float)
+    numbers[:, names.index(_RECENT)] /= numbers[:, names.index("minutes")]
+    return numbers

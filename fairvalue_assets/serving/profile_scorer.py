@@ -22,7 +22,7 @@ from fairvalue_assets.serving.profiles import (
     inputs_in,
     with_rates,
 )
-from fairvalue_assets.serving.scored_inputs import ScoredInputs, ScoredRows
+from fairvalue_assets.serving.scored_inputs import Imputations, ScoredInputs
 
 _ROWS = 1 + IMPUTATIONS  # for each profile: the typical player, then the imputations
 _AGE_OFFSETS = np.linspace(-1, 1, IMPUTATIONS)  # in years
@@ -57,9 +57,9 @@ class ProfileScorer:
                     inputs["start_share"] = share
             rows = self._impute(typed)
 
-        imputed = rows.filter(pl.int_range(pl.len()) % _ROWS > 0)
+        imputed = rows[np.flatnonzero(np.arange(rows.height) % _ROWS)]
         imputations = self._scored(_with_ages_spread(imputed, profiles))
-        estimates = imputations.log_values.reshape(-1, IMPUTATIONS)
+        estimates = imputations.log_values[imputations.rows]
         log_values = estimates.mean(axis=1)
         lacks_league = np.array(["league" not in given for given in profiles])
         spreads = np.hypot(estimates.std(axis=1), lacks_league * self._league_spread)
@@ -91,8 +91,9 @@ class ProfileScorer:
         self, profiles: Sequence[Given], typical: pl.DataFrame
     ) -> tuple[pl.DataFrame, dict[int, str]]:
         """Return the typical rows, made to fit what was typed, and by row, why a profile is impossible."""
-        whole = [column.name for column in self.builder.features[PUBLISHED] if column.dtype.is_integer()]
-        rows = typical[PUBLISHED].with_columns(pl.col(whole).round().cast(int)).to_dicts()
+        rows = typical[PUBLISHED].to_dicts()
+        for row in rows:
+            row.update({name: round(row[name]) for name in self._counts if row[name] is not None})
         refusals = {}
         for index, given in enumerate(profiles):
             try:
@@ -103,12 +104,12 @@ class ProfileScorer:
                     refusals[index] = str(error)
         return updated(typical, self.builder.as_table(rows)), refusals
 
-    def _scored(self, rows: pl.DataFrame) -> ScoredRows:
-        """Return the rows with their estimates. A full profile's are all alike, and are scored only once."""
+    def _scored(self, rows: pl.DataFrame) -> Imputations:
         model = self.builder.model
         hashes = rows[model.encoder.features].hash_rows().to_numpy()
         _, distinct_rows, inverse = np.unique(hashes, return_index=True, return_inverse=True)
-        return ScoredRows(model, rows, model.predict(rows[distinct_rows])[inverse])
+        distinct = rows[distinct_rows]
+        return Imputations(distinct, model.predict(distinct), inverse.reshape(-1, IMPUTATIONS))
 
     def _real_player_with(self, given: Given) -> bool:
         """Return whether a real player has exactly what was given."""
@@ -116,6 +117,11 @@ class ProfileScorer:
             return False
         same = (pl.col(name).eq_missing(value) for name, value in given.items())
         return not self.builder.features[PUBLISHED].filter(same).is_empty()
+
+    @cached_property
+    def _counts(self) -> list[str]:
+        """The published inputs that are whole numbers."""
+        return self.builder.features[PUBLISHED].select(pl.selectors.integer()).columns
 
     @cached_property
     def _imputers(self) -> dict[str | None, Imputer]:

@@ -13,19 +13,23 @@ from fairvalue_assets.serving.profiles import Given
 
 
 @dataclass(frozen=True)
-class ScoredRows:
-    model: ServedModel
-    table: pl.DataFrame
+class Imputations:
+    """Typed profiles' whole rows. One profile's agree on what was typed, and differ in the rest."""
+
+    table: pl.DataFrame  # each distinct row once, as those of a profile that lacks nothing are all alike
     log_values: np.ndarray
+    rows: np.ndarray  # for each profile, its IMPUTATIONS rows of the table
 
 
 @dataclass(frozen=True)
-class ScoredInputs(ScoredRows):
+class ScoredInputs:
     """One row for each what-if or typed profile."""
 
+    model: ServedModel
+    table: pl.DataFrame
+    log_values: np.ndarray
     given: Sequence[Given]  # what the user gave for each
-    # For typed profiles, IMPUTATIONS rows each. They agree on what was typed, and differ in the rest.
-    imputations: ScoredRows | None = None
+    imputations: Imputations | None = None  # of typed profiles
     spreads: np.ndarray | float = 0  # how unsure each estimate is for the inputs that were imputed, in logs
     refusals: Mapping[int, str] = field(default_factory=dict)  # by row, why it is impossible; ignore that row
     new_clubs: Mapping[int, str] = field(default_factory=dict)  # by row, where a changed player moves to

@@ -91,3 +91,12 @@ def test_with_inputs_hidden_the_error_grows_and_the_intervals_still_hold(served)
     figures = pl.concat(hidden_inputs(served, "context", typed) for typed in TYPED.values())
     assert figures["log_rmse"][0] > figures["log_rmse"][2] > figures["log_rmse"][-1]
     assert figures["coverage_90"].is_between(0.83, 0.97).all()
+
+
+def test_a_whole_profile_is_explained_once_and_as_it_is_alone(served, table):
+    estimator = served.estimator("context")
+    whole = table("player_features").drop("player_id").row(0, named=True)
+    profiles = [whole, {"age": 25, "position": "Attack", "minutes": 3000}]
+    assert estimator.profile_scorer.score(profiles).imputations.table.height == 1 + IMPUTATIONS
+    for profile, answer in zip(profiles, estimator.profiles(profiles), strict=True):
+        assert answer.contributions == estimator.profiles([profile])[0].contributions
