@@ -73,7 +73,11 @@ def release_news(home: Home, release_id: str) -> str | None:
         for table, thing in _COUNTED.items()
         if (more := release.rows[table] - before.rows[table])
     ]
-    news = f"has {listed(counts)} than {before.id}" if counts else f"revises {before.id}"
+    if counts:
+        news = f"has {listed(counts)} than {before.id}"
+    else:  # the source may be the same: a newer FairValue can read more of its columns
+        changed = [table for table, version in release.tables.items() if before.tables.get(table) != version]
+        news = f"differs from {before.id} in {listed(changed)}"
     if release.last_valuation == before.last_valuation:
         return f"{release.id} {news}. Its valuations still end on {release.last_valuation}."
     return (

@@ -7,11 +7,12 @@ import dagster as dg
 import polars as pl
 import pytest
 
-from fairvalue_assets.lineage.digest import digest_lines, scores_in_words, turnover_in_words
+from fairvalue_assets.lineage.digest import digest_lines, release_news, scores_in_words, turnover_in_words
 from fairvalue_assets.lineage.forecasts import ScoresSchema, score_forecasts
 from fairvalue_assets.lineage.turnover import ChangesSchema, list_changes
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs import webhook
+from fairvalue_assets.sources.archive import take_release
 from fairvalue_tests.commands import as_json, fairvalue
 from fairvalue_tests.report.reading import downloads, page, words
 from fairvalue_tests.tables import edited_release
@@ -142,3 +143,11 @@ def test_the_digest_follows_the_snapshots_and_keeps_the_forecasts_as_issued(
     fairvalue(home, "run", "--experiment", "apart", "--select", "population_changes")
     assert as_json(home, "show", "population_changes", "--experiment", "apart") == []
     assert posted_digests() == []
+
+
+def test_a_release_of_the_same_size_names_the_tables_that_differ(home, small_release, tmp_path):
+    renamed = edited_release(
+        small_release, tmp_path / "renamed", players=lambda players: players.with_columns(name=pl.lit("A"))
+    )
+    first, second = (take_release(home, str(source)).id for source in (small_release, renamed))
+    assert release_news(home, second).startswith(f"{second} differs from {first} in players. ")
