@@ -12,6 +12,7 @@ import polars as pl
 
 from fairvalue_assets.league_names import in_words
 from fairvalue_assets.lineage.defaults import is_demo
+from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.lookup import about_the_date, format_value, label, non_default_settings
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.lineage.staleness import Staleness
@@ -32,9 +33,11 @@ def note(*lines: str) -> None:
     click.echo(as_lines(*lines), err=True)
 
 
-def note_record(ledger: Ledger, record: Record, built_later: date | None = None) -> None:
+def note_record(
+    ledger: Ledger, record: Record, built_later: date | None = None, finished: FinishedRuns | None = None
+) -> None:
     """Say what a stored version was built from, and whether it still holds."""
-    staleness = Staleness(ledger)
+    staleness = Staleness(ledger, finished=finished)
     _note_origin(ledger, record, built_later, staleness.reason(record))
     if not staleness.finished.includes(record):
         note("Its run has not finished, so `player`, `audit`, `serve`, `export` and notebooks pass it over.")

@@ -13,6 +13,7 @@ from fairvalue_assets.cli.options import (
 )
 from fairvalue_assets.cli.output import note, note_record, print_json, say
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.ledgers import MAIN, experiment_names, open_ledger
 from fairvalue_assets.lineage.lookup import find_record
 from fairvalue_assets.lineage.results import Results
@@ -52,15 +53,16 @@ def command(
     ledger = open_ledger(experiment)
     after = find_record(ledger, asset, snapshot)
     before = _version_against(ledger, after, against) if against else _version_before(ledger, after)
-    note_record(ledger, after)
+    finished = FinishedRuns(ledger)
+    note_record(ledger, after, finished=finished)
     if before.event == after.event:
         note("`--against` names that very version." if against else f"{asset} has had no other version here.")
     rows = parse_pairs(where)
     if len(rows) < len(where):
         raise UserError("--where takes one value for each column.")
     if player:
-        rows["player_id"] = _player_id(ledger, after, player)
-    explanation = explain(ledger, before, after, rows)
+        rows["player_id"] = _player_id(Results(ledger, after, finished), player)
+    explanation = explain(ledger, before, after, rows, finished)
     if isolate and not explanation.moved:
         explanation.shares = []
     elif isolate:
@@ -99,9 +101,10 @@ def _version_against(ledger: Ledger, record: Record, against: str) -> Record:
     return find_record(ledger, record.asset, run=against)
 
 
-def _player_id(ledger: Ledger, record: Record, words: str) -> str:
-    from fairvalue_assets.serving.served_snapshot import ServedSnapshot
+def _player_id(results: Results, words: str) -> str:
+    from fairvalue_assets.serving.directory import PlayerDirectory
 
-    if record.suffix != TABLE or "player_id" not in ledger.table(record):
+    record = results.record
+    if record.suffix != TABLE or "player_id" not in results.ledger.table(record):
         raise UserError(f"{record.asset} has no row for a player. Ask --player of player_estimates.")
-    return str(ServedSnapshot(Results(ledger, record)).directory.identify(words)[0])
+    return str(PlayerDirectory(results).identify(words)[0])

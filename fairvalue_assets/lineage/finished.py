@@ -1,6 +1,6 @@
 """Which records come from runs that finished. One that failed or was killed leaves only some tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cached_property
 
@@ -42,6 +42,10 @@ class FinishedRuns:
     def last(self, asset: str, partition: date | str | None) -> Record | None:
         """Return the asset's last finished record in that partition."""
         return next(self.records(asset, partition), None)
+
+    def last_of_each(self, assets: Iterable[str]) -> dict[str, Record]:
+        """Return the last finished record, of whichever partition, of each asset that has one."""
+        return {asset: record for asset in assets if (record := self.last(asset, None))}
 
     def includes(self, record: Record) -> bool:
         """Return whether the record's run succeeded, or a run that succeeded went on from it.

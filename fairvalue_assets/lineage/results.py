@@ -1,7 +1,6 @@
 """The one reader of results outside a run. It decides which stored versions belong together."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from typing import Any, Self
@@ -21,7 +20,6 @@ from fairvalue_assets.sources.attachments import Attachment
 from fairvalue_assets.sources.releases import Release, load_release
 
 
-@dataclass
 class Results:
     """One snapshot's tables, from runs that finished, under one release and one set of settings.
 
@@ -29,16 +27,24 @@ class Results:
     that it has given so far.
     """
 
-    ledger: Ledger
-    record: Record
-    built_later: date | None = None  # if no date was asked for, an older one that was built after this one
-    _tables: dict[str, pl.DataFrame | None] = field(default_factory=dict)
+    def __init__(
+        self,
+        ledger: Ledger,
+        record: Record,
+        finished: FinishedRuns | None = None,
+        built_later: date | None = None,
+    ) -> None:
+        self.ledger, self.record = ledger, record
+        self.finished = finished or FinishedRuns(ledger)
+        self.built_later = built_later  # if no date was asked for, an older one that was built after this one
+        self._tables: dict[str, pl.DataFrame | None] = {}
 
     @classmethod
     def open(cls, ledger: Ledger, asset: str, snapshot: date | None = None) -> Self:
         """Return the results around the asset's latest finished version, by default at its newest date."""
-        record, built_later = newest_record(ledger, asset, snapshot, FinishedRuns(ledger).includes)
-        return cls(ledger, record, built_later)
+        finished = FinishedRuns(ledger)
+        record, built_later = newest_record(ledger, asset, snapshot, finished.includes)
+        return cls(ledger, record, finished, built_later)
 
     def table(self, asset: str) -> pl.DataFrame:
         """Return the asset's table, or raise a UserError if none goes with these results."""
@@ -71,7 +77,7 @@ class Results:
         Tables that gather several snapshots belong to no one of them.
         """
         latest = (
-            next(self._candidates(asset), None) for asset in self._finished.newest if asset not in except_for
+            next(self._candidates(asset), None) for asset in self.finished.newest if asset not in except_for
         )
         own = [record for record in latest if record and not record.stacked_assets()]
         newest_first = sorted(own, key=lambda record: -record.event)
@@ -112,13 +118,9 @@ class Results:
 
     def stale_because(self, *other_assets: str) -> str | None:
         """Return why the first record, or one of these assets, is no longer what a run would build."""
-        staleness = Staleness(self.ledger, finished=self._finished)
+        staleness = Staleness(self.ledger, finished=self.finished)
         records = filter(None, [self.record, *map(self.record_of, other_assets)])
         return next(filter(None, map(staleness.reason, records)), None)
-
-    @cached_property
-    def _finished(self) -> FinishedRuns:
-        return FinishedRuns(self.ledger)
 
     @cached_property
     def _records(self) -> dict[str, Record]:
@@ -127,7 +129,7 @@ class Results:
     @cached_property
     def _recorded_settings(self) -> dict[str, Any]:
         """The settings of every stage that was built with these results."""
-        newest_first = sorted(self._finished.newest.values(), key=lambda record: -record.event)
+        newest_first = sorted(self.finished.newest.values(), key=lambda record: -record.event)
         for record in newest_first:
             if record.origin == "setting":
                 self.record_of(record.asset)  # which adds it to these results, if it agrees with them
@@ -139,10 +141,10 @@ class Results:
 
     def _candidates(self, asset: str) -> Iterator[Record]:
         """Yield the asset's finished records at this snapshot, newest first."""
-        newest = self._finished.newest.get(asset)
+        newest = self.finished.newest.get(asset)
         if newest and not newest.partition:
             snapshot = self.record.snapshot if newest.snapshot else None
-            yield from self._finished.records(asset, snapshot)
+            yield from self.finished.records(asset, snapshot)
 
     def _agrees(self, lineage: dict[str, Record]) -> bool:
         """Return whether each record is the version already given, or was built under the same choices."""

@@ -76,7 +76,8 @@ def _with_new_runs(published: Published, ledger: Ledger) -> Published:
     partitions = {run.dagster_run.tags.get(PARTITION_TAG, "") for run in runs}
     dates = map(date.fromisoformat, filter(is_date, partitions))
     changed = {str(day): list(_results_at(day, ledger, finished)) for day in dates}
-    changed[_UNDATED] = list(_undated_results(finished))
+    undated = [asset for asset, record in finished.newest.items() if not record.partition_key]
+    changed[_UNDATED] = list(finished.last_of_each(undated).values())
 
     # Simulated results never stand among real ones. Tables of settings are neither.
     marks = {one.simulated for records in changed.values() for one in records if "release" in one.choices}
@@ -97,14 +98,8 @@ def _with_new_runs(published: Published, ledger: Ledger) -> Published:
 
 def _results_at(snapshot: date, ledger: Ledger, finished: FinishedRuns) -> Iterator[Record]:
     if population := finished.last("population", snapshot):
-        records, _ = Results(ledger, population).every_record(except_for=())
+        records, _ = Results(ledger, population, finished).every_record(except_for=())
         yield from (record for record in records.values() if record.snapshot)
-
-
-def _undated_results(finished: FinishedRuns) -> Iterator[Record]:
-    for asset, newest in finished.newest.items():
-        if not newest.partition_key and (record := finished.last(asset, None)):
-            yield record
 
 
 def _versions(records: Iterable[Record]) -> dict[str, str]:

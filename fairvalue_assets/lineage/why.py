@@ -10,6 +10,7 @@ from fairvalue_assets.errors import UserError
 from fairvalue_assets.lineage.causes import root_causes
 from fairvalue_assets.lineage.differences import compare
 from fairvalue_assets.lineage.explanation import Attribution, EstimateChange, Explanation, NumberChange
+from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.lookup import label
 from fairvalue_assets.lineage.names import with_names
 from fairvalue_assets.lineage.picking import pick_in_both
@@ -19,10 +20,15 @@ from fairvalue_assets.orchestration.records import Ledger, Record
 from fairvalue_assets.settings import MODEL_NAMES
 
 _MOST_CELLS = 100
+_SPLIT_AMONG_PLAYERS = ("group_gaps", "fairness_metrics", "model_metrics", "oof_predictions")
 
 
 def explain(
-    ledger: Ledger, before: Record, after: Record, where: Mapping[str, str] | None = None
+    ledger: Ledger,
+    before: Record,
+    after: Record,
+    where: Mapping[str, str] | None = None,
+    finished: FinishedRuns | None = None,
 ) -> Explanation:
     """Return what differs between two versions, and why. `where` narrows it to rows with those values."""
     where = dict(where or {})
@@ -50,9 +56,9 @@ def explain(
         )
     try:
         if "player_id" in where:
-            explanation.player = _one_player(ledger, before, after, where)
+            explanation.player = _one_player(ledger, before, after, where, finished)
         else:
-            explanation.attribution = attribute(ledger, before, after, where)
+            explanation.attribution = attribute(ledger, before, after, where, finished)
     except UserError as error:
         explanation.notes.append(f"The move is not split into parts. {error}")
     return explanation
@@ -112,35 +118,52 @@ def _subtract(new: Any, old: Any) -> float | None:
     return new - old if isinstance(new, int | float) and isinstance(old, int | float) else None
 
 
-def attribute(ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]) -> list[Attribution]:
+def attribute(
+    ledger: Ledger,
+    before: Record,
+    after: Record,
+    where: Mapping[str, str],
+    finished: FinishedRuns | None = None,
+) -> list[Attribution]:
     """Return the move in each of the asset's errors or gaps, split among players. Most assets have none.
 
     It raises a UserError if the rows picked cannot be split, or a table behind them is gone.
     """
-    from fairvalue_assets.lineage.movers import split_moves  # most commands never need the audit's code
-
-    if not _descend_from_predictions(ledger, before, after):
+    if after.asset not in _SPLIT_AMONG_PLAYERS or not _descend_from_predictions(ledger, before, after):
         return []
-    return list(split_moves(after.asset, _results(ledger, before), _results(ledger, after), where))
+    from fairvalue_assets.lineage.movers import split_moves  # the audit's code is slow to import
+
+    old, new = _results(ledger, before, after, finished)
+    return list(split_moves(after.asset, old, new, where))
 
 
 def _one_player(
-    ledger: Ledger, before: Record, after: Record, where: Mapping[str, str]
+    ledger: Ledger, before: Record, after: Record, where: Mapping[str, str], finished: FinishedRuns | None
 ) -> EstimateChange | None:
     """Return why the held-out estimate of the player whom `where` names has moved."""
-    from fairvalue_assets.lineage.one_player import split_estimate
-
     if not _descend_from_predictions(ledger, before, after):
         return None
-    return split_estimate(where, _results(ledger, before), _results(ledger, after))
+    from fairvalue_assets.lineage.one_player import split_estimate
+
+    return split_estimate(where, *_results(ledger, before, after, finished))
 
 
 def _descend_from_predictions(ledger: Ledger, *records: Record) -> bool:
     return all("oof_predictions" in ledger.ancestors(record) for record in records)
 
 
-def _results(ledger: Ledger, record: Record) -> Results:
-    return Results(ledger.of(record), record)
+def _results(
+    ledger: Ledger, before: Record, after: Record, finished: FinishedRuns | None
+) -> tuple[Results, Results]:
+    """Return the results around each version. Those of this ledger share one reading of its log."""
+    finished = finished or FinishedRuns(ledger)
+
+    def around(record: Record) -> Results:
+        return Results(
+            ledger.of(record), record, finished if record.experiment == ledger.experiment else None
+        )
+
+    return around(before), around(after)
 
 
 def _not_like_for_like(ledger: Ledger, before: dict[str, Record], after: dict[str, Record]) -> list[str]:

@@ -15,7 +15,6 @@ from fairvalue_assets.lineage.experiments.folder import write_export
 from fairvalue_assets.lineage.experiments.formats import ALL_TABLES, all_tables, file_stem, files_from
 from fairvalue_assets.lineage.experiments.manifest import REQUIREMENTS, Entry, Manifest, checksum
 from fairvalue_assets.lineage.experiments.sweep import SWEEP
-from fairvalue_assets.lineage.finished import FinishedRuns
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.orchestration.calculation import left_out_by
 from fairvalue_assets.orchestration.objects import TABLE, digest
@@ -50,7 +49,9 @@ def export(results: Results, folder: Path, *, raw: bool = False, selection: Coll
     if (swept := ledger.latest(SWEEP)) and swept.choices["release"] == choices["release"]:
         chosen[SWEEP] = swept
     if selection:
-        chosen = _selected(selection, chosen | _spanning_snapshots(ledger), records)
+        # Tables of every snapshot, such as the digest's, are exported only if selected.
+        spanning = [asset for asset, record in results.finished.newest.items() if record.stacked_assets()]
+        chosen = _selected(selection, chosen | results.finished.last_of_each(spanning), records)
     manifest = Manifest(
         fairvalue=__version__,
         python=platform.python_version(),
@@ -72,13 +73,6 @@ def export(results: Results, folder: Path, *, raw: bool = False, selection: Coll
     return manifest
 
 
-def _spanning_snapshots(ledger: Ledger) -> dict[str, Record]:
-    """Return the tables of every snapshot, such as the digest's. They are exported only if selected."""
-    finished = FinishedRuns(ledger)
-    spanning = [asset for asset, record in finished.newest.items() if record.stacked_assets()]
-    return {asset: record for asset in spanning if (record := finished.last(asset, None))}
-
-
 def _selected(
     selection: Collection[str], wanted: Mapping[str, Record], built: Collection[str]
 ) -> dict[str, Record]:
@@ -95,7 +89,7 @@ def _no_longer_built(results: Results) -> set[str]:
     if results.record.code.fairvalue != __version__:
         return set()
     from_earlier = {
-        name for name, one in results.ledger.newest().items() if one.code.fairvalue != __version__
+        name for name, one in results.finished.newest.items() if one.code.fairvalue != __version__
     }
     built_now = CALCULATIONS.keys() - left_out_by(results.settings.models)
     return from_earlier - built_now
