@@ -5,8 +5,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from fairvalue_tests.processes import PATIENCE_SECONDS
+
 _playwright = pytest.importorskip("playwright.sync_api")
 expect = _playwright.expect
+expect.set_options(timeout=1000 * PATIENCE_SECONDS)
 
 
 @contextmanager
@@ -19,3 +22,9 @@ def chromium(also_known_as="localhost"):
         browser = driver.chromium.launch(executable_path=program, args=[offline, "--no-proxy-server"])
         yield browser
         browser.close()
+
+
+def new_context(browser, **options):
+    context = browser.new_context(**options)
+    context.set_default_timeout(1000 * PATIENCE_SECONDS)
+    return context

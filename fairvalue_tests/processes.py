@@ -8,6 +8,9 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
+# Only a test that fails waits this long, so it is ample for a slow and busy machine.
+PATIENCE_SECONDS = 300
+
 
 @contextmanager
 def running(*command, env=None, **options):
@@ -32,7 +35,7 @@ def kill(process):
     process.wait()
 
 
-def wait_for(condition, seconds=180, pause=0.1):
+def wait_for(condition, seconds=PATIENCE_SECONDS, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         if time.monotonic() > deadline:

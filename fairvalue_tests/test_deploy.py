@@ -13,7 +13,7 @@ import pytest
 
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
-from fairvalue_tests.browser import chromium, expect
+from fairvalue_tests.browser import chromium, expect, new_context
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, running, wait_for
 from fairvalue_tests.reference import ROOT
@@ -21,7 +21,7 @@ from fairvalue_tests.reference import ROOT
 pytestmark = [pytest.mark.slow, pytest.mark.browser]
 MANUAL = (ROOT / "docs" / "deploy.md").read_text(encoding="utf-8")
 FILES = dict(re.findall(r"```\w+\n# /etc/(?:\S+/)?(\S+)\n(.*?)```", MANUAL, re.DOTALL))
-HOST, PASSWORD, PATIENCE_MS = "fairvalue.test", "a password", 90_000
+HOST, PASSWORD = "fairvalue.test", "a password"
 LOG_IN = {"username": "analyst", "password": PASSWORD}
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
@@ -92,8 +92,7 @@ def server(restored):
 def page(server):
     """A colleague's, who has logged in. Its test fails if a request leaves the public address."""
     browser, address = server
-    context = browser.new_context(base_url=address, ignore_https_errors=True, http_credentials=LOG_IN)
-    context.set_default_timeout(PATIENCE_MS)
+    context = new_context(browser, base_url=address, ignore_https_errors=True, http_credentials=LOG_IN)
     requests = []
     context.on("request", lambda request: requests.append(request.url))
     yield context.new_page()
@@ -105,7 +104,7 @@ def page(server):
 @pytest.mark.parametrize("path", ["ui/assets/report", "studio/health", "tables/"])
 def test_a_wrong_password_opens_nothing(server, path):
     browser, address = server
-    stranger = browser.new_context(ignore_https_errors=True, http_credentials=LOG_IN | {"password": "wrong"})
+    stranger = new_context(browser, ignore_https_errors=True, http_credentials=LOG_IN | {"password": "wrong"})
     assert stranger.new_page().goto(address + path).status == 401
 
 
@@ -132,6 +131,7 @@ def test_a_runs_log_arrives_over_its_socket_with_links_that_work(page, restored)
 
 def test_the_ui_is_read_only(page):
     page.goto("ui")
+    page.get_by_role("link", name="Catalog").wait_for()
     page.goto("ui/assets/population")
     page.get_by_text("preview shows").wait_for()
     expect(page.get_by_role("button", name="Materialize").first).to_be_disabled()
@@ -142,7 +142,7 @@ def test_a_player_opens_in_the_studio(page, table):
     page.goto("studio")
     page.get_by_label("Find a player").fill(str(player["player_id"]))
     page.locator("#matches a").first.click()
-    expect(page.locator("#who")).to_contain_text(player["name"], timeout=PATIENCE_MS)
+    expect(page.locator("#who")).to_contain_text(player["name"])
 
 
 def test_a_table_for_sql_is_saved_from_the_list(page, table):

@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import fairvalue
-from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for
+from fairvalue_tests.processes import PATIENCE_SECONDS, fairvalue_process, free_port, is_listening, wait_for
 
 LAUNCH = """
 mutation($config: RunConfigData) {
@@ -64,7 +64,9 @@ def test_a_run_lands_in_this_home_and_finds_a_relative_source(home, working_fold
         wait_for(lambda: is_listening(port))
         config = {"resources": {"inputs": {"config": {"source": "tables"}}}}
         request = {"query": LAUNCH, "variables": {"config": config}}
-        answer = httpx.post(f"http://127.0.0.1:{port}/graphql", json=request, timeout=120, trust_env=False)
+        answer = httpx.post(
+            f"http://127.0.0.1:{port}/graphql", json=request, timeout=PATIENCE_SECONDS, trust_env=False
+        )
         assert "LaunchRunSuccess" in answer.text
         (run,) = wait_for(lambda: [one for one in home.instance.get_runs() if one.is_finished], pause=1)
     assert run.is_success

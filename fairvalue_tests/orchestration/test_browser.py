@@ -9,12 +9,12 @@ import pytest
 
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import SNAPSHOTS, Ledger
-from fairvalue_tests.browser import chromium, expect
+from fairvalue_tests.browser import chromium, expect, new_context
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for
 
 pytestmark = pytest.mark.browser
-DAY, PATIENCE_MS = "2026-06-12", 90_000
+DAY = "2026-06-12"
 AS_FIRST_RELEASED = "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"  # with no level of logging
 
 
@@ -39,11 +39,8 @@ def page(copied, terminal):
         fairvalue_process(copied, "ui", "--port", port, stdout=output, stderr=subprocess.STDOUT),
     ):
         wait_for(lambda: is_listening(port))
-        context = browser.new_context(
-            base_url=f"http://127.0.0.1:{port}", viewport={"width": 1400, "height": 1000}
-        )
-        context.set_default_timeout(PATIENCE_MS)
-        yield context.new_page()
+        window = {"width": 1400, "height": 1000}
+        yield new_context(browser, base_url=f"http://127.0.0.1:{port}", viewport=window).new_page()
 
 
 def test_the_reports_link_opens_it(page):
@@ -63,11 +60,13 @@ def test_a_table_downloads(page, copied):
 
 
 def needs_no_scrolling_sideways(element):
-    return element.evaluate("""element => {
+    # The page replaces elements as its answers arrive, and one that has gone has no box.
+    script = """elements => elements.filter(one => one.getClientRects().length).map(element => {
         let frame = element.parentElement;
         while (getComputedStyle(frame).overflowX == "visible") frame = frame.parentElement;
         return element.getBoundingClientRect().right <= frame.getBoundingClientRect().right;
-    }""")
+    })"""
+    return all(wait_for(lambda: element.evaluate_all(script)))
 
 
 @pytest.mark.parametrize(
@@ -88,6 +87,8 @@ def test_the_history_leads_with_the_premiums_and_their_own_model(page, copied):
 
 def open_launchpad(page, job, partition):
     page.goto(f"/locations/fairvalue/jobs/{job}/playground")
+    # Until the partitions have come, and with them this button, the box is a stand-in that loses its text.
+    page.get_by_label("sort_by_alpha").wait_for()
     page.get_by_placeholder("Partition").fill(partition)
     page.get_by_role("menuitem", name=partition).click()
     page.get_by_text(f"partition: {partition}").wait_for()
@@ -101,9 +102,7 @@ def test_the_launchpad_opens_filled_in_and_leads_a_refusal_with_its_reason(page,
     for key in ("End", *["Backspace"] * 3, "-", "5"):
         page.keyboard.press(key)
     page.get_by_role("button", name="Launch Run").click()
-    expect(page.get_by_role("dialog").get_by_text("Setting min_minutes=-5").first).to_be_in_viewport(
-        timeout=PATIENCE_MS
-    )
+    expect(page.get_by_role("dialog").get_by_text("Setting min_minutes=-5").first).to_be_in_viewport()
     assert copied.instance.get_runs_count() == runs
 
 

@@ -8,7 +8,7 @@ import pytest
 from fairvalue_assets.fairness.headline import finding, headline_rows
 from fairvalue_assets.league_names import LEAGUE_NAMES
 from fairvalue_assets.orchestration.records import Ledger
-from fairvalue_tests.browser import chromium, expect
+from fairvalue_tests.browser import chromium, expect, new_context
 from fairvalue_tests.report.reading import PAGES
 
 pytestmark = pytest.mark.browser
@@ -19,7 +19,7 @@ PHONE = {"width": 375, "height": 740}
 def visit(built):
     ledger = Ledger(built)
     with chromium() as browser:
-        page = browser.new_page(viewport=PHONE)
+        page = new_context(browser, viewport=PHONE).new_page()
 
         def opened(name):
             page.goto(ledger.path(ledger.latest(name)).as_uri())

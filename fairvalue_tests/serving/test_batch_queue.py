@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from fairvalue_assets.serving.batch_queue import OneBatchAtATime
+from fairvalue_tests.processes import PATIENCE_SECONDS
 
 SCOPE = {
     "type": "http",
@@ -49,7 +50,9 @@ def test_a_stalled_client_holds_up_no_other(client, stalls_while):
         stalled = asyncio.Queue()
         slow = asyncio.create_task(post(client.app, [BATCH], stalled=stalled, stalls_while=stalls_while))
         await stalled.get()
-        answer = await asyncio.wait_for(post(client.app, [BATCH[:9], BATCH[9:]], stalled=stalled), 30)
+        answer = await asyncio.wait_for(
+            post(client.app, [BATCH[:9], BATCH[9:]], stalled=stalled), PATIENCE_SECONDS
+        )
         slow.cancel()
         return answer
 
@@ -72,7 +75,7 @@ def test_memory_does_not_grow_with_batches_that_wait_or_answers_that_are_not_rea
             for _ in range(clients)
         ]
         for _ in tasks:
-            await asyncio.wait_for(stalled.get(), 30)
+            await asyncio.wait_for(stalled.get(), PATIENCE_SECONDS)
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return peak

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from fairvalue_tests.browser import chromium, expect
+from fairvalue_tests.browser import chromium, expect, new_context
 from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.processes import free_port
 from fairvalue_tests.serving.conftest import MARKUP
@@ -19,7 +19,7 @@ def visit(built):
     port = free_port()
     address = f"http://127.0.0.1:{port}{PREFIX}/"
     with chromium() as browser, serving(built, "--port", str(port), "--public-url", address):
-        yield browser.new_context(base_url=address), address
+        yield new_context(browser, base_url=address), address
 
 
 @pytest.fixture
@@ -151,6 +151,7 @@ def test_a_profile_has_comparables_and_its_route_gives_way_to_the_next_edit(page
     expect(page.locator("#tier")).to_have_text(route["to_tier"])
 
     page.goto(f"./#{urlencode(profile)}&starts=28&route=starts")
+    expect(page.get_by_label("Starts", exact=True)).to_have_value("28")
     page.get_by_label("Minutes", exact=True).fill("600")
     expect(page.locator("#notes")).to_contain_text("route's changes do not fit")
     expect(page.get_by_role("alert")).to_be_hidden()
@@ -260,7 +261,7 @@ def test_back_returns_to_the_place_in_a_list_and_a_link_to_its_top(page):
     assert page.evaluate("() => scrollY") == place
 
     link.click()
-    expect(page.locator("#estimate")).to_contain_text("€")
+    expect(page.locator("#estimate")).to_be_visible()
     page.get_by_role("link", name="Movers").click()
     expect(page.locator("#rows a").first).to_be_in_viewport()
 

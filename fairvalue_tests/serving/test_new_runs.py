@@ -41,13 +41,13 @@ def test_a_run_is_served_once_it_has_finished_and_then_whole(home, ids, monkeypa
         assert ask() == first
 
         fairvalue(home, *SERVED)
-        second = wait_for(lambda: (answer := ask()) != first and answer)
+        second = wait_for(lambda: (answer := ask())["origin"]["run"] != first["origin"]["run"] and answer)
         assert (second["served"]["model"], len(second["held_out"]["intervals"])) == ("context", 2)
         assert second["origin"]["settings"]["algorithms"] == ["ridge"]
         assert all(words in client.get("/").text for words in (second["origin"]["run"], "algorithms=ridge"))
 
         (home.folder / "settings.toml").write_text(QUICK + "seed = 3")
-        assert wait_for(lambda: ask()["origin"]["stale"]) == "the home's seed is now 3"
+        assert wait_for(lambda: ask()["origin"]["stale"] == "the home's seed is now 3")
 
 
 def test_a_backfill_leaves_every_command_on_the_newest_date(home, ids):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from fairvalue_tests.processes import running
+from fairvalue_tests.processes import PATIENCE_SECONDS, running
 
 ENDLESS_SWEEP = """
 import os, signal, time
@@ -14,7 +14,7 @@ from fairvalue_assets.orchestration.home import Home
 class Endless:
     def build(self, folder):
         os.write(1, b"building\\n")
-        time.sleep(600)
+        time.sleep(3600)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 build_all(Home.open(), [Endless(), Endless()], "Sweep")
@@ -29,4 +29,5 @@ def test_workers_end_with_their_parent(home, stop):
     with running(sys.executable, "-c", ENDLESS_SWEEP, stdout=subprocess.PIPE) as parent:
         assert [parent.stdout.readline(), parent.stdout.readline()] == [b"building\n", b"building\n"]
         parent.send_signal(stop)
-        parent.communicate(timeout=30)  # the workers share its output, which ends when the last of them does
+        # The workers share its output, which ends when the last of them does.
+        parent.communicate(timeout=PATIENCE_SECONDS)
