@@ -51,5 +51,5 @@ def league_rules_agree(
     return Verdict(
         passed=other_clubs == 0 and other_leagues == 0,
         message=f"Of {both.height:,} players, `fixtures` gives {other_clubs:,} another club and "
-        f"{other_leagues:,} another league than `recorded`, which describes the day of publication.",
+        f"{other_leagues:,} another league than `recorded`.",
     )
