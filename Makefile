@@ -11,7 +11,7 @@ dev: $(VENV)/.installed
 	$(BIN)/fairvalue ui
 
 test: $(VENV)/.installed
-	$(BIN)/pytest --numprocesses 2 --dist loadscope
+	$(BIN)/pytest --numprocesses 2 --dist loadscope --no-loadscope-reorder
 
 lint: $(VENV)/.installed
 	$(BIN)/ruff check .

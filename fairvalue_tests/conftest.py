@@ -1,20 +1,24 @@
 import os
 import shutil
+import sqlite3
 from functools import cache
 from pathlib import Path
 
 import pytest
+import sqlalchemy
 from alembic.script import ScriptDirectory
 from filelock import FileLock
 from hypothesis import settings
 
+import fairvalue_tests.environment  # noqa: F401
+from fairvalue_assets.cli import execution
 from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.objects import digest
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.commands import LIGHT, QUICK, fairvalue
+from fairvalue_tests.processes import fairvalue_process
 from fairvalue_tests.tables import raw_tables
 
-os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -22,11 +26,32 @@ AUDITED = ["--select", "fairness_metrics,model_metrics"]
 SHARED_DATA = Path(os.environ.get("FAIRVALUE_SHARED_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
+def pytest_collection_modifyitems(items):
+    """The recipes take longest and need no shared home, so one worker has them while the other builds it."""
+    items.sort(key=lambda item: item.path.name != "test_recipes.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _migrations_read_once():
-    """Dagster imports all its database migrations whenever a home is opened, and again for each run."""
+def _many_commands_in_one_process():
+    """What a command does once, and no test changes, is done once for all of them."""
     with pytest.MonkeyPatch.context() as patch:
+        # Dagster imports all its database migrations whenever a home is opened, and again for each run.
         patch.setattr(ScriptDirectory, "from_config", cache(ScriptDirectory.from_config))
+        patch.setattr(execution, "resolved_job", cache(execution.resolved_job))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_waiting_for_the_disk():
+    """No test's home has to outlast a power cut."""
+
+    @sqlalchemy.event.listens_for(sqlalchemy.Engine, "connect")
+    def unsynchronised(connection, _):
+        if isinstance(connection, sqlite3.Connection):
+            connection.execute("PRAGMA synchronous=OFF")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: None)
         yield
 
 
@@ -58,11 +83,11 @@ def made_once(tmp_path_factory):
 def home_after(made_once, small_release, tmp_path_factory):
     """A new copy of a home with those settings, after that run, which is made once."""
 
-    def home(name, settings, *arguments, source=small_release):
+    def home(name, settings, *arguments, source=small_release, command=fairvalue):
         def make(folder):
             made = Home.open(folder)
             (folder / "settings.toml").write_text(settings)
-            fairvalue(made, "run", "--source", source, *arguments)
+            command(made, "run", "--source", source, *arguments)
 
         return Home.open(
             shutil.copytree(made_once(f"shared-{name}", make), tmp_path_factory.mktemp(name) / "home")
@@ -107,7 +132,13 @@ def own_copy(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def built(home_after, small_release):
     """A home with everything built on the small release, with QUICK settings. Read it; never write to it."""
-    return home_after("built", QUICK, "--big-five", small_release / "big-five")
+
+    def on_two_threads(home, *arguments):
+        """So a test that computes a result again, on one, also shows that threads do not matter."""
+        with fairvalue_process(home, *arguments, env={"POLARS_MAX_THREADS": "2"}) as run:
+            assert run.wait() == 0
+
+    return home_after("built", QUICK, "--big-five", small_release / "big-five", command=on_two_threads)
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
-from statsmodels.stats.multitest import multipletests
 
 from fairvalue_assets.clear import holm, with_clear, with_doubt, with_z_test
+from fairvalue_tests.holm import statsmodels_holm
 
 
 @given(st.lists(st.none() | st.sampled_from([0.01, 0.04]) | st.floats(0, 1), max_size=8))
@@ -14,7 +14,7 @@ def test_holms_adjustment_is_statsmodels_in_any_order_and_skips_what_is_missing(
     ours = pl.DataFrame({"p": p_values}, {"p": float}).select(holm(pl.col("p"))).to_series()
     tested = [p for p in p_values if p is not None]
     assert ours.is_null().to_list() == [p is None for p in p_values]
-    assert ours.drop_nulls().to_list() == pytest.approx(tested and multipletests(tested, method="holm")[1])
+    assert ours.drop_nulls().to_list() == pytest.approx(tested and statsmodels_holm(tested))
 
 
 def test_a_difference_that_is_clear_alone_is_not_among_several():

@@ -55,7 +55,8 @@ def test_a_mistake_gets_one_clear_message(built, arguments, message):
     assert result.stdout == ""
 
 
-def test_a_date_past_the_release_names_the_usable_range_and_spares_the_other_dates(home, small_release):
+def test_a_date_past_the_release_names_the_usable_range_and_spares_the_other_dates(home_with, small_release):
+    home = home_with(small_release)
     dates = ["--snapshot", "2030-01-01", "--snapshot", "2025-06-30"]
     result = fairvalue(home, "run", "--source", small_release, *dates, "--select", "population", fails=True)
     assert "2026-06-12" in result.stderr.partition("Error:")[2]

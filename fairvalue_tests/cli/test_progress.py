@@ -40,7 +40,7 @@ def test_a_terminal_shows_a_bar_that_never_goes_back(home, small_release):
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 100))
     command = [sys.executable, "-m", "fairvalue_assets", "run", "--source", small_release]
-    with subprocess.Popen([*command, "--select", "enriched_features"], stderr=terminal) as run:
+    with subprocess.Popen([*command, "--select", "population"], stderr=terminal) as run:
         os.close(terminal)
         shown = b""
         with suppress(OSError):  # as the terminal closes

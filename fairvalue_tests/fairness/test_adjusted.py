@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 import statsmodels.formula.api as smf
 from sklearn.metrics import roc_auc_score
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
 from fairvalue_assets.fairness.adjusted import METRICS, adjusted_measures
@@ -15,6 +14,7 @@ from fairvalue_assets.fairness.significance import with_significance
 from fairvalue_assets.population.people import NON_UEFA, UEFA
 from fairvalue_assets.settings import FairnessSettings
 from fairvalue_tests.fairness.populations import draw_population, estimated, with_proxies
+from fairvalue_tests.holm import statsmodels_holm
 
 SETTINGS = FairnessSettings(bootstrap_replicates=400)
 
@@ -103,7 +103,7 @@ def test_strata_are_adjusted_together_by_holms_method_and_state_their_power():
     is_all = pl.col("stratum") == "all"
     found = with_significance(FairnessSchema, rows, [is_all]).sort(~is_all, "stratum")
     overall, strata = found.row(0, named=True), found[1:].drop_nulls("estimate")
-    assert strata["p_adjusted"].to_list() == pytest.approx(multipletests(strata["p_value"], method="holm")[1])
+    assert strata["p_adjusted"].to_list() == pytest.approx(statsmodels_holm(strata["p_value"]))
     assert overall["p_adjusted"] == overall["p_value"] == pytest.approx(0.051, abs=0.001)
     assert found.filter(stratum="a=2")["p_adjusted"].item() is None
     effect = overall["detectable_gap"] / (0.1 * np.sqrt(50))

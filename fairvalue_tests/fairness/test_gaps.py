@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.sandwich_covariance import cov_cluster_2groups
 
 from fairvalue_assets.fairness.gaps import POOLED, SNAPSHOT, WITHIN, CodedGroups, measure_gaps
@@ -16,6 +15,7 @@ from fairvalue_assets.models.metrics import RESIDUAL
 from fairvalue_assets.population.people import NON_UEFA
 from fairvalue_tests.benchmarks.audit_calibration import at_random, overall, simulated
 from fairvalue_tests.fairness.populations import ORIGIN, as_held_out, draw_population, estimated
+from fairvalue_tests.holm import statsmodels_holm
 
 PLANTED = {NON_UEFA: 0.4, UEFA_FOREIGN: 0.15}
 
@@ -106,7 +106,7 @@ def test_random_groupings_alarm_one_time_in_twenty_and_one_file_is_one_family(pa
     found = overall(as_held_out(panel, POOLED), groupings).drop_nulls("estimate")
     assert 0.025 < (found["p_value"] < 0.05).mean() < 0.075
     family = found.filter(measure="adjusted_premium", within="league")
-    assert family["p_adjusted"].to_list() == pytest.approx(multipletests(family["p_value"], method="holm")[1])
+    assert family["p_adjusted"].to_list() == pytest.approx(statsmodels_holm(family["p_value"]))
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from fairvalue_assets.models.registry import MODELS
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.orchestration.runs.resources import settings_resource
 from fairvalue_assets.population import assets as population_assets
-from fairvalue_tests.commands import QUICK, fairvalue
+from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.tables import edited_release
 
 FEATURE_ASSETS = [
@@ -121,7 +121,7 @@ def shuffled(*columns):
 
 
 def test_shuffling_citizenship_and_every_current_column_changes_no_feature_or_prediction(
-    built, home, small_release, tmp_path
+    built, own_copy, small_release, tmp_path
 ):
     source = edited_release(
         small_release,
@@ -133,7 +133,7 @@ def test_shuffling_citizenship_and_every_current_column_changes_no_feature_or_pr
         player_valuations=shuffled("current_club_id", "player_club_domestic_competition_id"),
         clubs=shuffled("domestic_competition_id", "foreigners_percentage"),
     )
-    (home.folder / "settings.toml").write_text(QUICK)
+    home = own_copy(built.folder)  # where a step is done again only if one of its inputs differs
     fairvalue(home, "run", "--source", source, "--select", "oof_predictions,tracker_estimates,audit_groups")
 
     def same(asset):

@@ -43,22 +43,22 @@ def test_ctrl_c_stops_every_snapshot_without_a_traceback(audited):
 
 def test_two_runs_on_one_new_home_keep_their_settings_apart(home, audited_once, small_release):
     (home.folder / "settings.toml").write_text(LIGHT)
-    run = ["run", "--source", small_release, *SELECT, "--set"]
+    run = ["run", "--source", small_release, "--select", "player_features", "--set"]
     with (
         fairvalue_process(home, *run, "min_minutes=450") as one,
         fairvalue_process(home, *run, "min_minutes=2000") as other,
     ):
         assert (one.wait(), other.wait()) == (0, 0)
     ledger = Ledger(home)
-    results = {record.choices["min_minutes"]: record for record in ledger.records("model_metrics")}
-    assert results[450].version == Ledger(audited_once).latest("model_metrics").version
+    results = {record.choices["min_minutes"]: record for record in ledger.records("player_features")}
+    assert results[450].version == Ledger(audited_once).latest("player_features").version
     for threshold, record in results.items():
         lineage = ledger.ancestors(record)
         assert {ancestor.choices.get("min_minutes", threshold) for ancestor in lineage.values()} == {
             threshold
         }
-        assert ledger.table(record)["players"].item() == ledger.table(lineage["population"]).height
-    assert ledger.table(results[2000])["players"].item() < ledger.table(results[450])["players"].item()
+        assert ledger.table(record).height == ledger.table(lineage["population"]).height
+    assert ledger.table(results[2000]).height < ledger.table(results[450]).height
 
 
 def test_a_step_launched_alone_refuses_inputs_made_with_other_settings(audited):

@@ -1,20 +1,37 @@
 """Processors round differently in the last bits. No fit may turn that into another estimate."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
-import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from fairvalue_assets.models import assets
 from fairvalue_assets.models.cross_validation import fit
 from fairvalue_assets.models.network import Network
 from fairvalue_assets.models.rows import Rows
-from fairvalue_assets.threads import one_blas_thread
 from fairvalue_assets.tracker import slopes
+from fairvalue_tests.commands import fairvalue
 
 
-@pytest.fixture(autouse=True)
-def _as_in_a_step():
-    with one_blas_thread():
-        yield
+def set_blas_threads(count):
+    """From a thread that ends, since no other may change the limit while the one that set it lives."""
+    with ThreadPoolExecutor() as pool:
+        pool.submit(threadpool_limits, count, "blas").result()
+
+
+def test_a_step_has_one_blas_thread_however_many_its_process_has(audited, monkeypatch, request):
+    measure, threads = assets.regression_metrics, set()
+
+    def spy(*arguments, **options):
+        threads.update(one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas")
+        return measure(*arguments, **options)
+
+    monkeypatch.setattr(assets, "regression_metrics", spy)
+    request.addfinalizer(lambda: set_blas_threads(1))
+    set_blas_threads(2)
+    fairvalue(audited, "run", "--select", "model_metrics", "--set", "seed=1")
+    assert threads == {1}
 
 
 def nudged(numbers, seed=0):

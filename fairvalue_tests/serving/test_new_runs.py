@@ -29,6 +29,9 @@ def test_a_run_is_served_once_it_has_finished_and_then_whole(home, ids, monkeypa
         def ask():
             return client.get(f"/players/{ids[0]}").json()
 
+        def origin():
+            return client.get("/health").json()["origin"]
+
         first = ask()
         assert (first["origin"]["settings"]["trials"], first["origin"]["stale"]) == (3, None)
 
@@ -41,13 +44,14 @@ def test_a_run_is_served_once_it_has_finished_and_then_whole(home, ids, monkeypa
         assert ask() == first
 
         fairvalue(home, *SERVED)
-        second = wait_for(lambda: (answer := ask())["origin"]["run"] != first["origin"]["run"] and answer)
+        wait_for(lambda: origin()["run"] != first["origin"]["run"])
+        second = ask()
         assert (second["served"]["model"], len(second["held_out"]["intervals"])) == ("context", 2)
         assert second["origin"]["settings"]["algorithms"] == ["ridge"]
         assert all(words in client.get("/").text for words in (second["origin"]["run"], "algorithms=ridge"))
 
         (home.folder / "settings.toml").write_text(QUICK + "seed = 3")
-        assert wait_for(lambda: ask()["origin"]["stale"] == "the home's seed is now 3")
+        assert wait_for(lambda: origin()["stale"] == "the home's seed is now 3")
 
 
 def test_a_backfill_leaves_every_command_on_the_newest_date(home, ids):

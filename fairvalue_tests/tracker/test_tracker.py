@@ -16,7 +16,6 @@ from fairvalue_assets.features.assets import club_ratings
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.models.catalogue.tracker import TRACKER
 from fairvalue_assets.models.registry import MODELS, by_preference
-from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.population.eligibility import select_eligible
 from fairvalue_assets.population.football import club_appearances
@@ -96,7 +95,7 @@ def test_a_day_on_which_every_value_was_cut_teaches_nothing(table):
     assert not without.equals(with_half)
 
 
-def test_deleting_everything_after_the_snapshot_changes_no_estimate(small_release, tmp_path):
+def test_deleting_everything_after_the_snapshot_changes_no_estimate(home_with, small_release, tmp_path):
     day = "2026-02-10"
 
     def until(column):
@@ -105,14 +104,15 @@ def test_deleting_everything_after_the_snapshot_changes_no_estimate(small_releas
     dated = dict.fromkeys(("appearances", "games", "game_events", "player_valuations"), until("date"))
     cut_short = edited_release(small_release, tmp_path / "short", transfers=until("transfer_date"), **dated)
     last_day = max(pl.read_csv(cut_short / f"{name}.csv.gz")["date"].max() for name in dated)
-    found = []
+    home, found = home_with(small_release), []  # where a step is done again only if one of its inputs differs
+    (home.folder / "settings.toml").write_text('models = ["enriched", "tracker"]\nearlier_snapshots = 1')
     for source in (small_release, cut_short):
-        home = Home.open(tmp_path / f"home{len(found)}")
-        (home.folder / "settings.toml").write_text('models = ["enriched", "tracker"]\nearlier_snapshots = 1')
         fairvalue(home, "run", "--source", source, "--snapshot", last_day, "--select", "current_estimates")
-        found.append(Ledger(home).table(Ledger(home).latest("current_estimates")))
-    assert found[0]["tracker_low_90_eur"].count() > 100
-    assert_frame_equal(*found)
+        found.append(Ledger(home).latest("current_estimates"))
+    whole, short = found
+    assert whole.choices["release"] != short.choices["release"]
+    assert Ledger(home).table(whole)["tracker_low_90_eur"].count() > 100
+    assert_frame_equal(*map(Ledger(home).table, found))
 
 
 def test_the_backtest_scores_the_panel_and_beats_carrying_forward(table):
