@@ -3,7 +3,11 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -11,10 +15,15 @@ Result = TypeVar("Result")
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """BLAS rounds differently on different numbers of threads. Every step runs inside this."""
-    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, and only a loaded one can be limited)
-    from threadpoolctl import threadpool_limits
+    return _loaded_libraries().limit(limits=1, user_api="blas")
 
-    return threadpool_limits(1, user_api="blas")
+
+@cache  # finding them takes longer than a small step does
+def _loaded_libraries() -> "ThreadpoolController":
+    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, and only a loaded one can be limited)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:

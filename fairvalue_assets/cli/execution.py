@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from uuid import uuid4
 
 import dagster as dg
@@ -24,6 +25,7 @@ _LAUNCH = "fairvalue/launch"  # a tag, by which Ctrl-C finds this command's run
 _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
+@cache  # Dagster asks for it several times in a run
 def resolved_job(experiment: str | None = None) -> dg.JobDefinition:
     """Return the job to launch. This is at the module's top, where a cluster's workers can find it."""
     chosen = definitions_of(experiment) if experiment else defs

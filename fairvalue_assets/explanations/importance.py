@@ -9,23 +9,14 @@ EVERYONE = "all"
 
 def summarise(shap_values: pl.DataFrame, groups: pl.DataFrame) -> list[dict[str, object]]:
     """Return the mean and the mean absolute SHAP value for each model, feature and group."""
-    known = groups.filter(pl.col("group") != UNKNOWN).select("player_id", "group")
-    values = shap_values.select("player_id", "model", "feature", "contribution")
-    stacked = pl.concat(
-        [
-            values.with_columns(group=pl.lit(EVERYONE)),
-            values.join(known, on="player_id", maintain_order="left"),
-        ]
-    )
-    # NumPy's sums, unlike Polars', do not depend on the number of threads.
-    return [
-        {
-            "model": model,
-            "feature": feature,
-            "group": group,
-            "players": part.height,
-            "mean_abs_shap": abs(part["contribution"].to_numpy()).mean(),
-            "mean_shap": part["contribution"].to_numpy().mean(),
-        }
-        for (model, feature, group), part in stacked.group_by("model", "feature", "group")
-    ]
+    his_group = pl.col("player_id").replace_strict(groups["player_id"], groups["group"], default=UNKNOWN)
+    values = shap_values.select("model", "feature", "contribution", group=his_group)
+    rows = []
+    for (model, feature), everyone in values.group_by("model", "feature"):
+        by_group = {group: part for (group,), part in everyone.group_by("group") if group != UNKNOWN}
+        for group, part in {EVERYONE: everyone, **by_group}.items():
+            # NumPy's sums, unlike Polars', do not depend on the number of threads.
+            contributions = part["contribution"].to_numpy()
+            means = {"mean_abs_shap": abs(contributions).mean(), "mean_shap": contributions.mean()}
+            rows.append({"model": model, "feature": feature, "group": group, "players": part.height, **means})
+    return rows

@@ -1,8 +1,8 @@
 """Gaps between any groups, in any model's held-out errors: at the snapshot, or pooled over the years."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import combinations, product
 from typing import Self
 
@@ -69,6 +69,11 @@ class HeldOutPredictions:
     @cached_property
     def screen(self) -> GroupScreen:
         return GroupScreen(self.rows, self.inputs.drop("fold"))
+
+    @cached_property
+    def regression_data(self) -> Callable[[str], RegressionData]:
+        """Return the regression's data, by what players are compared within. Every grouping shares it."""
+        return cache(partial(regression_data, self.rows, self.scope))
 
     @cached_property
     def encoded_controls(self) -> Blocks:
@@ -181,7 +186,7 @@ class Comparison:
         return {RECORD: record, **self.held_out.encoded_controls}
 
     def regression_data(self, within: str) -> RegressionData:
-        data = regression_data(self.held_out.rows, self.held_out.scope, within)
+        data = self.held_out.regression_data(within)
         controls = [column.to_numpy() for block in self.blocks.values() for column in block]
         return replace(data, group=self.groups.codes, controls=np.array(controls))
 

@@ -40,7 +40,7 @@ class Terms(NamedTuple):
 
         `emphasis` multiplies each column's scale.
         """
-        sample = matrix[:: 1 + len(matrix) // _SAMPLED]
+        sample = matrix[:: 1 + len(matrix) // _SAMPLED].astype(np.float64)
         ranges = list(enumerate(np.quantile(sample, _TAILS, axis=0).T))
         for column, count in pieces.items():
             # Not by quantiles: a piece could then be one round's few days, which only tell leagues apart.
@@ -68,7 +68,7 @@ class Terms(NamedTuple):
 
     def of(self, matrix: np.ndarray) -> np.ndarray:
         """Return each row's terms."""
-        terms = matrix.take(self.columns, axis=1)
+        terms = matrix.take(self.columns, axis=1).astype(np.float64, copy=False)
         terms -= self.lows
         terms.clip(0, self.highs - self.lows, out=terms)
         np.sqrt(terms, out=terms, where=self.rooted)
@@ -140,15 +140,15 @@ def _train_layers(
     float64: in float32 a processor's rounding switches some unit on or off, and the fits then diverge.
     """
     random, members, units = np.random.default_rng(seed), parameters["members"], parameters["units"]
-    inputs = np.column_stack([terms, np.ones(len(terms))])
     steps = round(parameters["effort"] * np.sqrt(len(terms)))
     # Milder than the trees' weights, as a network needs more rows.
     drawn = _systematic_sample(np.sqrt(sample_weight), steps * _BATCH)
-    layers = random.normal(0, 0.1, (inputs.shape[1] + 1, members * units))
+    layers = random.normal(0, 0.1, (terms.shape[1] + 2, members * units))
     membership = np.eye(members).repeat(units, axis=0)
     first_moment, second_moment = np.zeros_like(layers), np.zeros_like(layers)
     for step, batch in enumerate(random.permutation(drawn).reshape(steps, _BATCH), 1):
-        gradient = _gradient(layers, membership, inputs[batch], target[batch])
+        inputs = np.column_stack([terms[batch], np.ones(_BATCH)])
+        gradient = _gradient(layers, membership, inputs, target[batch])
         gradient += parameters["penalty"] / len(terms) * (layers + _FLOOR)
         first_moment += 0.1 * (gradient - first_moment)
         second_moment += max(0.01, 1 / step) * (gradient**2 - second_moment)

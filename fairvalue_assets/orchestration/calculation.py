@@ -1,7 +1,7 @@
 """An asset's function with its contract, run only if no earlier run had the same code and inputs."""
 
 import inspect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -84,7 +84,7 @@ class Calculation:
         record = run.record(
             output,
             parents,
-            self._choices_on_record(),
+            self.choices_on_record(),
             asset=asset,
             reused=reused,
             simulated=simulated,
@@ -102,7 +102,7 @@ class Calculation:
         narrowed = {name: [*map(run.own_rows, inputs[name])] for name in self.own_rows}
         return {**inputs, **issued, **narrowed}
 
-    def _choices_on_record(self) -> list[str]:
+    def choices_on_record(self) -> list[str]:
         """Return the names of the choices to record.
 
         `models` decides which optional assets exist. It changes none of them, so it is not in the memo's key.
@@ -157,6 +157,17 @@ class Calculation:
 
 
 CALCULATIONS: dict[str, Calculation] = {}  # by asset, as Dagster's copies of an asset lose its class
+
+
+def choices_behind(assets: Iterable[str]) -> list[str]:
+    """Return the names of the choices that these assets, or any of their ancestors, go by."""
+    pending, seen, names = set(assets), set(), set()
+    while pending:
+        seen.add(asset := pending.pop())
+        if calculation := CALCULATIONS.get(asset):
+            names.update(calculation.choices_on_record())
+            pending |= set(calculation.signature.assets) - seen
+    return sorted(names)
 
 
 def models_needing() -> dict[str, set[str]]:

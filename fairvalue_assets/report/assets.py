@@ -9,13 +9,13 @@ from fairvalue_assets.fairness import assets as fairness
 from fairvalue_assets.features import assets as features
 from fairvalue_assets.lineage import assets as lineage
 from fairvalue_assets.models import assets as models
+from fairvalue_assets.orchestration.calculation import choices_behind
 from fairvalue_assets.orchestration.decorators import Asset, snapshot_document
 from fairvalue_assets.orchestration.records import Record
 from fairvalue_assets.orchestration.run import Run
 from fairvalue_assets.population import assets as population
 from fairvalue_assets.pricing import assets as pricing
 from fairvalue_assets.report.pages import PageInputs, write_page
-from fairvalue_assets.settings import Settings
 from fairvalue_assets.sources import assets as sources
 from fairvalue_assets.tracker import assets as tracker
 
@@ -31,7 +31,7 @@ def _page(name: str, description: str, shown: list[Asset], **options: Any) -> As
         name=name,
         description=description,
         reads={"records": {asset: asset for asset in assets}},
-        choices=("release", *Settings.model_fields),  # its provenance lists them
+        choices=choices_behind(assets),  # its provenance lists them
         **options,
     )
     def page(run: Run, records: Mapping[str, Record]) -> str:

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -80,10 +80,13 @@ class PageInputs:
     run: Run
     assets: Mapping[str, Asset]
     records: Mapping[str, Record]
+    _opened: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     def __getitem__(self, asset: str) -> pl.DataFrame:
-        record = self.records.get(asset)
-        return self.run.ledger.table(record) if record else empty_table(asset)
+        if asset not in self._opened:
+            record = self.records.get(asset)
+            self._opened[asset] = self.run.ledger.table(record) if record else empty_table(asset)
+        return self._opened[asset]
 
     def chart(self, name: str) -> Figure | None:
         """Return one of CHARTS, or None if it has nothing to draw."""
