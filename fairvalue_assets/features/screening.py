@@ -241,7 +241,9 @@ def _trait_shares(
     leagues = valuations.table["league"].to_numpy()[rows]
     counts = members.sum(axis=0)
     chance = _CHANCE_MATCHES / np.minimum(counts, len(rows) - counts).clip(1)
-    baseline_errors = _leave_one_out_errors(leagues, members).clip(1)
+    # With few players in each, leagues predict worse than the plain mean does, and noise would beat them.
+    baselines = [_leave_one_out_errors(bins, members) for bins in (leagues, np.zeros_like(leagues))]
+    baseline_errors = np.minimum(*baselines).clip(1)
     for width, bins in _binnings(values[rows]).items():
         shares = 1 - _leave_one_out_errors(bins, members) / baseline_errors - chance
         if width != "wide":  # in finer bins an exact age, which is no secret, would give a birthday away

@@ -1,6 +1,7 @@
 """The user's features: dated, screened, and taken by the enriched model alone."""
 
 import shutil
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -147,6 +148,13 @@ def test_noise_passes_however_wide_or_sparse(covered, columns, players, valuatio
     some = players.sample(fraction=covered, seed=0)
     noise = np.random.default_rng(0).normal(size=(some.height, columns))
     assert all(one["used"] for one in screen(as_file(some, noise), valuations))
+
+
+def test_noise_passes_when_each_league_has_only_a_few_of_its_players(players, valuations):
+    some = players.sample(60, seed=0)
+    many_leagues = replace(valuations, table=valuations.table.with_columns(league=pl.col("player_id") % 25))
+    noise = np.random.default_rng(0).normal(size=(some.height, 20))
+    assert all(one["used"] for one in screen(as_file(some, noise), many_leagues))
 
 
 def test_the_big_five_figures_pass(table, valuations):
