@@ -19,6 +19,7 @@ from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.plots import render
 from fairvalue_assets.report.charts import CHARTS
 from fairvalue_assets.report.conclusions import changes
+from fairvalue_tests.graph import ancestors
 from fairvalue_tests.report.reading import PAGES, charts, downloads, page, words
 
 
@@ -28,6 +29,14 @@ def test_a_page_is_self_contained_and_marked_as_simulated(built, name):
     assert '<div class="simulated">' in html
     assert all(address.startswith(("data:", "#")) for address in re.findall(r'(?:src|href)="([^"]*)', html))
     assert Ledger(built).latest("raw_games").version in html
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_goes_by_the_settings_behind_it_and_no_others(built, name):
+    ledger = Ledger(built)
+    behind = {choice for asset in ancestors(name) for choice in ledger.latest(asset).choices}
+    assert set(ledger.latest(name).choices) == behind
+    assert ("bootstrap_replicates" in behind) == (name in ("report", "model_card"))
 
 
 def test_the_report_quotes_the_tables_and_draws_every_chart(built, table):
