@@ -1,10 +1,7 @@
 """The entry point. It imports a command only when it is called, so `--help` is instant."""
 
-import atexit
-import gc
 import io
 import logging
-import os
 import sys
 from importlib import import_module
 
@@ -12,6 +9,7 @@ import click
 
 from fairvalue_assets import __version__
 from fairvalue_assets.errors import UserError, explaining_machine_faults
+from fairvalue_assets.process import tune_the_process
 from fairvalue_assets.terminal import as_lines
 
 COMMANDS = {
@@ -35,13 +33,6 @@ COMMANDS = {
 }
 
 
-def _tune_the_process() -> None:
-    """Make a command start and end sooner. It must be called before any library is imported."""
-    gc.set_threshold(1_000_000)  # imports make many objects and no garbage, and looking for it is slow
-    atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a step: idle ones spin, and starve the rest
-
-
 class Commands(click.Group):
     """Imports each command when it is called, and shows a user's mistake without a traceback."""
 
@@ -49,7 +40,7 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        _tune_the_process()
+        tune_the_process()
         return import_module(f"fairvalue_assets.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -7,7 +7,7 @@ import polars as pl
 
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.features.timeline import NEW_CLUB, Timeline, ratio, running_decayed_sum
-from fairvalue_assets.population.football import age_on, club_appearances
+from fairvalue_assets.population.football import FOR_A_CLUB, age_on
 from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
 
@@ -36,11 +36,17 @@ _LASTING_RATING = pl.col("lasting_rating")
 _IN_EUROPE = pl.col("competition_id").is_in(EUROPEAN_COMPETITIONS)
 
 
-def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataFrame) -> pl.DataFrame:
-    """Return these players' club appearances, each with its side's result and rating."""
-    appearances = matches.raw_appearances.filter(
-        pl.col("player_id").is_in(players["player_id"].implode()), pl.col("date") <= players["date"].max()
+def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataFrame) -> pl.LazyFrame:
+    """Return these players' club appearances, each with its side's result and rating.
+
+    It is lazy, so that only the columns that a caller selects are made.
+    """
+    appearances = matches.raw_appearances.drop("yellow_cards", "red_cards").filter(
+        pl.col("player_id").is_in(players["player_id"].implode()),
+        pl.col("date") <= players["date"].max(),
+        FOR_A_CLUB,
     )
+    births = matches.player_profiles.select("player_id", "date_of_birth")
     sides = club_ratings.sort("date", "game_id").select(
         "game_id",
         "club_id",
@@ -58,11 +64,11 @@ def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataF
         club_games=pl.col("in_league").cum_sum().over("club_id").cast(pl.Int64),
     )
     return (
-        with_came_on(club_appearances(appearances), matches.raw_game_events)
-        .drop("yellow_cards", "red_cards")
+        with_came_on(appearances, matches.raw_game_events)
+        .lazy()
         .rename({"player_club_id": "club_id"})
-        .join(sides, on=["game_id", "club_id"], how="left")
-        .join(matches.player_profiles.select("player_id", "date_of_birth"), on="player_id")
+        .join(sides.lazy(), on=["game_id", "club_id"], how="left")
+        .join(births.lazy(), on="player_id")
         .with_columns(age=age_on(pl.col("date")))
     )
 

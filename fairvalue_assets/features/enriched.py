@@ -22,7 +22,7 @@ def enrich(
     players = published.select(*key, "age").join(
         population.select(*key, "club_id", date="valuation_date"), on=key, maintain_order="left"
     )
-    played = Timeline.of(games_played(players, matches, club_ratings), "player_id", players)
+    played = Timeline.of(games_played(players, matches, club_ratings).collect(), "player_id", players)
     clubs = Timeline.of(club_ratings, "club_id", players)
     time_of_year = (pl.col("date").dt.ordinal_day() - 1) / 366
     parts = [

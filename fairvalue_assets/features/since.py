@@ -68,7 +68,7 @@ def describe_since(players: pl.DataFrame, matches: Matches, club_ratings: pl.Dat
     days = [pl.col("date"), _VALUED_ON, pl.coalesce("valued_before", _VALUED_ON)]
     moments = pl.concat(players.select("player_id", date=day) for day in days)
     games = games_played(players, matches, club_ratings).select(*_KEY_COLUMNS, *_GAME_COLUMNS)
-    played = Timeline.of(games, "player_id", moments)
+    played = Timeline.of(games.collect(), "player_id", moments)
     last_game = _by_moment(played.latest("club_id", "rating", "date", debut=pl.col("date").first()))
     since, before, career = _by_period(
         played,

@@ -60,14 +60,13 @@ class Timeline:
         """
         game_growth = self.games.select(_growth(half_life)).to_series()
         query_growth = self.queries.select(_growth(half_life)).to_series()
-        weighted = self.games.select(
-            amount.cast(pl.Float64).fill_null(0).mul(game_growth).alias(name)
-            for name, amount in amounts.items()
-        )
         owners, starts, block_of_query = self._blocks
-        block_sums = pl.DataFrame(
-            {column.name: np.add.reduceat(column.to_numpy(), starts) for column in weighted}
-        )
+
+        def sum_by_block(amount: pl.Expr) -> np.ndarray:  # one at a time, as the games may be millions
+            weighted = self.games.select(amount.cast(pl.Float64).fill_null(0) * game_growth)
+            return np.add.reduceat(weighted.to_series().to_numpy(), starts)
+
+        block_sums = pl.DataFrame({name: sum_by_block(amount) for name, amount in amounts.items()})
         running_totals = pl.all().cum_sum().over(owners)
         return block_sums.select(running_totals.gather(block_of_query).fill_null(0) / query_growth)
 

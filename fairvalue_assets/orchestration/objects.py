@@ -67,7 +67,8 @@ class Objects:
         version = content_hash(table)
         if not self.intact(version):
             written = io.BytesIO()
-            table.write_parquet(written, compression_level=1)
+            # One row group is read as one chunk. Joining several would take as much memory again.
+            table.write_parquet(written, compression_level=1, row_group_size=max(table.height, 1))
             write_bytes(self.path(version), written.getvalue())
             self._leave_mark(version, written.getvalue())
         return version

@@ -15,6 +15,7 @@ NEXT_TIER_LOGS = np.log([*TIER_FLOORS_EUR, np.inf])
 
 YEAR = timedelta(days=365)
 WINDOW = timedelta(days=730)  # the games that describe a player, counted back from his valuation
+FOR_A_CLUB = ~pl.col("competition_id").is_in(NATIONAL_TEAM_COMPETITIONS)  # of an appearance
 
 
 def tier_ranks(values_eur: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ def age_on(day: pl.Expr) -> pl.Expr:
 
 
 def club_appearances(appearances: pl.DataFrame) -> pl.DataFrame:
-    return appearances.filter(~pl.col("competition_id").is_in(NATIONAL_TEAM_COMPETITIONS))
+    return appearances.filter(FOR_A_CLUB)
 
 
 def window_appearances(players: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
