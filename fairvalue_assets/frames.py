@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+_BLOCK = 1024  # rows
+
 
 def updated(table: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """With some of its columns replaced."""
@@ -25,3 +27,8 @@ def sorted_by(table: pl.DataFrame, *keys: str) -> pl.DataFrame:
     for key in reversed(keys):
         order = order.sort(key, maintain_order=True).drop(key)
     return table[order["place"]].set_sorted(keys[0])
+
+
+def row_blocks(rows: int) -> list[slice]:
+    """Return slices that cover so many rows. Work done a block at a time needs no second copy of them all."""
+    return [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]

@@ -79,11 +79,11 @@ def _interactions(numbers: np.ndarray) -> np.ndarray:
 
 
 def _standardised(matrix: np.ndarray) -> np.ndarray:
-    """Return each column's z-scores. Unlike `Standardiser`, it copies a wide matrix only once."""
-    centred = matrix - matrix.mean(axis=0)
-    sums_of_squares = np.einsum("i...,i...", centred, centred)
-    centred /= np.sqrt(sums_of_squares / len(centred)).clip(1e-9)
-    return centred
+    """Return the matrix, overwritten with each column's z-scores. `Standardiser` would copy it."""
+    matrix -= matrix.mean(axis=0)
+    sums_of_squares = np.einsum("i...,i...", matrix, matrix)
+    matrix /= np.sqrt(sums_of_squares / len(matrix)).clip(1e-9)
+    return matrix
 
 
 def _platt_scaled(score: np.ndarray, is_member: np.ndarray, train_mask: np.ndarray) -> np.ndarray:
@@ -91,7 +91,7 @@ def _platt_scaled(score: np.ndarray, is_member: np.ndarray, train_mask: np.ndarr
 
     It is fitted by Newton's method, as scikit-learn would take longer to import than a whole audit takes.
     """
-    design = np.array([np.ones(len(score)), _standardised(score)])
+    design = np.array([np.ones(len(score)), _standardised(score.copy())])
     share = is_member[train_mask].mean().clip(1e-6, 1 - 1e-6)
     coefficients = np.array([np.log(share / (1 - share)), 0.0])
     for _ in range(_NEWTON_STEPS):

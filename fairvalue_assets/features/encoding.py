@@ -8,6 +8,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from fairvalue_assets.errors import UserError
+from fairvalue_assets.frames import row_blocks
 from fairvalue_assets.pandas_frames import Frame, as_polars
 
 
@@ -36,7 +37,7 @@ class Encoder(BaseModel, frozen=True):
         one_hot = [f"{name}={value}" for name, values in self.categories.items() for value in values]
         return [*self.medians, *one_hot]
 
-    def matrix(self, players: Frame) -> np.ndarray:
+    def matrix(self, players: Frame, dtype: type = np.float64) -> np.ndarray:
         """Return a row of numbers for each player, in the order of `columns`. Other columns are ignored.
 
         A missing number is the median. A category that is missing, or new, is zero in all of its columns.
@@ -48,13 +49,13 @@ class Encoder(BaseModel, frozen=True):
             raise UserError(f"The model needs columns that the frame lacks: {', '.join(missing)}.")
         n_numeric = len(self.medians)
         n_one_hot = sum(len(values) for values in self.categories.values())
-        matrix = np.zeros((table.height, n_numeric + n_one_hot))
+        matrix = np.zeros((table.height, n_numeric + n_one_hot), dtype)
 
-        numbers = _as_numbers(table[list(self.medians)])
+        numeric = table[list(self.medians)]
         medians = np.fromiter(self.medians.values(), float)
-        matrix[:, :n_numeric] = numbers
-        missing_rows, missing_columns = np.isnan(numbers).nonzero()
-        matrix[missing_rows, missing_columns] = medians[missing_columns]
+        for block in row_blocks(numeric.height):
+            numbers = _as_numbers(numeric[block])
+            matrix[block, :n_numeric] = np.where(np.isnan(numbers), medians, numbers)
 
         start = n_numeric
         for name, values in self.categories.items():

@@ -68,7 +68,7 @@ def predict_unseen_clubs(cv_models: pl.DataFrame, rows: Mapping[str, Rows], seed
         model, fold = job
         test = by_club[model].held_out(fold)
         at_a_test_club = pl.col("club_id").is_in(test["club_id"].implode(), nulls_equal=True)
-        train = by_club[model].without(fold).where(~at_a_test_club)
+        train = by_club[model].where(pl.col("fold").ne_missing(fold) & ~at_a_test_club)
         fits = cv_models.filter(model=model)
         stored = fits.row(fold % fits.height, named=True)  # it lends its parameters, so nothing is tuned
         estimated = fit(stored["algorithm"], train, seed, json.loads(stored["parameters"])).estimated(test)

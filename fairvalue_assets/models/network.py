@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from fairvalue_assets.frames import row_blocks
 from fairvalue_assets.models.algorithm import Parameters
 
 _SAMPLED = 4000  # rows, which are enough to place a column's range
@@ -68,12 +69,11 @@ class Terms(NamedTuple):
 
     def of(self, matrix: np.ndarray) -> np.ndarray:
         """Return each row's terms."""
-        terms = matrix.take(self.columns, axis=1).astype(np.float64, copy=False)
-        terms -= self.lows
-        terms.clip(0, self.highs - self.lows, out=terms)
-        np.sqrt(terms, out=terms, where=self.rooted)
-        terms -= self.centres
-        terms *= self.scales
+        terms = np.empty((len(matrix), len(self.columns)))
+        for block in row_blocks(len(matrix)):
+            clipped = (matrix[block].take(self.columns, axis=1) - self.lows).clip(0, self.highs - self.lows)
+            np.sqrt(clipped, out=clipped, where=self.rooted)
+            terms[block] = (clipped - self.centres) * self.scales
         return terms
 
 
@@ -103,9 +103,11 @@ class Network(NamedTuple):
         return network._replace(typical=ranked.reshape(_TYPICAL, -1, terms.shape[1]).mean(axis=1))
 
     def predict(self, terms: np.ndarray) -> np.ndarray:
-        hidden = terms @ self.weights
-        hidden += self.biases
-        return np.maximum(hidden, 0, out=hidden) @ self.outputs
+        estimates = np.empty(len(terms))
+        for block in row_blocks(len(terms)):
+            hidden = terms[block] @ self.weights + self.biases
+            estimates[block] = np.maximum(hidden, 0) @ self.outputs
+        return estimates
 
     def importance(self, terms: np.ndarray) -> np.ndarray:
         """Return roughly how far each term moves the estimates of these rows."""

@@ -42,8 +42,10 @@ class Rows:
 
     def with_folds(self, folds: pl.DataFrame) -> "Rows":
         """Return them with each player's fold, which holds out every row of his."""
-        table = self.table.drop("fold", strict=False)
-        return Rows(table.join(folds, on="player_id", how="left", maintain_order="left"), self.features)
+        of_rows = self.table.select("player_id").join(
+            folds, on="player_id", how="left", maintain_order="left"
+        )
+        return Rows(self.table.with_columns(of_rows["fold"]), self.features)
 
     def where(self, kept: pl.Expr) -> "Rows":
         return Rows(self.table.filter(kept), self.features)

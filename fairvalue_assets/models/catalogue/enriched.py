@@ -49,7 +49,7 @@ _FAVOURED = {"age": 50} | dict.fromkeys(
 def fit(rows: Rows, parameters: Parameters, seed: int) -> BoostedNetwork:
     # Seven digits, which is all that the trees read. Figures that differ only in their last bits then tie,
     # as they must where `Terms` asks whether a column has two values, or roots a distance from its lowest.
-    matrix = rows.matrix.astype(np.float32)
+    matrix = rows.encoder.matrix(rows.table, np.float32)
     target, columns = rows.log_value, rows.encoder.columns
     weights = rows.table.select(_WEIGHT).to_series().to_numpy()
     draws = np.array([_FAVOURED.get(name, 1) for name in columns])
