@@ -26,7 +26,8 @@ def sorted_by(table: pl.DataFrame, *keys: str) -> pl.DataFrame:
     order = table.select(keys).with_row_index("place")
     for key in reversed(keys):
         order = order.sort(key, maintain_order=True).drop(key)
-    return table[order["place"]].set_sorted(keys[0])
+    in_order = table if order["place"].is_sorted() else table[order["place"]]
+    return in_order.set_sorted(keys[0])
 
 
 def row_blocks(rows: int) -> list[slice]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from fairvalue_assets.features.playing import Matches
 from fairvalue_assets.features.timeline import NEW_CLUB, Timeline, ratio, running_decayed_sum
+from fairvalue_assets.frames import sorted_by
 from fairvalue_assets.population.football import FOR_A_CLUB, age_on
 from fairvalue_assets.sources.line_ups import with_came_on
 from fairvalue_assets.sources.vocabulary import EUROPEAN_COMPETITIONS
@@ -63,12 +64,13 @@ def games_played(players: pl.DataFrame, matches: Matches, club_ratings: pl.DataF
         "in_league",
         club_games=pl.col("in_league").cum_sum().over("club_id").cast(pl.Int64),
     )
+    appearances = sorted_by(appearances, "player_id", "date", "game_id")  # now, while they are narrow
     return (
         with_came_on(appearances, matches.raw_game_events)
         .lazy()
         .rename({"player_club_id": "club_id"})
-        .join(sides.lazy(), on=["game_id", "club_id"], how="left")
-        .join(births.lazy(), on="player_id")
+        .join(sides.lazy(), on=["game_id", "club_id"], how="left", maintain_order="left")
+        .join(births.lazy(), on="player_id", maintain_order="left")
         .with_columns(age=age_on(pl.col("date")))
     )
 

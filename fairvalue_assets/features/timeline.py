@@ -46,11 +46,13 @@ class Timeline:
 
         An expression sees one owner's games, and may only look backwards.
         """
-        by_owner = {
-            name: value if isinstance(value, str) else value.over(self.owner)
-            for name, value in running.items()
-        }
-        return self.games.select(*columns, **by_owner).select(pl.all().gather(self.queries["last"]))
+
+        def at_last_game(value: str | pl.Expr) -> pl.Series:  # one at a time, as the games may be millions
+            by_owner = value if isinstance(value, str) else value.over(self.owner)
+            return self.games.select(by_owner).to_series().gather(self.queries["last"])
+
+        wanted = {name: name for name in columns} | running
+        return pl.DataFrame({name: at_last_game(value) for name, value in wanted.items()})
 
     def decayed_sums(self, half_life: int, **amounts: pl.Expr) -> pl.DataFrame:
         """Return the sum of each amount, in which a game's weight halves every `half_life` days.
@@ -62,7 +64,7 @@ class Timeline:
         query_growth = self.queries.select(_growth(half_life)).to_series()
         owners, starts, block_of_query = self._blocks
 
-        def sum_by_block(amount: pl.Expr) -> np.ndarray:  # one at a time, as the games may be millions
+        def sum_by_block(amount: pl.Expr) -> np.ndarray:
             weighted = self.games.select(amount.cast(pl.Float64).fill_null(0) * game_growth)
             return np.add.reduceat(weighted.to_series().to_numpy(), starts)
 
