@@ -49,7 +49,7 @@ class Encoder(BaseModel, frozen=True):
             raise UserError(f"The model needs columns that the frame lacks: {', '.join(missing)}.")
         n_numeric = len(self.medians)
         n_one_hot = sum(len(values) for values in self.categories.values())
-        matrix = np.zeros((table.height, n_numeric + n_one_hot), dtype)
+        matrix: np.ndarray = np.zeros((table.height, n_numeric + n_one_hot), dtype)
 
         numeric = table[list(self.medians)]
         medians = np.fromiter(self.medians.values(), float)
