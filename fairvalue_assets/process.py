@@ -1,4 +1,4 @@
-"""Settings of the Python process that save a command time and memory. None of them changes a result."""
+"""Settings of the Python process that save time and memory. None of them changes a result."""
 
 import atexit
 import ctypes
@@ -10,7 +10,7 @@ _M_ARENA_MAX = -8  # mallopt's name for MALLOC_ARENA_MAX
 
 
 def tune_the_process() -> None:
-    """Call this before any library is imported. Child processes, such as the UI's runs, get its variables."""
+    """Call this early: imports are quicker after it, and BLAS reads its variable as it is loaded."""
     gc.set_threshold(1_000_000)  # imports make many objects and no garbage, and looking for it is slow
     atexit.register(gc.freeze)  # or Python spends a second, after the answer, tidying the libraries' objects
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as in a step: idle ones spin, and starve the rest

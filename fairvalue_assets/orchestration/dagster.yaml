@@ -22,3 +22,7 @@ concurrency:
       - { key: dagster/backfill, limit: 2 }
       - { key: dagster/schedule_name, limit: 2 }
       - { key: dagster/sensor_name, limit: 2 }
+
+# Or a run waits up to five seconds to start.
+run_queue:
+  dequeue_interval_seconds: 1

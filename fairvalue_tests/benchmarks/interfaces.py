@@ -48,7 +48,7 @@ def commands(home, release, snapshot):
 
 
 def _from_the_ui(folder, release, snapshot):
-    """The run's own time, by Dagster's record of it: its wait in the queue is left out."""
+    """From the launch to the run's end, by Dagster's record: the queue and the worker's start count too."""
     home, port = Home.open(folder), free_port()
     home.instance.add_dynamic_partitions("snapshot", [str(snapshot)])
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -64,7 +64,7 @@ def _from_the_ui(folder, release, snapshot):
         )
     if not run.dagster_run.is_success:
         raise RuntimeError("the UI's run failed")
-    return Timed(run.end_time - run.start_time, None)
+    return Timed(run.end_time - run.create_timestamp.timestamp(), None)
 
 
 def demo(folder):
