@@ -39,7 +39,8 @@ def page(copied, terminal):
         fairvalue_process(copied, "ui", "--port", port, stdout=output, stderr=subprocess.STDOUT),
     ):
         wait_for(lambda: is_listening(port))
-        window = {"width": 1400, "height": 1000}
+        # A laptop's width. Any narrower, and whether Dagster's metadata fit depends on their timestamp.
+        window = {"width": 1440, "height": 1000}
         yield new_context(browser, base_url=f"http://127.0.0.1:{port}", viewport=window).new_page()
 
 
