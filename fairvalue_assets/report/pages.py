@@ -80,13 +80,13 @@ class PageInputs:
     run: Run
     assets: Mapping[str, Asset]
     records: Mapping[str, Record]
-    _opened: dict[str, pl.DataFrame] = field(default_factory=dict)
+    opened: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     def __getitem__(self, asset: str) -> pl.DataFrame:
-        if asset not in self._opened:
+        if asset not in self.opened:
             record = self.records.get(asset)
-            self._opened[asset] = self.run.ledger.table(record) if record else empty_table(asset)
-        return self._opened[asset]
+            self.opened[asset] = self.run.ledger.table(record) if record else empty_table(asset)
+        return self.opened[asset]
 
     def chart(self, name: str) -> Figure | None:
         """Return one of CHARTS, or None if it has nothing to draw."""
@@ -201,7 +201,9 @@ def write_page(results: PageInputs) -> str:
         "use": USE,
         "no_cause": NO_CAUSE,
     }
-    return pages.get_template(f"pages.{results.page}.html").render()
+    html = pages.get_template(f"pages.{results.page}.html").render()
+    results.opened.clear()  # Jinja's reference cycles would keep the tables in memory through later steps
+    return html
 
 
 def _cell(value: Any, style: str = "") -> str:

@@ -1,6 +1,8 @@
 import base64
 import codecs
+import gc
 import re
+import weakref
 from datetime import date
 from functools import partial
 
@@ -19,6 +21,7 @@ from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_assets.plots import render
 from fairvalue_assets.report.charts import CHARTS
 from fairvalue_assets.report.conclusions import changes
+from fairvalue_tests.commands import fairvalue
 from fairvalue_tests.graph import ancestors
 from fairvalue_tests.report.reading import PAGES, charts, downloads, page, words
 
@@ -37,6 +40,20 @@ def test_a_page_goes_by_the_settings_behind_it_and_no_others(built, name):
     behind = {choice for asset in ancestors(name) for choice in ledger.latest(asset).choices}
     assert set(ledger.latest(name).choices) == behind
     assert ("bootstrap_replicates" in behind) == (name in ("report", "model_card"))
+
+
+def test_a_written_page_keeps_no_table_in_memory(audited, monkeypatch, request):
+    read, opened = Ledger.table, []
+
+    def watched(ledger, output):
+        opened.append(weakref.ref(table := read(ledger, output)))
+        return table
+
+    monkeypatch.setattr(Ledger, "table", watched)
+    request.addfinalizer(gc.enable)
+    gc.disable()  # a command collects so seldom that a run may end first
+    fairvalue(audited, "run", "--select", "data_card")
+    assert {table() is None for table in opened} == {True}
 
 
 def test_the_report_quotes_the_tables_and_draws_every_chart(built, table):
