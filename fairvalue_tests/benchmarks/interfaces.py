@@ -1,12 +1,15 @@
 """Whole jobs, through each way in: the command, the UI and Python."""
 
 import subprocess
+from datetime import timedelta
 
 import httpx
 import polars as pl
 
 from fairvalue_assets.notebook import load
 from fairvalue_assets.orchestration.home import Home
+from fairvalue_assets.simulation.release import write_release
+from fairvalue_assets.sources.archive import take_release
 from fairvalue_tests.benchmarks.questions import Released
 from fairvalue_tests.benchmarks.timing import Timed, command, python, row
 from fairvalue_tests.benchmarks.upstream_size import write_upstream_sized
@@ -79,6 +82,32 @@ def backfill(folder, release, snapshot):
     yield row("One snapshot", one)
     eight = command(folder / "eight", "run", "--source", release, *(f"--snapshot={day}" for day in days))
     yield row(f"Eight half-years, in {eight.seconds / one.seconds:.1f} snapshots' time", eight, one, "one")
+
+
+def years(folder, snapshots=60, runs=200):
+    """A home that has been used for years, beside a new one. The release is small, as only the log counts."""
+    write_release(release := folder / "release", scale=0.05)
+    new, old = folder / "new", folder / "old"
+    last = take_release(Home.open(new), str(release)).last_valuation
+    run = ["run", "--source", release, "--set", "trials=3"]
+    for back in reversed(range(snapshots)):
+        command(old, *run, "--snapshot", last - timedelta(weeks=3 * back))
+    for extra in reversed(range(1, runs - snapshots)):
+        command(old, *run, "--set", f"bootstrap_replicates={200 + extra}")
+    # Both end on the same change, so that `why` has the same to explain.
+    command(new, *run, "--set", "bootstrap_replicates=201")
+    for home in (new, old):
+        command(home, *run)
+
+    for name, arguments in {
+        "show": ["show"],
+        "show model_metrics": ["show", "model_metrics"],
+        "why fairness_metrics": ["why", "fairness_metrics"],
+        "run, with nothing to do": run,
+    }.items():
+        turns = [(command(old, *arguments), command(new, *arguments)) for _ in range(5)]
+        work = f"{name}, after {snapshots} snapshots and {runs} runs (simulated)"
+        yield row(work, *map(min, zip(*turns, strict=True)), "one snapshot")
 
 
 def sizes(folder, scales):
