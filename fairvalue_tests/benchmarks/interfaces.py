@@ -2,6 +2,7 @@
 
 import subprocess
 from datetime import timedelta
+from functools import partial
 
 import httpx
 import polars as pl
@@ -11,7 +12,7 @@ from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.simulation.release import write_release
 from fairvalue_assets.sources.archive import take_release
 from fairvalue_tests.benchmarks.questions import Released
-from fairvalue_tests.benchmarks.timing import Timed, command, python, row
+from fairvalue_tests.benchmarks.timing import Timed, best_in_turns, command, python, row
 from fairvalue_tests.benchmarks.upstream_size import write_upstream_sized
 from fairvalue_tests.processes import fairvalue_process, free_port, is_listening, wait_for
 
@@ -105,9 +106,9 @@ def years(folder, snapshots=60, runs=200):
         "why fairness_metrics": ["why", "fairness_metrics"],
         "run, with nothing to do": run,
     }.items():
-        turns = [(command(old, *arguments), command(new, *arguments)) for _ in range(5)]
+        used, fresh = best_in_turns(partial(command, old), partial(command, new), arguments, repeats=5)
         work = f"{name}, after {snapshots} snapshots and {runs} runs (simulated)"
-        yield row(work, *map(min, zip(*turns, strict=True)), "one snapshot")
+        yield row(work, used, fresh, "one snapshot")
 
 
 def sizes(folder, scales):

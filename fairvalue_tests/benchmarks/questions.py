@@ -4,6 +4,7 @@ import shutil
 from contextlib import chdir
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from fairvalue_assets.fairness.stored_audit import StoredAudit
 from fairvalue_assets.lineage.results import Results
 from fairvalue_assets.notebook import load
 from fairvalue_assets.orchestration.records import Ledger
-from fairvalue_tests.benchmarks.timing import command, row, stopwatch
+from fairvalue_tests.benchmarks.timing import best_in_turns, command, row, stopwatch
 from fairvalue_tests.released import unpack
 
 
@@ -47,8 +48,8 @@ def against_the_release(home, released, release, snapshot):
     run = ["run", "--source", release, "--snapshot", snapshot]
 
     def both(name, arguments, repeats=3):
-        turns = [(command(home, *arguments), released.command(*arguments)) for _ in range(repeats)]
-        return row(name, *map(min, zip(*turns, strict=True)), "0.2.0")
+        ours, baseline = best_in_turns(partial(command, home), released.command, arguments, repeats)
+        return row(name, ours, baseline, "0.2.0")
 
     yield both("Everything, cold", run, 1)
     yield both("run, with nothing to do", run)

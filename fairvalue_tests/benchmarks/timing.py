@@ -76,6 +76,13 @@ def command(home, *arguments):
     return python(home, "-m", "fairvalue_assets", *arguments)
 
 
+def best_in_turns(ours, baseline, arguments, repeats):
+    """Each one's best time. They take turns, so that a slow spell of the machine falls on both."""
+    turns = [(ours(*arguments), baseline(*arguments)) for _ in range(repeats)]
+    our_times, baseline_times = zip(*turns, strict=True)
+    return min(our_times), min(baseline_times)
+
+
 def row(work, ours, baseline=None, against="", accuracy=""):
     return {
         "work": work,
