@@ -133,14 +133,14 @@ def _explanation(explanation: Explanation, verb: str) -> Iterator[str]:
     base = explanation.base_log_value
     yield f"  {'An average player':<48}{base:7.3f}  {euros(exp(base))}"
     for step in explanation.waterfall:
-        yield f"  {step.label:<48}{step.contribution:+7.3f}  ×{exp(step.contribution):.2f}"
+        yield f"  {step.label:<48}{step.contribution:+z7.3f}  ×{exp(step.contribution):.2f}"
     yield f"  {'Record alone':<48}{explanation.log_value:7.3f}  {euros(explanation.value_eur)}"
     if own := [one for one in explanation.contributions if one.feature.startswith(OWN)]:
         yield ""
         yield "Your own features, the largest first"
         for one in own[:_OWN_SHOWN]:
             label = f"{one.feature.removeprefix(OWN)}: {value_in_words(one.value)}"
-            yield f"  {label:<48}{one.contribution:+7.3f}  ×{exp(one.contribution):.2f}"
+            yield f"  {label:<48}{one.contribution:+z7.3f}  ×{exp(one.contribution):.2f}"
     chances = ", ".join(f"{tier} {chance:.0%}" for tier, chance in explanation.tier_probabilities.items())
     yield ""
     yield f"Tier probabilities: {chances}"

@@ -105,7 +105,7 @@ def _of_model(study: Study) -> Iterator[Limit]:
         yield Limit(
             "known_clubs",
             rise,
-            f"Errors describe known clubs. On unseen ones {label}'s moves by {rise:+.1%}.",
+            f"Errors describe known clubs. On unseen ones {label}'s moves by {rise:+z.1%}.",
         )
 
 

@@ -54,8 +54,7 @@ def move(before: Any, after: Any, name: str = "") -> str:
     unit = "€" if name.endswith("_eur") else ""
     if unit and before:
         relative = after / before - 1
-        extra_digits = max(decimals(relative) - 4, 0)  # only for a change of under 0.1%
-        by = f"{relative:+.{extra_digits}%}"
+        by = f"{relative:+.{decimals(100 * relative, fewest=0)}%}"
     else:
         by = f"{change:+,.{digits}f}"
     return f"{unit}{before:,.{digits}f} → {unit}{after:,.{digits}f} ({by})"
