@@ -27,8 +27,8 @@ SHARED_DATA = Path(os.environ.get("FAIRVALUE_SHARED_DATA", Path(__file__).parent
 
 
 def pytest_collection_modifyitems(items):
-    """The recipes take longest and need no shared home, so one worker has them while the other builds it."""
-    items.sort(key=lambda item: item.path.name != "test_recipes.py")
+    """These take long and need no `built` home, so one worker has them while the other builds it."""
+    items.sort(key=lambda item: item.path.name not in ("test_recipes.py", "test_faults.py"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -14,6 +14,7 @@ from fairvalue_assets.orchestration.home import Home
 from fairvalue_assets.orchestration.records import Ledger
 from fairvalue_tests.reference import ROOT
 
+pytestmark = pytest.mark.slow
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/extending.md").read_text(encoding="utf-8"), re.S)
 
 
